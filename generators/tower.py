@@ -1,0 +1,13 @@
+"""Rewrite domains/tower.pddl and problems/tower/. To add a domain, copy this script and planfit/puzzles/tower.py."""
+
+import sys
+from pathlib import Path
+
+import planfit
+
+root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent.parent
+tower = planfit.Tower(heights=(3, 2, 1))
+problems = tower.problems(planfit.berg_tasks())
+planfit.write_texts(
+    root, {"domains/tower.pddl": tower.domain()} | {f"problems/tower/{name}.pddl": problems[name] for name in problems}
+)

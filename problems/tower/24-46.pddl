@@ -1,0 +1,20 @@
+; From red|green blue| to |red blue|green, bottom ball first.
+(define (problem tower-24-46)
+  (:domain tower)
+  (:objects blue green red - ball
+    left-tip left1 left2 left3 middle-tip middle1 middle2 right-tip right1 - place)
+  (:init
+    (at blue middle2)
+    (at green middle1)
+    (at red left1)
+    (below left1 left2)
+    (below left2 left3)
+    (below left3 left-tip)
+    (below middle1 middle2)
+    (below middle2 middle-tip)
+    (below right1 right-tip)
+    (hand-empty)
+    (next left2)
+    (next middle-tip)
+    (next right1))
+  (:goal (and (at red middle1) (at blue middle2) (at green right1))))

@@ -1,0 +1,20 @@
+; From |green red|blue to green blue|red|, bottom ball first.
+(define (problem tower-26-53)
+  (:domain tower)
+  (:objects blue green red - ball
+    left-tip left1 left2 left3 middle-tip middle1 middle2 right-tip right1 - place)
+  (:init
+    (at blue right1)
+    (at green middle1)
+    (at red middle2)
+    (below left1 left2)
+    (below left2 left3)
+    (below left3 left-tip)
+    (below middle1 middle2)
+    (below middle2 middle-tip)
+    (below right1 right-tip)
+    (hand-empty)
+    (next left1)
+    (next middle-tip)
+    (next right-tip))
+  (:goal (and (at green left1) (at blue left2) (at red middle1))))

@@ -1,0 +1,15 @@
+from .errors import PlanfitError as PlanfitError
+from .errors import TooLargeError as TooLargeError
+from .errors import UnavailableError as UnavailableError
+from .files import write_texts as write_texts
+from .pddl.ground import load_task as load_task
+from .pddl.task import Task as Task
+from .pddl.write import domain_text as domain_text
+from .pddl.write import problem_text as problem_text
+from .pddl.write import write_tasks as write_tasks
+from .puzzles.berg import berg_tasks as berg_tasks
+from .puzzles.tower import Tower as Tower
+from .puzzles.tower import read_board as read_board
+from .search.graph import StateGraph as StateGraph
+from .search.graph import inspect as inspect
+from .search.limits import Limits as Limits

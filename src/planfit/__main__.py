@@ -1,0 +1,3 @@
+from planfit.cli.main import main
+
+main()

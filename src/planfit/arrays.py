@@ -1,0 +1,56 @@
+"""Small helpers for flat arrays that are cut into consecutive segments.
+
+`starts` holds the first index of each segment and then the total length, as the index pointer of a CSR matrix does.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def starts_of(lengths: ArrayLike) -> Array:
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def ranges(first: Array, lengths: Array) -> Array:
+    """The indices first[i], ..., first[i] + lengths[i] - 1 for each i, joined."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    return np.arange(ends[-1] if len(ends) else 0) + np.repeat(first - (ends - lengths), lengths)
+
+
+def spread(reduce: np.ufunc, values: Array, starts: Array) -> Array:
+    """Reduce each segment, none of them empty, and give each element the result for its segment."""
+    if not len(values):
+        return values
+    return np.repeat(reduce.reduceat(values, starts[:-1]), starts[1:] - starts[:-1], axis=0)
+
+
+def normalised(weights: Array, starts: Array) -> Array:
+    return weights / spread(np.add, weights, starts)
+
+
+def softmax(logits: Array, starts: Array) -> Array:
+    return normalised(np.exp(logits - spread(np.maximum, logits, starts)), starts)
+
+
+def is_best(values: Array, starts: Array) -> Array:
+    """Which elements tie for their segment's maximum, up to rounding error."""
+    return values >= spread(np.maximum, values, starts) - 1e-9
+
+
+def sums_before(values: Array, first: Array) -> Array:
+    """For each row i, the sum of rows first[i] to i - 1."""
+    totals = np.cumsum(values, axis=0) - values
+    return totals - totals[first]
+
+
+def grown(array: Array, rows: int) -> Array:
+    """The array with room for at least `rows` rows. The new rows are left unset, so they cost no memory yet."""
+    if rows <= len(array):
+        return array
+    larger = np.empty((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

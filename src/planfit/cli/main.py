@@ -1,0 +1,47 @@
+"""The `planfit` command. Each command imports what it needs when it runs, so that start-up stays quick."""
+
+import logging
+import sys
+
+import typer
+
+from planfit import progress
+from planfit.cli import tasks
+from planfit.cli.output import show_progress
+from planfit.errors import PlanfitError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def planfit() -> None:
+    """Fit and compare models of how people plan."""
+
+
+app.command()(tasks.inspect)
+
+
+class _Notes(logging.Handler):
+    """Prints each note once, however many folds repeat it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._seen:
+            self._seen.add(message)
+            print(f"Note: {message}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notes = _Notes()
+    progress.logger.addHandler(notes)
+    progress.display.set(show_progress)
+    try:
+        app(arguments, prog_name="planfit")
+    except PlanfitError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        progress.logger.removeHandler(notes)

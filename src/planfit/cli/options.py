@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from planfit.search.limits import DEFAULT_LIMITS
+
+MAX_STATES = DEFAULT_LIMITS.max_states
+MAX_MEMORY = DEFAULT_LIMITS.max_memory_mb
+TIMEOUT = 60.0
+
+_SEARCH = "Search"
+
+DomainFile = Annotated[Path, Argument(help="The PDDL domain file.")]
+ProblemFile = Annotated[Path, Argument(help="The PDDL problem file.")]
+StudyFolder = Annotated[Path, Argument(help="The study folder.")]
+OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
+OutFile = Annotated[Path, Option("--out", help="The file to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Seed = Annotated[int, Option(min=0, help="The seed of all randomness.")]
+Steps = Annotated[int | None, Option(min=1, help="Use the first N steps of each trial.", show_default="all")]
+SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Go on without the trials that have a bad row.")]
+MaxStates = Annotated[int, Option(help="The most states that one search may hold.", rich_help_panel=_SEARCH)]
+MaxMemory = Annotated[int, Option(help="The most memory that one search may take, in MB.", rich_help_panel=_SEARCH)]
+Timeout = Annotated[float, Option(help="Seconds that a planner may take for one plan.", rich_help_panel=_SEARCH)]
+Workers = Annotated[int, Option(min=1, help="How many planners run at once.", rich_help_panel=_SEARCH)]

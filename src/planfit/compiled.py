@@ -1,0 +1,55 @@
+"""Kernels that are compiled with numba only when the work pays for it.
+
+Starting numba costs most of a second, and several seconds the first time. A puzzle such as the Tower of London needs
+milliseconds of search, so the same function runs as plain Python until enough work has been asked of it.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_unregistered_helpers: list[Callable[..., Any]] = []
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels call. Keep it in their file: numba's cache watches that file alone."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+class Kernel:
+    """`kernel.sized(work)(*arguments)` runs the function; `work` is roughly how many inner steps it will take."""
+
+    # About a third of a second of plain Python, shared by all kernels since they share numba's start-up.
+    work_left_uncompiled = 300_000
+
+    def __init__(self, function: Callable[..., Any], allocates: bool = False) -> None:
+        self._function = function
+        self._allocates = allocates
+
+    def sized(self, work: int) -> Callable[..., Any]:
+        Kernel.work_left_uncompiled -= work
+        return self._interpreted if Kernel.work_left_uncompiled > 0 else self.compiled
+
+    def _interpreted(self, *arguments: Any) -> Any:
+        with np.errstate(over="ignore"):  # hashes wrap round, as they do when compiled
+            return self._function(*arguments)
+
+    @cached_property
+    def compiled(self) -> Callable[..., Any]:
+        import numba
+        from numba.extending import register_jitable
+
+        Kernel.work_left_uncompiled = 0
+        while _unregistered_helpers:
+            register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
+        # Without numba's runtime there is no reference counting in inner loops, and no allocation either.
+        return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=self._allocates)(self._function)
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Kernel:
+    return Kernel(function, allocates=True)

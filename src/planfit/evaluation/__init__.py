@@ -1,0 +1,1 @@
+"""Splits, scores, statistical tests and recovery."""

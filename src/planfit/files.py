@@ -1,0 +1,76 @@
+"""Reading users' text files, and writing outputs whole or not at all."""
+
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from planfit.errors import PlanfitError, TooLargeError
+
+PathLike = str | Path
+
+MAX_FILE_MB = 512
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file saved as UTF-8, UTF-16 or Windows-1252, with its line ends made `\\n`."""
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_FILE_MB * 2**20:
+            raise TooLargeError(f"{path} is larger than the limit of {MAX_FILE_MB} MB. Split it.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise PlanfitError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    # The mess threshold is off because ids and PDDL look like noise to a detector made for prose.
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
+    if (text := match.best()) is None:
+        raise PlanfitError(f"{path} is not a text file. Save it as plain text in UTF-8.")
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_free(path: PathLike, overwrite: bool, folder: bool = False) -> None:
+    """Refuse an output path that holds something already. Call it before long work, to fail early."""
+    path = Path(path)
+    if not path.exists():
+        return
+    if path.is_dir() != folder:
+        found, wanted = ("file", "folder") if folder else ("folder", "file")
+        raise PlanfitError(f"{path} is a {found}, but the output is a {wanted}. Choose another path.")
+    if not overwrite and (not folder or any(path.iterdir())):
+        raise PlanfitError(f"{path} already exists. Choose another path, or pass --overwrite.")
+
+
+@contextmanager
+def staged(path: PathLike, overwrite: bool = False, folder: bool = False) -> Iterator[Path]:
+    """Yield a scratch file or folder, and move it to `path` once the block has succeeded.
+
+    Overwriting a folder replaces the files of the same names and leaves the user's other files alone.
+    """
+    check_free(path, overwrite, folder)
+    target = Path(path).resolve()
+    scratch = (target if target.is_dir() else target.parent) / f".planfit-{uuid.uuid4().hex}"
+    try:
+        draft = scratch / "draft"
+        (draft if folder else scratch).mkdir(parents=True)
+        yield draft
+        if target.is_dir():
+            for file in [file for file in draft.rglob("*") if file.is_file()]:
+                destination = target / file.relative_to(draft)
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(destination)
+        else:
+            draft.replace(target)
+    except OSError as error:
+        raise PlanfitError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
+    """Write each text under its relative path, as the same bytes on every platform."""
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")

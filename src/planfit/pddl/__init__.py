@@ -1,0 +1,1 @@
+"""PDDL: writing it through Tarski, reading it, and grounding it."""

@@ -1,0 +1,1 @@
+"""Puzzles as boards, and the PDDL that holds their rules."""

@@ -1,0 +1,1 @@
+"""Searches over grounded tasks: the successor generator, the state graph and lookahead."""

@@ -1,0 +1,94 @@
+"""The whole graph of reachable states, with exact goal distances."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from planfit.arrays import Array
+from planfit.pddl.task import Condition, Task
+from planfit.search import distance_kernels as kernels
+from planfit.search.limits import DEFAULT_LIMITS, Limits
+from planfit.search.packing import Packing
+from planfit.search.space import StateSpace
+
+_CHUNK = 1 << 16
+
+
+class Distances(NamedTuple):
+    """For each state, the least cost of a plan and the fewest steps at that cost; -1 where there is no plan."""
+
+    cost: Array
+    steps: Array
+
+
+class Inspection(NamedTuple):
+    states: int
+    transitions: int
+    optimal_cost: int | None
+
+
+class StateGraph:
+    """Every state reachable from `start`, a packed state that gets the number 0."""
+
+    def __init__(self, packing: Packing, start: Array, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.space = space = StateSpace(packing, limits)
+        self._prices = np.array(packing.grounding.costs, np.int64)
+        self._unit_costs = bool((self._prices == 1).all())
+        space.numbers(start[None], add=True)
+        done = 0
+        while done < space.state_count:
+            layer = np.arange(done, min(space.state_count, done + _CHUNK), dtype=np.int32)
+            space.expand(layer)
+            done += len(layer)
+
+    @classmethod
+    def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> "StateGraph":
+        packing = Packing(task.grounding)
+        return cls(packing, packing.pack(task.initial), limits)
+
+    def distances(self, goal: Condition) -> Distances:
+        space = self.space
+        steps = np.empty(space.state_count, np.int32)
+        for first in range(0, len(steps), _CHUNK):
+            steps[first : first + _CHUNK] = -np.sign(space.packing.unmet(space.states[first : first + _CHUNK], goal))
+        in_start, source, in_action = self._incoming
+        if self._unit_costs:
+            kernels.breadth_first.sized(len(source))(in_start, source, steps, np.empty_like(steps))
+            return Distances(steps, steps)
+        cost = steps.astype(np.int64)
+        kernels.least_cost.sized(3 * len(source))(in_start, source, in_action, self._prices, steps, cost)
+        return Distances(cost, steps)
+
+    def plan(self, distances: Distances, state: int = 0) -> list[str] | None:
+        """The alphabetically first optimal plan from a state, or None if there is no plan."""
+        if distances.steps[state] < 0:
+            return None
+        plan = []
+        store = self.space.store
+        while distances.steps[state] > 0:
+            edges = slice(store.edge_start[state], store.edge_end[state])
+            actions, targets = store.edge_action[edges], store.edge_target[edges]
+            cheapest = distances.cost[targets] + self._prices[actions] == distances.cost[state]
+            best = np.argmax(cheapest & (distances.steps[targets] + 1 == distances.steps[state]))
+            plan.append(self.space.grounding.actions[actions[best]])
+            state = targets[best]
+        return plan
+
+    @cached_property
+    def _incoming(self) -> tuple[Array, Array, Array]:
+        store, states, edges = self.space.store, self.space.state_count, self.space.edge_count
+        in_start, source = np.zeros(states + 1, np.int32), np.empty(edges, np.int32)
+        in_action = np.empty(0 if self._unit_costs else edges, store.edge_action.dtype)
+        kernels.reverse.sized(2 * edges)(
+            *(store.edge_start[:states], store.edge_end, store.edge_target[:edges], store.edge_action),
+            *(in_start, source, in_action),
+        )
+        return in_start, source, in_action
+
+
+def inspect(task: Task, limits: Limits = DEFAULT_LIMITS) -> Inspection:
+    """Count a task's reachable states and transitions, and find its optimal cost (None if there is no plan)."""
+    graph = StateGraph.of(task, limits)
+    cost = int(graph.distances(task.goal).cost[0])
+    return Inspection(graph.space.state_count, graph.space.edge_count, None if cost < 0 else cost)

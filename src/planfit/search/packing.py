@@ -1,0 +1,158 @@
+"""How a state packs into 64-bit words, and the task's rules as masks on those words.
+
+A group of n exclusive atoms shares a field that counts from 0 (none is true) to n. Any other atom has a bit of its
+own. Derived atoms follow in words of their own, which play no part in a state's identity.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from planfit.arrays import Array, starts_of
+from planfit.pddl.task import Condition, Grounding
+from planfit.search.successor_kernels import Rules
+
+_BITS_PER_WORD = 63  # words are signed, as NumPy turns a mix of signed and unsigned integers into floats
+
+
+class Packing:
+    def __init__(self, grounding: Grounding) -> None:
+        self.grounding = grounding
+        count = len(grounding.atoms)
+        self._word, self._mask, self._value, self._shift = ([0] * count for _ in range(4))
+        self.basic_words = self._place(_fields(grounding), first_word=0) or 1
+        derived = [(atom,) for atom in range(grounding.basic_count, count)]
+        self.words = self.basic_words + self._place(derived, self.basic_words)
+        self.word, self.mask, self.value = (np.array(part, np.int64) for part in (self._word, self._mask, self._value))
+
+    def pack(self, basic_atoms: Iterable[int]) -> Array:
+        state = np.zeros(self.words, np.int64)
+        for atom in basic_atoms:
+            state[self._word[atom]] |= self._value[atom]
+        return state
+
+    def truth(self, states: Array) -> Array:
+        """A row of truth values, one per atom, for each packed state."""
+        return states[..., self.word] & self.mask == self.value
+
+    def unmet(self, states: Array, goal: Condition) -> Array:
+        """How many of the goal's literals fail in each packed state."""
+        count = np.zeros(len(states), np.int32)
+        for atoms, fails in ((goal.true, np.not_equal), (goal.false, np.equal)):
+            for atom in atoms:
+                count += fails(states[:, self._word[atom]] & self._mask[atom], self._value[atom])
+        return count
+
+    def _place(self, fields: list[tuple[int, ...]], first_word: int) -> int:
+        """Put each field, widest first, in the first word with room. Returns the number of words taken."""
+        used: list[int] = []
+        for atoms in sorted(fields, key=len, reverse=True):
+            width = len(atoms).bit_length()
+            word = next((i for i, bits in enumerate(used) if bits + width <= _BITS_PER_WORD), len(used))
+            if word == len(used):
+                used.append(0)
+            for number, atom in enumerate(atoms, start=1):
+                self._word[atom], self._shift[atom] = first_word + word, used[word]
+                self._mask[atom], self._value[atom] = (2**width - 1) << used[word], number << used[word]
+            used[word] += width
+        return len(used)
+
+    def _tests(self, condition: Condition) -> list[tuple[int, int, int]]:
+        """The triples (word, mask, value) for which state[word] & mask == value exactly where the condition holds."""
+        masks: dict[int, int] = defaultdict(int)
+        values: dict[int, int] = defaultdict(int)
+        wanted = [(atom, self._value[atom]) for atom in condition.true] + [(atom, 0) for atom in condition.false]
+        for atom, value in wanted:
+            word, mask = self._word[atom], self._mask[atom]
+            if masks[word] & mask and values[word] & mask != value:
+                return [(0, 0, 1)]  # a contradiction
+            masks[word] |= mask
+            values[word] |= value
+        return [(word, masks[word], values[word]) for word in masks]
+
+    @cached_property
+    def rules(self) -> Rules:
+        operators = self.grounding.operators
+        conditions = [operator.precondition for operator in operators]
+        clears, sets = np.zeros((2, len(operators), self.basic_words), np.int64)
+        guarded: list[list[tuple[int, ...]]] = []
+        for number, operator in enumerate(operators):
+            guarded.append([])
+            for when, atom, adds in sorted(operator.effects, key=lambda effect: effect.adds):
+                word, mask, value = self._word[atom], self._mask[atom], self._value[atom] if adds else 0
+                if not adds and mask != self._value[atom] and atom not in operator.precondition.true:
+                    when = Condition((*when.true, atom), when.false)  # else another atom of its field is wiped
+                if when.true or when.false:
+                    guarded[-1].append((len(conditions), word, mask, value))
+                    conditions.append(when)
+                else:
+                    clears[number, word] |= mask
+                    sets[number, word] |= value
+        derivations, strata = [], []
+        for stratum in self.grounding.strata:
+            for rule in stratum:
+                derivations.append((len(conditions), self._word[rule.head], self._value[rule.head]))
+                conditions.append(rule.body)
+            strata.append((len(derivations), len({rule.head for rule in stratum}) > 1))
+        tests = [self._tests(condition) for condition in conditions]
+        triggers, candidates = self._triggers()
+        return Rules(
+            test_start=starts_of([len(part) for part in tests]),
+            tests=_table([test for part in tests for test in part], 3),
+            triggers=_table(triggers, 4),
+            candidate_start=starts_of([len(part) for part in candidates]),
+            candidates=np.array([number for part in candidates for number in part], np.int64),
+            action=np.array([operator.action for operator in operators], np.int64),
+            clears=clears,
+            sets=sets,
+            guarded_start=starts_of([len(part) for part in guarded]),
+            guarded=_table([effect for part in guarded for effect in part], 4),
+            derivations=_table(derivations, 3),
+            strata=_table(strata, 2),
+        )
+
+    def _triggers(self) -> tuple[list[tuple[int, ...]], list[list[int]]]:
+        """File each operator under the precondition in the widest field, which is seldom true."""
+        by_field: dict[tuple[int, int, int], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, operator in enumerate(self.grounding.operators):
+            if operator.precondition.true:
+                atom = max(operator.precondition.true, key=lambda atom: self._mask[atom].bit_count())
+                shift = self._shift[atom]
+                by_field[self._word[atom], shift, self._mask[atom] >> shift][self._value[atom] >> shift].append(number)
+            else:
+                by_field[0, 0, 0][0].append(number)  # a field of no bits, which always reads 0
+        triggers: list[tuple[int, ...]] = []
+        candidates: list[list[int]] = []
+        for (word, shift, mask), by_value in by_field.items():
+            triggers.append((word, shift, mask, len(candidates)))
+            candidates += [by_value[value] for value in range(mask + 1)]
+        return triggers, candidates
+
+
+def _table(rows: list, columns: int) -> Array:
+    return np.array(rows, np.int64).reshape(len(rows), columns)
+
+
+def _fields(grounding: Grounding) -> list[tuple[int, ...]]:
+    """Cover the basic atoms greedily with exclusive groups. A negated atom stays alone: one mask cannot test it."""
+    conditions = [rule.body for stratum in grounding.strata for rule in stratum]
+    for operator in grounding.operators:
+        conditions += [operator.precondition, *(effect.condition for effect in operator.effects)]
+    free = set(range(grounding.basic_count))
+    negated = {atom for condition in conditions for atom in condition.false}
+    fields = [(atom,) for atom in sorted(free & negated)]
+    free -= negated
+    largest = [(-len(group), group) for group in grounding.exclusive_groups]
+    heapq.heapify(largest)
+    while largest:
+        _, group = heapq.heappop(largest)
+        left = tuple(atom for atom in group if atom in free)
+        if left == group:
+            fields.append(group)
+            free -= set(group)
+        elif len(left) > 1:
+            heapq.heappush(largest, (-len(left), left))
+    return fields + [(atom,) for atom in sorted(free)]

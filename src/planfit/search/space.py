@@ -1,0 +1,102 @@
+"""The states met so far, numbered, with the edges of those that have been expanded."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from planfit.arrays import Array, grown, ranges
+from planfit.search import successor_kernels as kernels
+from planfit.search.limits import DEFAULT_LIMITS, Limits
+from planfit.search.packing import Packing
+
+_MAX_LOAD = 0.6
+
+
+class StateSpace:
+    def __init__(self, packing: Packing, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.packing = packing
+        self.grounding = packing.grounding
+        self.limits = limits
+        self.state_count = 0
+        self.edge_count = 0
+        rules = packing.rules
+        largest_batch = kernels.BATCH + len(rules.action)
+        self._batch = np.empty((largest_batch, packing.basic_words), np.int64)
+        self._scratch = np.empty((2, largest_batch), np.int64)
+        self._work_per_state = 60 + len(rules.triggers) + len(rules.action) // 4 + 2 * len(rules.derivations)
+        self.store = kernels.Store(
+            states=np.empty((1, packing.words), np.int64),
+            slots=np.full(1, -1, np.int32),
+            edge_start=np.empty(1, np.int32),
+            edge_end=np.empty(1, np.int32),
+            edge_action=np.empty(1, np.int16 if len(self.grounding.actions) < 2**15 else np.int32),
+            edge_target=np.empty(1, np.int32),
+        )
+        self._make_room()
+
+    @property
+    def states(self) -> Array:
+        return self.store.states[: self.state_count]
+
+    def add(self, basic_atoms: Iterable[int]) -> int:
+        """The number of the state in which these atoms are true."""
+        return int(self.numbers(self.packing.pack(basic_atoms)[None], add=True)[0])
+
+    def numbers(self, packed: Array, add: bool = False) -> Array:
+        """The number of each packed state, or -1 for one that is not here and is not to be added."""
+        if add:
+            self._make_room(len(packed))
+        batch = np.ascontiguousarray(packed[:, : self.packing.basic_words])
+        scratch = np.empty((2, len(batch)), np.int64)
+        look_up = kernels.look_up.sized(5 * len(batch))
+        self.state_count = look_up(self.packing.rules, self.store, self.state_count, batch, scratch, add)
+        return scratch[0]
+
+    def expand(self, states: Array) -> None:
+        """Give these states their edges, one per legal action, in the order of the actions."""
+        wanted = states[self.store.edge_start[states] < 0].astype(np.int32, copy=False)
+        while len(wanted):
+            room = self._make_room()
+            done, self.state_count, self.edge_count = kernels.expand.sized(len(wanted) * self._work_per_state)(
+                *(self.packing.rules, self.store, self.state_count, self.edge_count),
+                *(wanted, room, self._batch, self._scratch),
+            )
+            wanted = wanted[done:]
+            # The estimate includes what goal distances or lookahead will need on top of the store.
+            memory = self.state_count * (8 * self.packing.words + 28) + self.edge_count * 12
+            self.limits.check(self.state_count, memory)
+
+    def edges(self, states: Array) -> tuple[Array, Array]:
+        """The numbers of the edges that leave these states, and how many leave each."""
+        self.expand(states)
+        first = self.store.edge_start[states]
+        degrees = self.store.edge_end[states] - first
+        return ranges(first, degrees), degrees
+
+    def successors(self, state: int) -> dict[str, int]:
+        """The state that each legal action leads to."""
+        if self.store.edge_start[state] < 0:
+            self.expand(np.array([state]))
+        edges = slice(self.store.edge_start[state], self.store.edge_end[state])
+        pairs = zip(self.store.edge_action[edges].tolist(), self.store.edge_target[edges].tolist(), strict=True)
+        return {self.grounding.actions[action]: target for action, target in pairs}
+
+    def atoms(self, state: int) -> frozenset[str]:
+        """The atoms that are true in a state, apart from static facts and the translator's own derived atoms."""
+        names = (self.grounding.atoms[atom] for atom in np.flatnonzero(self.packing.truth(self.store.states[state])))
+        return frozenset(name for name in names if not name.startswith("(new-axiom@"))
+
+    def _make_room(self, new_states: int = 0) -> int:
+        """Grow the store to take another batch, and return how many states it can hold."""
+        states = self.state_count + max(new_states, len(self._batch))
+        edges = self.edge_count + len(self._batch)
+        for name in ("states", "edge_start", "edge_end", "edge_action", "edge_target"):
+            rows = edges if name in ("edge_action", "edge_target") else states
+            if rows > len(getattr(self.store, name)):
+                self.store = self.store._replace(**{name: grown(getattr(self.store, name), rows)})
+        if states > _MAX_LOAD * len(self.store.slots):
+            self.store = self.store._replace(slots=np.full(2 ** int(states / _MAX_LOAD).bit_length(), -1, np.int32))
+            rehash = kernels.rehash.sized(3 * self.state_count)
+            rehash(self.store.states, self.state_count, self.packing.basic_words, self.store.slots)
+        most = max(self.limits.max_states + len(self._batch), states)
+        return min(len(self.store.states), int(_MAX_LOAD * len(self.store.slots)), most)

@@ -1,0 +1,189 @@
+"""The successor generator: the one place where actions are applied to states."""
+
+from typing import NamedTuple
+
+from planfit.arrays import Array
+from planfit.compiled import Kernel, helper
+
+BATCH = 256
+"""Successors are made in batches and then looked up together, so that the waits for memory overlap."""
+
+
+class Rules(NamedTuple):
+    test_start: Array
+    """Condition c is tests[test_start[c]:test_start[c + 1]]. Condition o is the precondition of operator o."""
+    tests: Array
+    """Rows of (word, mask, value)."""
+    triggers: Array
+    """Rows of (word, shift, mask, offset): a field, whose value plus the offset picks a list of candidates."""
+    candidate_start: Array
+    candidates: Array
+    action: Array
+    clears: Array
+    sets: Array
+    guarded_start: Array
+    guarded: Array
+    """Conditional effects, deletes first: rows of (condition, word, mask, value), with value 0 for a delete."""
+    derivations: Array
+    """Rows of (condition, word, bit)."""
+    strata: Array
+    """Rows of (end in `derivations`, whether recursive)."""
+
+
+class Store(NamedTuple):
+    states: Array
+    slots: Array
+    """An open-addressing hash table of state numbers, -1 where empty."""
+    edge_start: Array
+    """-1 for a state that has not been expanded."""
+    edge_end: Array
+    edge_action: Array
+    edge_target: Array
+
+
+@helper
+def _holds(rules: Rules, condition: int, states: Array, row: int) -> bool:
+    for test in range(rules.test_start[condition], rules.test_start[condition + 1]):
+        if states[row, rules.tests[test, 0]] & rules.tests[test, 1] != rules.tests[test, 2]:
+            return False
+    return True
+
+
+@helper
+def _derive(rules: Rules, states: Array, row: int) -> None:
+    for word in range(rules.sets.shape[1], states.shape[1]):
+        states[row, word] = 0
+    first = 0
+    for stratum in range(len(rules.strata)):
+        again = True
+        while again:
+            again = False
+            for rule in range(first, rules.strata[stratum, 0]):
+                word, bit = rules.derivations[rule, 1], rules.derivations[rule, 2]
+                if not states[row, word] & bit and _holds(rules, rules.derivations[rule, 0], states, row):
+                    states[row, word] |= bit
+                    again = rules.strata[stratum, 1] == 1
+        first = rules.strata[stratum, 0]
+
+
+@helper
+def _applicable(rules: Rules, states: Array, row: int, found: Array) -> int:
+    """Fill `found` with the operators that apply, in order, and return their number."""
+    count = 0
+    for trigger in range(len(rules.triggers)):
+        field = states[row, rules.triggers[trigger, 0]] >> rules.triggers[trigger, 1] & rules.triggers[trigger, 2]
+        bucket = rules.triggers[trigger, 3] + field
+        for candidate in range(rules.candidate_start[bucket], rules.candidate_start[bucket + 1]):
+            operator = rules.candidates[candidate]
+            if _holds(rules, operator, states, row):
+                place = count
+                while place > 0 and found[place - 1] > operator:
+                    found[place] = found[place - 1]
+                    place -= 1
+                found[place] = operator
+                count += 1
+    return count
+
+
+@helper
+def _apply(rules: Rules, operator: int, states: Array, row: int, batch: Array, out: int) -> None:
+    for word in range(batch.shape[1]):
+        batch[out, word] = states[row, word] & ~rules.clears[operator, word] | rules.sets[operator, word]
+    for effect in range(rules.guarded_start[operator], rules.guarded_start[operator + 1]):
+        if _holds(rules, rules.guarded[effect, 0], states, row):
+            word, mask, value = rules.guarded[effect, 1], rules.guarded[effect, 2], rules.guarded[effect, 3]
+            if value == 0:
+                value = rules.sets[operator, word] & mask  # an add wins over a delete
+            batch[out, word] = batch[out, word] & ~mask | value
+
+
+@helper
+def _home(states: Array, row: int, words: int, slots: Array) -> int:
+    mixed = 0
+    for word in range(words):
+        mixed = (mixed ^ states[row, word]) * 0x2545F4914F6CDD1D
+        mixed ^= mixed >> 29
+    return mixed * 0x369DEA0F31A53F85 >> 32 & len(slots) - 1
+
+
+@helper
+def _slot_of(store: Store, batch: Array, row: int, slot: int) -> int:
+    """Probing from `slot`, the slot that holds this state or the empty one where it belongs."""
+    while store.slots[slot] >= 0:
+        known = store.slots[slot]
+        difference = 0
+        for word in range(batch.shape[1]):
+            difference |= store.states[known, word] ^ batch[row, word]
+        if difference == 0:
+            break
+        slot = slot + 1 & len(store.slots) - 1
+    return slot
+
+
+@helper
+def _look_up(rules: Rules, store: Store, count: int, batch: Array, size: int, scratch: Array, add: bool) -> int:
+    """Put the number of each state of the batch in scratch[0], adding new states if asked. Returns the new count."""
+    words = batch.shape[1]
+    for row in range(size):
+        scratch[0, row] = _home(batch, row, words, store.slots)
+    for row in range(size):  # loads that depend on no branch, to bring the table and the states into the cache
+        scratch[1, row] = store.states[max(store.slots[scratch[0, row]], 0), 0]
+    for row in range(size):
+        slot = _slot_of(store, batch, row, scratch[0, row])
+        if add and store.slots[slot] < 0:
+            store.slots[slot] = count
+            store.edge_start[count] = -1
+            for word in range(words):
+                store.states[count, word] = batch[row, word]
+            _derive(rules, store.states, count)
+            count += 1
+        scratch[0, row] = store.slots[slot]
+    return count
+
+
+@Kernel
+def look_up(rules: Rules, store: Store, count: int, batch: Array, scratch: Array, add: bool) -> int:
+    return _look_up(rules, store, count, batch, len(batch), scratch, add)
+
+
+@Kernel
+def rehash(states: Array, count: int, words: int, slots: Array) -> None:
+    for row in range(count):
+        slot = _home(states, row, words, slots)
+        while slots[slot] >= 0:
+            slot = slot + 1 & len(slots) - 1
+        slots[slot] = row
+
+
+@Kernel
+def expand(
+    rules: Rules, store: Store, count: int, edges: int, wanted: Array, room: int, batch: Array, scratch: Array
+) -> tuple[int, int, int]:
+    """Give the wanted states their edges, until `room` states or the edge arrays are nearly full.
+
+    Returns how many of the wanted states are done, and the new counts of states and edges.
+    """
+    done = 0
+    found = scratch[1]
+    while done < len(wanted) and count + len(batch) <= room and edges + len(batch) <= len(store.edge_target):
+        size = 0
+        while done < len(wanted) and size < BATCH:
+            row = wanted[done]
+            done += 1
+            if store.edge_start[row] >= 0:
+                continue
+            store.edge_start[row] = edges + size
+            previous = -1
+            for number in range(_applicable(rules, store.states, row, found)):
+                operator = found[number]
+                if rules.action[operator] != previous:  # an action that is legal in two ways is one option
+                    previous = rules.action[operator]
+                    store.edge_action[edges + size] = previous
+                    _apply(rules, operator, store.states, row, batch, size)
+                    size += 1
+            store.edge_end[row] = edges + size
+        count = _look_up(rules, store, count, batch, size, scratch, True)
+        for number in range(size):
+            store.edge_target[edges + number] = scratch[0, number]
+        edges += size
+    return done, count, edges

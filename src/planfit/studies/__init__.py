@@ -1,0 +1,1 @@
+"""The study folder: reading, replaying, writing and importing it."""
