@@ -1,4 +1,4 @@
-; The Tower of London. One ball at a time is picked up from the top of a peg and put down on any peg with room.
+; The Tower of London. A ball is picked up from the top of a peg and put down on any peg with room.
 ; (next ?place) marks the lowest empty place of each peg, or the peg's tip when it is full.
 (define (domain tower)
   (:requirements :strips :typing)

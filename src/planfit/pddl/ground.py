@@ -39,7 +39,7 @@ def ground_tasks(domain: Source, problems: Mapping[str, Source]) -> dict[str, Ta
         static = frozenset(_words(fact) for fact in problem.init if getattr(fact, "predicate", None) not in changing)
         objects = frozenset((item.name, item.type_name) for item in problem.objects)
         families[objects, static, problem.has_metric].append(name)
-    tasks = {}
+    tasks: dict[str, Task] = {}
     for (objects, static, _), names in families.items():
         members = {name: parsed[name] for name in names}
         found = translator.instantiate_together(strict, list(members.values()), problems[names[0]])

@@ -16,7 +16,7 @@ from planfit.pddl.write import domain_text, problem_text
 
 Board = tuple[tuple[str, ...], ...]
 
-_COMMENT = """The Tower of London. One ball at a time is picked up from the top of a peg and put down on any peg with room.
+_COMMENT = """The Tower of London. A ball is picked up from the top of a peg and put down on any peg with room.
 (next ?place) marks the lowest empty place of each peg, or the peg's tip when it is full."""
 
 

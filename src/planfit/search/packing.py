@@ -24,7 +24,7 @@ class Packing:
         count = len(grounding.atoms)
         self._word, self._mask, self._value, self._shift = ([0] * count for _ in range(4))
         self.basic_words = self._place(_fields(grounding), first_word=0) or 1
-        derived = [(atom,) for atom in range(grounding.basic_count, count)]
+        derived: list[tuple[int, ...]] = [(atom,) for atom in range(grounding.basic_count, count)]
         self.words = self.basic_words + self._place(derived, self.basic_words)
         self.word, self.mask, self.value = (np.array(part, np.int64) for part in (self._word, self._mask, self._value))
 
@@ -143,7 +143,7 @@ def _fields(grounding: Grounding) -> list[tuple[int, ...]]:
         conditions += [operator.precondition, *(effect.condition for effect in operator.effects)]
     free = set(range(grounding.basic_count))
     negated = {atom for condition in conditions for atom in condition.false}
-    fields = [(atom,) for atom in sorted(free & negated)]
+    fields: list[tuple[int, ...]] = [(atom,) for atom in sorted(free & negated)]
     free -= negated
     largest = [(-len(group), group) for group in grounding.exclusive_groups]
     heapq.heapify(largest)
