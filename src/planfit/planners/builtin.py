@@ -1,0 +1,25 @@
+"""The state graph as a planner."""
+
+from collections.abc import Generator, Sequence
+
+from planfit.pddl.task import Task
+from planfit.planners.interface import Plan, Planner, Query
+from planfit.search.atlas import Atlas
+
+BUILTIN = "builtin"
+
+
+class BuiltinPlanner(Planner):
+    """Bounded by the atlas's limits rather than by time: past them it raises TooLargeError."""
+
+    def __init__(self, atlas: Atlas) -> None:
+        super().__init__(BUILTIN)
+        self._atlas = atlas
+
+    def guarantees_optimal(self, task: Task) -> bool:
+        return True
+
+    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None, None, None]:
+        for task, state in queries:
+            plan = self._atlas.plan(task, state)
+            yield None if plan is None else tuple(plan)
