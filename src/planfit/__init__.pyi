@@ -8,6 +8,9 @@ from .pddl.write import domain_text as domain_text
 from .pddl.write import problem_text as problem_text
 from .pddl.write import write_tasks as write_tasks
 from .puzzles.berg import berg_tasks as berg_tasks
+from .puzzles.sokoban import read_levels as read_levels
+from .puzzles.sokoban import sokoban_domain as sokoban_domain
+from .puzzles.sokoban import sokoban_problems as sokoban_problems
 from .puzzles.tower import Tower as Tower
 from .puzzles.tower import read_board as read_board
 from .search.graph import StateGraph as StateGraph

@@ -1,0 +1,162 @@
+"""Sokoban as STRIPS, from the usual text levels.
+
+A cell is (row, column), counted from 1 at the top left of the level, and is the object `r2c5` in PDDL.
+Boxes have no names, so boards that differ only in which box is where are one state.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike, read_text
+from planfit.pddl.write import domain_text, problem_text
+
+Cell = tuple[int, int]
+
+DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+
+_COMMENT = """Sokoban. The player walks to a neighbouring cell, or pushes one box ahead into a clear cell.
+(clear ?cell) means that no box is there. Walls are simply not cells."""
+_LEGEND = "# wall, @ player, + player on target, $ box, * box on target, . target, and space, - or _ for floor"
+_BOARD_ROW = re.compile(r"[\s_-]*#|[-_ @+$*.]+#")
+_TITLE = re.compile(r"\s*title\s*:(.*)", re.IGNORECASE)
+_COMMENT_LINE = re.compile(r"\s*;+(.*)")
+
+
+@dataclass(frozen=True)
+class Level:
+    rows: tuple[str, ...]
+    floor: frozenset[Cell]
+    """The cells that the player could reach if there were no boxes."""
+    player: Cell
+    boxes: frozenset[Cell]
+    targets: frozenset[Cell]
+
+
+def read_levels(path: PathLike) -> dict[str, Level]:
+    """The levels of a text file, each named by its `Title:` line, else by a `; name` line, else by its number."""
+    lines = list(enumerate(read_text(path).split("\n"), start=1))
+    runs = [list(run) for _, run in groupby([(0, ""), *lines, (0, "")], lambda line: bool(_BOARD_ROW.match(line[1])))]
+    boards, gaps = runs[1::2], [[text for _, text in run] for run in runs[::2]]
+    if not boards:
+        raise PlanfitError(f"{path} holds no Sokoban level. Draw one with {_LEGEND}.")
+    levels: dict[str, Level] = {}
+    for number, (board, title) in enumerate(zip(boards, _titles(gaps), strict=True), start=1):
+        first_line = board[0][0]
+        name = "-".join(re.findall(r"[a-z0-9_]+", title.lower()))[:60] or f"level-{number}"
+        if name in levels:
+            raise PlanfitError(f"{path}, line {first_line}: a second level is named '{name}'. Rename one.")
+        levels[name] = parse_level([text for _, text in board], str(path), first_line)
+    return levels
+
+
+def _titles(gaps: list[list[str]]) -> list[str]:
+    """Each board's title, from the text between boards. Some collections put it above the board, and some below."""
+    for pattern in (_TITLE, _COMMENT_LINE):
+        found = [[match[1] for line in gap if (match := pattern.match(line)) and match[1].strip()] for gap in gaps]
+        if found[-1] and not (pattern is _COMMENT_LINE and all(found[:-1])):
+            return [titles[0] if titles else "" for titles in found[1:]]
+        if any(found):
+            return [titles[-1] if titles else "" for titles in found[:-1]]
+    return [""] * (len(gaps) - 1)
+
+
+def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1) -> Level:
+    """One level from its rows of text. Errors name `source`, and count lines from `first_line`."""
+
+    def error(cell: Cell, message: str) -> PlanfitError:
+        return PlanfitError(f"{source}, line {first_line + cell[0] - 1}, column {cell[1]}: {message}")
+
+    rows = [row.rstrip() for row in rows]
+    signs = {(r, c): sign for r, row in enumerate(rows, start=1) for c, sign in enumerate(row, start=1)}
+    for cell, sign in signs.items():
+        if sign not in "#@+$*. -_":
+            raise error(cell, f"unknown sign {sign!r}. Use {_LEGEND}.")
+    players, boxes, targets = ([cell for cell in signs if signs[cell] in kind] for kind in ("@+", "$*", ".+*"))
+    if len(players) != 1:
+        raise error(players[1] if players else (1, 1), f"this level has {len(players)} players. Give it one @ or +.")
+    if not targets:
+        raise error((1, 1), "this level has no target. Mark one with a full stop.")
+    if len(boxes) < len(targets):
+        raise error((1, 1), f"this level has fewer boxes ({len(boxes)}) than targets ({len(targets)}). Add a box.")
+    floor, frontier = set(players), list(players)
+    for cell in frontier:
+        for beside in _neighbours(cell).values():
+            if beside not in signs:
+                raise error(cell, "the player can walk out of the level here. Close the wall with #.")
+            if signs[beside] != "#" and beside not in floor:
+                floor.add(beside)
+                frontier.append(beside)
+    return Level(tuple(rows), frozenset(floor), players[0], frozenset(boxes), frozenset(targets))
+
+
+def direction_of(action: str) -> str:
+    """The direction of a ground action such as `(push left r2c4 r2c3 r2c2)`."""
+    return action.split()[1]
+
+
+def sokoban_domain() -> str:
+    arguments = {"player-at": "cell", "box-at": "cell", "clear": "cell", "leads": "direction from to"}
+    return domain_text(_rules(), _COMMENT, arguments=arguments)
+
+
+def sokoban_problems(levels: Mapping[str, Level]) -> dict[str, str]:
+    """A problem for each level. The goal is a box on every target, so spare boxes may end anywhere."""
+    return {name: _problem(name, level) for name, level in levels.items()}
+
+
+def _neighbours(cell: Cell) -> dict[str, Cell]:
+    return {name: (cell[0] + down, cell[1] + right) for name, (down, right) in DIRECTIONS.items()}
+
+
+def _problem(name: str, level: Level) -> str:
+    from tarski.syntax import land
+
+    problem = _rules()
+    problem.name = f"sokoban-{name}"
+    language = problem.language
+    player_at, box_at, clear, leads = language.get("player-at", "box-at", "clear", "leads")
+    directions = {direction: language.constant(direction, "direction") for direction in DIRECTIONS}
+    # A walled-off target stays, since it decides whether the level can be solved.
+    cells = {(r, c): language.constant(f"r{r}c{c}", "cell") for r, c in sorted(level.floor | level.targets)}
+    problem.init.add(player_at, cells[level.player])
+    for cell in cells:
+        problem.init.add(box_at if cell in level.boxes else clear, cells[cell])
+        for direction, beside in _neighbours(cell).items():
+            if beside in level.floor:
+                problem.init.add(leads, directions[direction], cells[cell], cells[beside])
+    wanted = [box_at(cells[cell]) for cell in sorted(level.targets)]
+    problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
+    return problem_text(problem, "\n".join(level.rows))
+
+
+def _rules() -> Any:
+    from tarski import fstrips
+    from tarski.fstrips import AddEffect, DelEffect
+    from tarski.syntax import land
+
+    language = fstrips.language("sokoban", theories=[])
+    cell_type, direction_type = language.sort("cell"), language.sort("direction")
+    player_at, box_at, clear = (language.predicate(name, cell_type) for name in ("player-at", "box-at", "clear"))
+    leads = language.predicate("leads", direction_type, cell_type, cell_type)
+    direction = language.variable("direction", direction_type)
+    here, to, beyond = (language.variable(name, cell_type) for name in ("from", "to", "beyond"))
+
+    problem = fstrips.create_fstrips_problem(language, domain_name="sokoban")
+    problem.action(
+        "move",
+        [direction, here, to],
+        precondition=land(player_at(here), clear(to), leads(direction, here, to), flat=True),
+        effects=[AddEffect(player_at(to)), DelEffect(player_at(here))],
+    )
+    before, after = [player_at(here), box_at(to), clear(beyond)], [player_at(to), box_at(beyond), clear(to)]
+    problem.action(
+        "push",
+        [direction, here, to, beyond],
+        precondition=land(*before, leads(direction, here, to), leads(direction, to, beyond), flat=True),
+        effects=[*map(AddEffect, after), *map(DelEffect, before)],
+    )
+    return problem
