@@ -1,0 +1,42 @@
+"""What planfit knows of unified-planning's engines without importing them."""
+
+import sys
+from importlib.util import find_spec
+from typing import NamedTuple
+
+
+class Engine(NamedTuple):
+    name: str
+    optimal: bool
+    """For the costs that it reads: without `costs`, that is for unit costs alone."""
+    costs: bool
+    negation: bool
+    conditional_effects: bool
+    module: str = "unified_planning"
+    no_plan: str = r"^status: UNSOLVABLE_PROVEN$"
+    """What its log shows when it has proven that there is no plan."""
+
+    @property
+    def installed(self) -> bool:
+        return self.module in sys.modules or find_spec(self.module) is not None
+
+
+# The status of these engines cannot be trusted either way. Pyperplan's says "incomplete" after a complete search, and
+# the others' says "proven" after their driver script has crashed. Their searches, as run here, are all complete.
+_PYPERPLAN = r"^status: UNSOLVABLE_"
+_DOWNWARD = r"^(translate exit code: 10|search exit code: 1[12])\s*$"
+
+# The strongest optimal engine comes first.
+KNOWN = {
+    engine.name: engine
+    for engine in (
+        Engine("fast-downward-opt", True, True, True, False, "up_fast_downward", _DOWNWARD),
+        Engine("symk-opt", True, True, True, True, "up_symk", _DOWNWARD),
+        Engine("pyperplan-opt", True, False, False, False, "up_pyperplan", _PYPERPLAN),
+        Engine("fast-downward", False, True, True, True, "up_fast_downward", _DOWNWARD),
+        Engine("symk", False, True, True, True, "up_symk", _DOWNWARD),
+        Engine("pyperplan", False, False, False, False, "up_pyperplan", _PYPERPLAN),
+    )
+}
+
+INSTALL = 'pip install ".[planners]"'

@@ -1,0 +1,84 @@
+"""Planners by name."""
+
+from typing import NamedTuple
+
+from planfit.errors import PlanfitError, UnavailableError, did_you_mean
+from planfit.pddl.task import Task
+from planfit.planners.builtin import BUILTIN, BuiltinPlanner
+from planfit.planners.engines import INSTALL, KNOWN, Engine
+from planfit.planners.external import ExternalPlanner
+from planfit.planners.interface import Planner, Solution
+from planfit.planners.pool import installed_engines
+from planfit.search.atlas import Atlas
+from planfit.search.limits import DEFAULT_LIMITS, Limits
+
+TIMEOUT = 60.0
+
+
+class PlannerInfo(NamedTuple):
+    name: str
+    installed: bool
+    guarantees: str
+    takes: str
+
+
+def solve(task: Task, planner: str = BUILTIN, timeout: float = TIMEOUT, limits: Limits = DEFAULT_LIMITS) -> Solution:
+    """Plan from a task's start. `limits` bounds the built-in planner, and `timeout`, in seconds, any other."""
+    return get_planner(planner, timeout=timeout, atlas=Atlas(limits)).solve(task)
+
+
+def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, atlas: Atlas | None = None) -> Planner:
+    """`builtin`, which reads its plans from `atlas`, or the unified-planning engine of this name."""
+    _check(timeout, workers)
+    if name == BUILTIN:
+        return BuiltinPlanner(atlas or Atlas())
+    engines = KNOWN if name in KNOWN else _all_engines()
+    if name not in engines:
+        raise PlanfitError(
+            f"There is no planner '{name}'.{did_you_mean(name, [BUILTIN, *engines])} `planfit planners` lists them; "
+            "any other engine of unified-planning joins the list once its package is installed."
+        )
+    if not engines[name].installed:
+        raise UnavailableError(f"The planner {name} is not installed. In planfit's folder, run: {INSTALL}")
+    return ExternalPlanner(engines[name], timeout, workers)
+
+
+def best_optimal_planner(task: Task, *, timeout: float = TIMEOUT, workers: int = 1) -> Planner:
+    """The strongest installed off-the-shelf planner that guarantees optimal plans for this task."""
+    _check(timeout, workers)
+    planners = {engine: ExternalPlanner(engine, timeout, workers) for engine in KNOWN.values() if engine.optimal}
+    for engine, planner in planners.items():
+        if engine.installed and planner.guarantees_optimal(task):
+            return planner
+    for planner in planners.values():
+        if planner.guarantees_optimal(task):
+            raise UnavailableError(
+                f"No installed planner guarantees optimal plans for {task.name}, but {planner.name} does. "
+                f"In planfit's folder, run: {INSTALL}"
+            )
+    feature = min(planner.unsupported_feature(task) for planner in planners.values()) or "action costs this large"
+    raise UnavailableError(
+        f"No off-the-shelf planner guarantees optimal plans for {task.name}, which has {feature}. "
+        "Use --planner builtin, with a higher --max-states and --max-memory if it needs them."
+    )
+
+
+def installed_planners() -> list[PlannerInfo]:
+    """The planners that planfit knows, installed or not, and any other that unified-planning finds."""
+    rows = [PlannerInfo(BUILTIN, True, "optimal", "all classical PDDL, within --max-states and --max-memory")]
+    for engine in _all_engines().values():
+        guarantees = "a valid plan" if not engine.optimal else "optimal" if engine.costs else "optimal for equal costs"
+        takes = "no recursive derived predicates" + ("" if engine.conditional_effects else "; few conditional effects")
+        rows.append(PlannerInfo(engine.name, engine.installed, guarantees, takes))
+    return rows
+
+
+def _all_engines() -> dict[str, Engine]:
+    return KNOWN | {engine.name: engine for engine in installed_engines() if engine.name not in KNOWN}
+
+
+def _check(timeout: float, workers: int) -> None:
+    if not timeout > 0:
+        raise PlanfitError(f"--timeout is {timeout:g}. Give a number of seconds above 0.")
+    if workers < 1:
+        raise PlanfitError(f"--workers is {workers}. Give 1 or more.")
