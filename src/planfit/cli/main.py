@@ -6,7 +6,7 @@ import sys
 import typer
 
 from planfit import progress
-from planfit.cli import tasks
+from planfit.cli import generating, modelling, planning, studies, tasks
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
 
@@ -18,7 +18,14 @@ def planfit() -> None:
     """Fit and compare models of how people plan."""
 
 
-app.command()(tasks.inspect)
+app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
+for panel, commands in {
+    "Tasks": [tasks.inspect, planning.solve, planning.planners],
+    "Studies": [studies.import_, studies.check],
+    "Models": [modelling.compare, modelling.fit, modelling.predict],
+}.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)  # type: ignore[type-var]
 
 
 class _Notes(logging.Handler):

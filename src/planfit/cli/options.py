@@ -27,3 +27,30 @@ MaxStates = Annotated[int, Option(help="The most states that one search may hold
 MaxMemory = Annotated[int, Option(help="The most memory that one search may take, in MB.", rich_help_panel=_SEARCH)]
 Timeout = Annotated[float, Option(help="Seconds that a planner may take for one plan.", rich_help_panel=_SEARCH)]
 Workers = Annotated[int, Option(min=1, help="How many planners run at once.", rich_help_panel=_SEARCH)]
+
+_MODEL = "Model settings"
+
+Heuristic = Annotated[
+    str | None,
+    Option(help="unmet-goals, h-add, h-ff or module:function.", show_default="auto", rich_help_panel=_MODEL),
+]
+MaxDepth = Annotated[
+    int | None, Option(min=1, help="The deepest lookahead.", show_default="follows the tasks", rich_help_panel=_MODEL)
+]
+StepCost = Annotated[
+    float | None, Option(help="ProAct's cost of a step in the lookahead.", show_default="0", rich_help_panel=_MODEL)
+]
+Temperature = Annotated[
+    float | None, Option(help="ProAct's softmax temperature.", show_default="1", rich_help_panel=_MODEL)
+]
+Planner = Annotated[
+    str | None, Option(help="Where optimal actions come from.", show_default="the state graph", rich_help_panel=_MODEL)
+]
+Covariates = Annotated[
+    str, Option(help="Columns that models may read, with commas between.", show_default=False, rich_help_panel=_MODEL)
+]
+
+
+def names(text: str) -> list[str]:
+    """The items of a list with commas."""
+    return [name.strip() for name in text.split(",") if name.strip()]

@@ -1,22 +1,14 @@
 """Printing. Results go to standard output; notes, progress and errors go to standard error."""
 
-import json
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_without_nan(value), allow_nan=False))
+    from planfit.files import strict_json
 
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    print(strict_json(value))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> None:

@@ -1,0 +1,59 @@
+"""Commands that make and check studies."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+import planfit
+from planfit.cli import options
+from planfit.cli.output import print_json
+from planfit.errors import PlanfitError
+
+
+def import_(
+    format: Annotated[str, Argument(help="zhang2023 or sokoban-keys.")],
+    source: Annotated[Path, Argument(help="The folder that holds the data.")],
+    out: options.OutFolder,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Turn data in a known format into a study."""
+    from planfit.files import check_free
+
+    check_free(out, overwrite, folder=True)
+    study = planfit.import_study(format, source)
+    study.save(out, overwrite)
+    print(f"{describe(study.summary())}\nWrote {out}")
+
+
+def check(study: options.StudyFolder, skip_invalid: options.SkipInvalid = False, json: options.Json = False) -> None:
+    """Read every problem of a study, replay its log, and list every bad row."""
+    from planfit.studies.replay import InvalidStepsError
+
+    try:
+        checked = planfit.load_study(study, skip_invalid=skip_invalid, all_problems=True)
+    except InvalidStepsError as error:
+        raise PlanfitError(error.listing(len(error.faults))) from None
+    for fault in checked.faults:
+        print(fault, file=sys.stderr)
+    if json:
+        print_json(checked.summary())
+    else:
+        print(describe(checked.summary()))
+
+
+def describe(summary: dict[str, Any]) -> str:
+    return (
+        "{title}\n{participants:,} participants, {tasks:,} tasks, {trials:,} trials ({solved_trials:,} solved), "
+        "{steps:,} steps ({steps_without_time:,} without a time)"
+    ).format(**summary) + (
+        f"; {summary['skipped_trials']:,} invalid trials skipped" if summary["skipped_trials"] else ""
+    )
+
+
+def load(
+    folder: Path, skip_invalid: bool, covariates: str, max_states: int, max_memory: int, timeout: float, workers: int
+) -> "planfit.Study":
+    budget = planfit.Budget(planfit.Limits(max_states, max_memory), timeout, workers)
+    return planfit.load_study(folder, skip_invalid=skip_invalid, covariates=options.names(covariates), budget=budget)

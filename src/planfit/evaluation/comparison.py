@@ -1,0 +1,188 @@
+"""Fits models on training decisions, and scores them all on the same held-out ones."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.errors import PlanfitError, TooLargeError, UnavailableError
+from planfit.evaluation import statistics
+from planfit.evaluation.scores import Scores, calibration_error, score
+from planfit.evaluation.splits import Split, make_splits
+from planfit.models.registry import MODEL_NAMES, make_model
+from planfit.progress import note, track
+from planfit.studies.study import Study
+
+_MEASURES = ("accuracy", "log_likelihood")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    study: Study
+    settings: dict[str, Any]
+    unfitted: dict[str, Any]
+    """The models that ran, by name."""
+    splits: list[Split]
+    scores: dict[str, Scores]
+    """For each model, the scores of the held-out decisions of all splits, end to end."""
+    skipped: dict[str, str]
+    """Why each of the other models could not run."""
+
+    @cached_property
+    def held_out(self) -> Array:
+        """The row of `study.steps` that each score belongs to."""
+        return np.concatenate([np.flatnonzero(split.test) for split in self.splits])
+
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """One row per model, best log-likelihood first. `_low` and `_high` bound 95% intervals over participants."""
+        table = pd.DataFrame({"name": list(self.scores)})
+        for measure in _MEASURES:
+            table[measure] = [getattr(scores, measure).mean() for scores in self.scores.values()]
+            table[f"{measure}_low"], table[f"{measure}_high"] = statistics.interval(self._resampled[measure])
+        table["accuracy_sd"] = self.by_split.groupby("name", sort=False)["accuracy"].std().to_numpy()
+        table["calibration_error"] = [calibration_error(scores) for scores in self.scores.values()]
+        table["decisions"] = len(self.held_out)
+        for group, members in self._dead_ends().items():
+            for measure in _MEASURES:
+                table[f"{measure}_{group}"] = [getattr(s, measure)[members].mean() for s in self.scores.values()]
+            table[f"decisions_{group}"] = members.sum()
+        return table.sort_values("log_likelihood", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def by_split(self) -> pd.DataFrame:
+        counts = [split.test.sum() for split in self.splits]
+        return self._means_by("split", np.repeat(np.arange(len(counts)), counts) + 1)
+
+    @property
+    def by_step(self) -> pd.DataFrame:
+        return self._means_by("step", self.study.decisions.step[self.held_out] + 1)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Every pair of models, the better first, with 95% intervals from resampling participants."""
+        column = {name: number for number, name in enumerate(self.scores)}
+        means = self.models.set_index("name")
+        rows = []
+        for first, second in combinations(means.index, 2):
+            row = {"model": first, "against": second}
+            for measure, samples in self._resampled.items():
+                row[measure] = means.at[first, measure] - means.at[second, measure]
+                bounds = statistics.interval(samples[:, column[first]] - samples[:, column[second]])
+                row[f"{measure}_low"], row[f"{measure}_high"] = bounds
+            rows.append(row)
+        return pd.DataFrame(rows)
+
+    @property
+    def t_tests(self) -> pd.DataFrame:
+        """The paper's tests. Splits share training data, so these flatter: prefer `differences`."""
+        return statistics.paired_t_tests(self.by_split)
+
+    @property
+    def anova(self) -> pd.DataFrame | None:
+        return statistics.two_way_anova(self.by_split)
+
+    def summary(self) -> dict[str, Any]:
+        """All that `compare --json` prints."""
+        return {
+            "models": self.models.to_dict("records"),
+            "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
+            "simulated": self.study.simulated,
+            "study": self.study.summary(),
+            "settings": self.settings,
+        }
+
+    def _means_by(self, label: str, groups: Array) -> pd.DataFrame:
+        counts = np.bincount(groups)
+        present = np.flatnonzero(counts)
+        tables = [
+            pd.DataFrame(
+                {"name": name, label: present, "decisions": counts[present]}
+                | {key: np.bincount(groups, getattr(scores, key))[present] / counts[present] for key in _MEASURES}
+            )
+            for name, scores in self.scores.items()
+        ]
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def _resampled(self) -> dict[str, Array]:
+        person = np.unique(self.study.decisions.participant[self.held_out], return_inverse=True)[1]
+        totals = [np.bincount(person, getattr(scores, key)) for key in _MEASURES for scores in self.scores.values()]
+        means = statistics.bootstrap_means(np.column_stack(totals), np.bincount(person), self.settings["seed"])
+        return dict(zip(_MEASURES, np.split(means, len(_MEASURES), axis=1), strict=True))
+
+    def _dead_ends(self) -> dict[str, Array]:
+        """Solvable and dead-end decisions apart, if there are both and a model has had to find out which is which."""
+        scored = np.zeros(len(self.study.steps), bool)
+        scored[self.held_out] = True
+        part, rows = self.study.decisions.leading_to(scored)
+        planner = self.settings.get("planner")
+        if not self.study.tasks.oracle.knows(part.position, planner):
+            return {}
+        dead = np.isinf(part.optimal(planner)[1])[np.searchsorted(rows, self.held_out)]
+        return {"solvable": ~dead, "dead_end": dead} if dead.any() and not dead.all() else {}
+
+
+def compare(
+    study: Study,
+    models: Sequence[Any] | Mapping[str, Any] | None = None,
+    *,
+    split: str = "trials",
+    steps: int | None = None,
+    repeats: int | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Comparison:
+    """Compare models, given by name or as unfitted objects, on the first `steps` of held-out trials.
+
+    Further settings, such as `heuristic`, `max_depth` or `planner`, go to each named model that has them.
+    """
+    if steps is not None and steps < 1:
+        raise PlanfitError("--steps must be 1 or more.")
+    unfitted = _by_name(MODEL_NAMES if models is None else models, settings | {"steps": steps, "seed": seed})
+    scored = study.decisions.within(steps)
+    splits = [Split(train, test & scored) for train, test in make_splits(study.decisions, split, repeats, folds, seed)]
+    splits = [part for part in splits if part.test.any()]
+    if not splits:
+        raise PlanfitError("No held-out decision is among the scored steps. Raise --steps, or use another split.")
+    results: dict[str, list[Scores]] = {name: [] for name in unfitted}
+    skipped: dict[str, str] = {}
+    for (train, test), name in track([(part, name) for part in splits for name in unfitted], "Fitting"):
+        if name in skipped:
+            continue
+        model = copy.deepcopy(unfitted[name])
+        try:
+            model.fit(study, train.copy())
+            results[name].append(score(model, study, test))
+        except (UnavailableError, TooLargeError) as error:
+            if len(skipped) + 1 == len(unfitted) or (isinstance(error, TooLargeError) and models is not None):
+                raise type(error)(f"Cannot run {name}: {error}") from None
+            skipped[name] = str(error)
+            note(f"Skipped {name}: {error}")
+    ran = [name for name in unfitted if name not in skipped]
+    used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
+    used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
+    scores = {name: Scores(*map(np.concatenate, zip(*results[name], strict=True))) for name in ran}
+    return Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped)
+
+
+def _by_name(models: Sequence[Any] | Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(models, str):
+        models = [name.strip() for name in models.split(",") if name.strip()]
+    named = {}
+    for label, model in models.items() if isinstance(models, Mapping) else [(None, model) for model in models]:
+        made = make_model(model, **settings) if isinstance(model, str) else model
+        name = label or getattr(made, "name", "") or (model if isinstance(model, str) else type(model).__name__)
+        if name in named:
+            raise PlanfitError(f"Two models are named '{name}'. List it once, or pass a dict that names each.")
+        named[name] = made
+    if not named:
+        raise PlanfitError("There is no model to compare. Name one, or leave out --models.")
+    return named

@@ -1,0 +1,119 @@
+"""What planfit's own models share. A user's model needs only `fit(study, train)` and `predict(study)`."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from planfit.arrays import Array, is_best, normalised
+from planfit.errors import PlanfitError
+from planfit.models.pauses import draw_pauses, pause_quantiles
+from planfit.models.rollout import MAX_STEPS, Design, Move, roll_out, sample_options
+from planfit.studies.decisions import Decisions
+from planfit.studies.study import Study
+
+
+@dataclass(kw_only=True, eq=False)
+class Model:
+    """The fields are a model's settings. All that fitting finds goes in `learned`, which is what gets saved."""
+
+    name: str = ""
+    steps: int | None = None
+    """The paper's models and the baselines learn from this many steps of each trial; None means all."""
+    learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    learns_from_whole_trials: ClassVar[bool] = False
+
+    @property
+    def covariates(self) -> list[str]:
+        """The columns that the fitted model needs of a study."""
+        return list(self.learned.get("covariates", ()))
+
+    def fit(self, study: Study, train: ArrayLike | None = None) -> Self:
+        """Learn from the rows of `study.steps` that `train` marks; all by default."""
+        mask = np.ones(len(study.steps), bool) if train is None else np.asarray(train)
+        if mask.dtype != bool or mask.shape != (len(study.steps),):
+            raise PlanfitError(f"`train` must hold True or False for each of the study's {len(study.steps):,} steps.")
+        if not self.learns_from_whole_trials:
+            mask = mask & study.decisions.within(self.steps)
+        if not mask.any():
+            raise PlanfitError("There are no decisions to learn from. Use more data, or another split.")
+        decisions, rows = study.decisions.leading_to(mask)
+        mask = mask[rows]
+        self.learned = {
+            "domain": study.tasks.domain.text,
+            "simulated": study.simulated,
+            "pauses": decisions.memo(("pauses", mask.tobytes()), lambda: pause_quantiles(decisions, mask)),
+        }
+        try:
+            self._fit(decisions, mask)
+        except BaseException:
+            self.learned = {}
+            raise
+        return self
+
+    def predict(self, study: Study, steps: int | None = None) -> pd.DataFrame:
+        """One row for every legal option of every decision, or of the first `steps` of each trial."""
+        wanted = study.decisions.within(steps)
+        rows = study.options.take(study.decisions.options_of(wanted)).reset_index(drop=True)
+        rows.insert(4, "probability", self.probabilities(study.decisions, wanted))
+        return rows.assign(simulated=True) if study.simulated else rows
+
+    def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
+        """The probability of each option of the wanted decisions, end to end."""
+        self.check_fitted()
+        part, rows = decisions.leading_to(wanted)
+        return self._probabilities(part)[part.options_of(wanted[rows])]
+
+    def simulate(self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS) -> Study:
+        """A new study, labelled as simulated, in which the model plays each trial of the design."""
+        return roll_out(design, self._sample, seed, max_steps, f"played by {self.name or type(self).__name__}")
+
+    def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
+        """Predict whole trials by taking the likeliest action again and again. The seed breaks ties."""
+
+        def likeliest(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
+            starts = np.append(0, np.cumsum(decisions.option_count[last]))
+            best = normalised(1.0 * is_best(self.probabilities(decisions, last), starts), starts)
+            return Move(sample_options(best, decisions.option_count[last], rng), decisions.time_ms[last])
+
+        return roll_out(design, likeliest, seed, max_steps, "").steps.drop(columns="time_ms")
+
+    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
+        """What the fitted model says of the study's people, tasks and steps, by table name."""
+        return {}
+
+    def having_seen(self, decisions: Decisions) -> Self:
+        """The model once it has watched these finished trials. Only models that learn a person as they act change."""
+        return self
+
+    def abstains(self, decisions: Decisions) -> Array:
+        """The decisions at which the model names no action, which count as misses."""
+        return np.zeros(len(decisions), bool)
+
+    def check_fitted(self) -> None:
+        if not self.learned:
+            raise PlanfitError(f"The model {self.name or type(self).__name__} is not fitted. Call fit(study) first.")
+
+    def _fit(self, decisions: Decisions, train: Array) -> None:
+        """Fill `learned`. Decisions outside `train` are the earlier steps of training decisions."""
+        raise NotImplementedError
+
+    def _probabilities(self, decisions: Decisions) -> Array:
+        """The probability of every option, from each trial's own past."""
+        raise NotImplementedError
+
+    def _sample(self, decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
+        """A model without a theory of time pauses as the training data did at that step, then acts given the pause."""
+        self.check_fitted()
+        pauses = draw_pauses(self.learned["pauses"], decisions.step[last], rng.random(last.sum()))
+        decisions.time_ms[last] = pauses
+        return Move(sample_options(self.probabilities(decisions, last), decisions.option_count[last], rng), pauses)
+
+
+def rows_by_name(table: dict[str, Any], names: list[str], width: int) -> Array:
+    """The row that a model holds for each person or task, and zeros for one that it has not seen."""
+    unseen = [0.0] * width
+    return np.array([table.get(name, unseen) for name in names], float).reshape(len(names), width)

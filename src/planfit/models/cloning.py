@@ -1,0 +1,90 @@
+"""Behaviour cloning, the paper's model-free baseline: a perceptron with two hidden layers of 32.
+
+It sees the atoms of the state and of the goal, and the pause unless it is untimed. Its outputs are the actions seen in
+training, renormalised over the legal ones, with a lapse that is fitted on trials held out of its training.
+"""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from planfit.arrays import Array, softmax
+from planfit.models.base import Model
+from planfit.models.rules import fit_lapse, with_lapse
+from planfit.studies.decisions import Decisions
+
+_EXAMPLES = 400_000  # training stops after about this many, so its time does not grow with the study
+_HELD_OUT = 0.1
+
+
+@dataclass(kw_only=True, eq=False)
+class Cloning(Model):
+    timed: bool = True
+    seed: int = 0
+
+    def _fit(self, decisions: Decisions, train: Array) -> None:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPClassifier
+        from threadpoolctl import threadpool_limits
+
+        positions = decisions.tasks.positions
+        rng = np.random.default_rng(self.seed)
+        held_out = train & (rng.random(len(decisions.trial_length)) < _HELD_OUT)[decisions.trial]
+        if not held_out.any() or not (train & ~held_out).any():
+            held_out = np.zeros_like(train)
+        rows = rng.permutation(np.flatnonzero(train & ~held_out))[:_EXAMPLES]
+        seen = {word for position in np.unique(decisions.position[rows]) for word in _words(decisions, position)}
+        self.learned["inputs"] = {word: number for number, word in enumerate(sorted(seen))}
+        taken = [positions.actions[option] for option in decisions.option[decisions.chosen[rows]]]
+        actions, labels = np.unique(taken, return_inverse=True)
+        epochs = int(np.clip(_EXAMPLES // len(rows), 1, 100))
+        network = MLPClassifier(
+            (32, 32), learning_rate_init=0.005, batch_size=min(256, len(rows)), max_iter=epochs, random_state=self.seed
+        )
+        with warnings.catch_warnings(), threadpool_limits(1):  # the matrices are too small to gain from threads
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            network.fit(self._inputs(decisions)[rows], labels)
+        weights, biases = list(network.coefs_), list(network.intercepts_)
+        if len(actions) == 2:  # scikit-learn then has one output: the log odds of the second
+            weights[-1], biases[-1] = np.pad(weights[-1], ((0, 0), (1, 0))), np.pad(biases[-1], (1, 0))
+        self.learned |= {
+            "actions": {action: number for number, action in enumerate(actions.tolist())},
+            "weights": [layer.astype(float) for layer in weights],
+            "biases": [layer.astype(float) for layer in biases],
+        }
+        chosen = self._cloned(decisions)[decisions.chosen[held_out]]
+        self.learned["lapse"] = fit_lapse(chosen, decisions.option_count[held_out])
+
+    def _inputs(self, decisions: Decisions) -> Any:
+        from scipy import sparse
+
+        column = self.learned["inputs"]
+        visited, inverse = np.unique(decisions.position, return_inverse=True)
+        present = [sorted(column[w] for w in _words(decisions, position) if w in column) for position in visited]
+        indices = np.array([number for row in present for number in row], np.int32)
+        pointer = np.cumsum([0, *map(len, present)], dtype=np.int32)
+        atoms = sparse.csr_array((np.ones(len(indices)), indices, pointer), (len(visited), len(column)))
+        timed = self.timed and bool(self.learned["pauses"])
+        pause = np.nan_to_num(decisions.log_time)[:, None] * timed
+        return sparse.hstack([atoms[inverse], sparse.csr_array(pause)], format="csr", dtype=np.float32)
+
+    def _cloned(self, decisions: Decisions) -> Array:
+        hidden = self._inputs(decisions)
+        for weights, biases in zip(self.learned["weights"][:-1], self.learned["biases"][:-1], strict=True):
+            hidden = np.maximum(hidden @ weights + biases, 0)
+        numbers, inverse = np.unique(decisions.option, return_inverse=True)
+        names = decisions.tasks.positions.actions
+        output = np.array([self.learned["actions"].get(names[number], -1) for number in numbers])[inverse]
+        logits = np.einsum("oh,ho->o", hidden[decisions.owner], self.learned["weights"][-1][:, output])
+        return softmax(np.where(output >= 0, logits + self.learned["biases"][-1][output], -1e9), decisions.starts)
+
+    def _probabilities(self, decisions: Decisions) -> Array:
+        return with_lapse(self._cloned(decisions), self.learned["lapse"], decisions)
+
+
+def _words(decisions: Decisions, position: int) -> list[str]:
+    positions = decisions.tasks.positions
+    return [*positions.atoms(position), *(f"goal {atom}" for atom in positions.goal_atoms(position))]

@@ -1,0 +1,111 @@
+"""Plays all the trials of a design side by side, one step at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array, starts_of
+from planfit.errors import PlanfitError, TooLargeError
+from planfit.studies.decisions import Decisions
+from planfit.studies.study import Study
+from planfit.studies.taskset import TaskSet
+
+MAX_STEPS = 100
+MAX_TRIALS = 500_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Who plays what: `trials` has the columns participant, trial and task, and one for each covariate."""
+
+    tasks: TaskSet
+    trials: pd.DataFrame
+    covariates: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, study: Study) -> "Design":
+        """The people, tasks and covariates of a study, without what anyone did."""
+        firsts = study.decisions.trial_starts[:-1]
+        covariates = {name: values[firsts] for name, values in study.decisions.covariates.items()}
+        return cls(study.tasks, study.trials[["participant", "trial", "task"]].assign(**covariates), list(covariates))
+
+    @classmethod
+    def random(cls, tasks: TaskSet, participants: int, trials: int, seed: int = 0) -> "Design":
+        """New people, each of whom plays tasks in an order of their own and repeats none before having played all."""
+        if participants < 1 or trials < 1:
+            raise PlanfitError("A design needs at least one participant and one trial.")
+        if participants * trials > MAX_TRIALS:
+            raise TooLargeError(f"The design passes the limit of {MAX_TRIALS:,} trials. Use fewer people or trials.")
+        rng = np.random.default_rng(seed)
+        names = sorted(tasks.problems)
+        rounds = -(-trials // len(names))
+        rows = [
+            (f"simulated-{person:0{len(str(participants))}}", number, task)
+            for person in range(1, participants + 1)
+            for number, task in enumerate(np.concatenate([rng.permutation(names) for _ in range(rounds)])[:trials], 1)
+        ]
+        return cls(tasks, pd.DataFrame(rows, columns=["participant", "trial", "task"]).astype({"task": str}))
+
+
+class Move(NamedTuple):
+    choice: Array
+    time_ms: Array
+    hidden: Mapping[str, Array] = {}
+    """Truths that only a simulation knows. They become further columns."""
+
+
+Player = Callable[[Decisions, Array, np.random.Generator], Move]
+"""Is given the unfinished trials and the mask of their last decisions, which it makes."""
+
+
+def roll_out(design: Study | Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
+    """A trial ends at the goal, where no action is legal, or after `max_steps`."""
+    design = Design.of(design) if isinstance(design, Study) else design
+    trials = design.trials.astype({"participant": str}).sort_values(["participant", "trial"], ignore_index=True)
+    positions = design.tasks.positions
+    participant, participant_names = pd.factorize(trials["participant"])
+    task, task_names = pd.factorize(trials["task"], sort=True)
+    if unknown := sorted(set(task_names) - set(design.tasks.problems)):
+        raise PlanfitError(f"The design has the task '{unknown[0]}', which is not among the problems.")
+    for name in task_names:
+        positions.cover(name)
+    rng = np.random.default_rng(seed)
+    active = np.arange(len(trials))
+    path = np.array([positions.start(name) for name in task_names])[task, None]
+    choices, times = np.zeros(path.shape, np.int64), np.full(path.shape, np.nan)
+    played = []
+    for step in range(1, max_steps + 1):
+        goes_on = ~positions.is_goal(path[:, -1]) & (positions.options(path[:, -1])[1] > 0)
+        active, path, choices, times = active[goes_on], path[goes_on], choices[goes_on], times[goes_on]
+        if not len(active):
+            break
+        decisions = Decisions(
+            *(design.tasks, list(participant_names), list(task_names)),
+            *(participant[active], trials["trial"].to_numpy()[active], task[active], np.full(len(active), step)),
+            *(path.ravel(), choices.ravel(), times.flatten()),
+            {name: np.repeat(trials[name].to_numpy()[active], step) for name in design.covariates},
+        )
+        last = decisions.step == step - 1
+        move = player(decisions, last, rng)
+        choices[:, -1], times[:, -1] = move.choice, move.time_ms
+        taken = decisions.option[decisions.starts[:-1][last] + move.choice].tolist()
+        actions = [positions.actions[option] for option in taken]
+        played.append(trials.iloc[active].assign(step=step, action=actions, time_ms=move.time_ms, **move.hidden))
+        path = np.column_stack((path, [positions.after(option) for option in taken]))
+        choices = np.pad(choices, ((0, 0), (0, 1)))
+        times = np.pad(times, ((0, 0), (0, 1)), constant_values=np.nan)
+    if not played:
+        raise PlanfitError("There is nothing to play: every task starts at its goal or has no legal action.")
+    settings = {"title": title, "simulated": True, "covariates": design.covariates}
+    return Study(design.tasks, pd.concat(played, ignore_index=True), settings=settings)
+
+
+def sample_options(probabilities: Array, counts: Array, rng: np.random.Generator) -> Array:
+    """Draw one option from each run of probabilities, and return its index within the run."""
+    first = starts_of(counts)[:-1]
+    cumulative = np.cumsum(probabilities)
+    drawn = np.searchsorted(cumulative, (cumulative - probabilities)[first] + rng.random(len(counts)), side="right")
+    return np.clip(drawn - first, 0, counts - 1)

@@ -1,0 +1,75 @@
+"""Figures, drawn without pyplot so that they need no display and leave no global state."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_BLUE, _ORANGE, _GREEN = "#0072b2", "#e69f00", "#009e73"
+
+
+def depth_distribution(encodings: pd.DataFrame) -> pd.DataFrame:
+    """The data of the paper's Figure 2: at each depth, the share of trials, of people's means and of tasks' means.
+
+    Trials that cannot identify a depth have a row of their own and are left out of the means.
+    """
+    depths = np.arange(1, int(encodings["depth_highest"].max()) + 1)
+    groups = {
+        "trials": encodings["depth"],
+        "participants": encodings.groupby("participant")["depth"].mean(),
+        "tasks": encodings.groupby("task")["depth"].mean(),
+    }
+    table = pd.DataFrame({"depth": [*map(str, depths), "not identified"]})
+    for name, values in groups.items():
+        counts = [*((np.floor(values + 0.5) == depth).sum() for depth in depths), values.isna().sum()]
+        table[name] = np.array(counts) / len(values)
+    return table
+
+
+def depth_figure(distribution: pd.DataFrame, title: str) -> Any:
+    figure = _figure(title, (8, 4))
+    axes = figure.subplots()
+    places = np.arange(len(distribution), dtype=float)
+    places[-1] += 0.8
+    series = {"trials": "Trials", "participants": "Participants' means", "tasks": "Tasks' means"}
+    for offset, (column, label), colour in zip((-0.27, 0, 0.27), series.items(), (_BLUE, _ORANGE, _GREEN), strict=True):
+        axes.bar(places + offset, 100 * distribution[column], 0.27, label=label, color=colour)
+    axes.set_xticks(places, [label.replace(" ", "\n") for label in distribution["depth"]], fontsize=8)
+    axes.set(xlabel="Most probable search depth (the mean where several tie)", ylabel="Share (%)")
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def comparison_figure(models: pd.DataFrame, title: str) -> Any:
+    figure = _figure(title, (8, 1.4 + 0.26 * len(models)))
+    panels = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
+    rows = np.arange(len(models))[::-1]
+    both = figure.subplots(1, 2, sharey=True)
+    for axes, (measure, (label, scale)) in zip(both, panels.items(), strict=True):
+        axes.hlines(rows, scale * models[f"{measure}_low"], scale * models[f"{measure}_high"], color=_BLUE)
+        axes.plot(scale * models[measure], rows, "o", color=_BLUE, markersize=4)
+        axes.set_xlabel(label)
+        axes.grid(color="0.92")
+        axes.spines[["top", "right"]].set_visible(False)
+    both[0].set_yticks(rows, list(models["name"]), parse_math=False)
+    figure.supxlabel("Held-out means, with 95% intervals from a bootstrap over participants", fontsize=9)
+    return figure
+
+
+def save_figure(figure: Any, stem: Path) -> None:
+    """Write SVG and PNG, the same bytes on every run."""
+    import matplotlib
+
+    with matplotlib.rc_context({"svg.hashsalt": "planfit"}):
+        figure.savefig(stem.with_suffix(".svg"), metadata={"Date": None})
+    figure.savefig(stem.with_suffix(".png"), dpi=150)
+
+
+def _figure(title: str, size: tuple[float, float]) -> Any:
+    from matplotlib.figure import Figure
+
+    figure = Figure(size, layout="constrained")
+    figure.suptitle(title[:100], parse_math=False, fontsize=11)
+    return figure

@@ -1,0 +1,158 @@
+"""Decisions as flat arrays: the form in which every model sees a study."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from planfit.arrays import Array, ranges, starts_of
+from planfit.search.lookahead import Lookahead
+from planfit.studies.taskset import TaskSet
+
+Value = TypeVar("Value")
+
+_MEMO_SIZE = 12
+
+
+def log_seconds(time_ms: Array) -> Array:
+    """The log of a pause in seconds, NaN where it is unknown. A pause under 10 ms counts as 10 ms."""
+    return np.log(np.maximum(time_ms, 10) / 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """Trials in order of participant and trial number, each a run of decisions from its first step.
+
+    The options of all decisions lie end to end; `starts` says where those of each decision begin.
+    """
+
+    tasks: TaskSet
+    participant_names: list[str]
+    task_names: list[str]
+    trial_participant: Array
+    trial_number: Array
+    trial_task: Array
+    trial_length: Array
+    position: Array
+    choice: Array
+    """Which of its options each decision took, from 0. A decision still to be made holds 0, which nothing may read."""
+    time_ms: Array
+    covariates: dict[str, Array] = field(default_factory=dict)
+    """For each decision, floats or text."""
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    @cached_property
+    def trial_starts(self) -> Array:
+        return starts_of(self.trial_length)
+
+    @cached_property
+    def trial(self) -> Array:
+        """For each decision, the index of its trial in the `trial_` arrays."""
+        return np.repeat(np.arange(len(self.trial_length)), self.trial_length)
+
+    @cached_property
+    def step(self) -> Array:
+        """Counted from 0."""
+        return np.arange(len(self)) - self.trial_starts[self.trial]
+
+    @cached_property
+    def participant(self) -> Array:
+        return self.trial_participant[self.trial]
+
+    @cached_property
+    def task(self) -> Array:
+        return self.trial_task[self.trial]
+
+    @cached_property
+    def log_time(self) -> Array:
+        return log_seconds(self.time_ms)
+
+    @cached_property
+    def _options(self) -> tuple[Array, Array]:
+        return self.tasks.positions.options(self.position)
+
+    @property
+    def option(self) -> Array:
+        """For each option, its number in the tables of `tasks.positions`."""
+        return self._options[0]
+
+    @property
+    def option_count(self) -> Array:
+        return self._options[1]
+
+    @cached_property
+    def starts(self) -> Array:
+        return starts_of(self.option_count)
+
+    @cached_property
+    def owner(self) -> Array:
+        """For each option, the index of its decision."""
+        return np.repeat(np.arange(len(self)), self.option_count)
+
+    @cached_property
+    def chosen(self) -> Array:
+        """For each decision, the index of the option taken."""
+        return self.starts[:-1] + self.choice
+
+    @cached_property
+    def is_undo(self) -> Array:
+        """For each option, whether it returns to the state of the step before."""
+        positions = self.tasks.positions
+        before = self.earlier(positions.state(self.position), fill=-1)
+        return positions.next_state(self.option) == before[self.owner]
+
+    def earlier(self, values: Array, fill: float, by: int = 1) -> Array:
+        """For each decision, the value of the decision `by` steps before it in its trial."""
+        return np.where(self.step >= by, values[np.maximum(np.arange(len(self)) - by, 0)], fill)
+
+    def q_values(self, lookahead: Lookahead) -> Array:
+        """For each option, its value at each depth."""
+        return self.tasks.positions.q_values(lookahead, self.position)[self.option]
+
+    def optimal(self, planner: str | None = None) -> tuple[Array, Array]:
+        """Whether each option is optimal, and the steps to the goal from each decision (inf at a dead end)."""
+        steps, optimal = self.tasks.oracle.steps_by(self.position, planner)[self.option].T
+        return optimal == 1, np.minimum.reduceat(np.where(optimal == 1, steps, np.inf), self.starts[:-1])
+
+    def options_of(self, decisions: Array) -> Array:
+        """The indices of the options of some decisions, which are given as a mask or as indices."""
+        return ranges(self.starts[:-1][decisions], self.option_count[decisions])
+
+    def leading_to(self, wanted: Array) -> tuple["Decisions", Array]:
+        """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
+        lengths = np.maximum.reduceat(np.where(wanted, self.step + 1, 0), self.trial_starts[:-1])
+        if (lengths == self.trial_length).all():
+            return self, np.arange(len(self))
+        return self.memo(("leading to", lengths.tobytes()), lambda: self._cut(lengths))
+
+    def _cut(self, lengths: Array) -> tuple["Decisions", Array]:
+        kept = lengths > 0
+        rows = ranges(self.trial_starts[:-1][kept], lengths[kept])
+        part = replace(
+            self,
+            trial_participant=self.trial_participant[kept],
+            trial_number=self.trial_number[kept],
+            trial_task=self.trial_task[kept],
+            trial_length=lengths[kept],
+            position=self.position[rows],
+            choice=self.choice[rows],
+            time_ms=self.time_ms[rows],
+            covariates={name: values[rows] for name, values in self.covariates.items()},
+        )
+        return part, rows
+
+    def within(self, steps: int | None) -> Array:
+        """Which decisions are among the first `steps` of their trial."""
+        return self.step < (steps or len(self))
+
+    def memo(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Share a result between the models that are fitted to one split. Only the latest few are kept."""
+        memory: dict[Hashable, Any] = self.__dict__.setdefault("_memo", {})
+        memory[key] = memory.pop(key) if key in memory else compute()
+        if len(memory) > _MEMO_SIZE:
+            del memory[next(iter(memory))]
+        return memory[key]

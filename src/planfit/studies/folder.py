@@ -1,0 +1,80 @@
+"""The study folder on disk."""
+
+import json
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike, read_text, staged, write_texts
+from planfit.pddl.write import task_files
+from planfit.studies.tables import write_table
+
+FORMAT = 1
+
+_SETTING_TYPES = {"format": int, "title": str, "source": str, "simulated": bool, "covariates": list}
+
+
+@dataclass
+class StudyFiles:
+    """What a study folder holds. Importers return this."""
+
+    domain: str
+    problems: dict[str, str]
+    steps: pd.DataFrame
+    trials: pd.DataFrame | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        with staged(folder, overwrite, folder=True) as draft:
+            settings = {"format": FORMAT} | self.settings
+            toml = "".join(f"{json.dumps(key)[1:-1]} = {_toml(value)}\n" for key, value in settings.items())
+            write_texts(draft, task_files(self.domain, self.problems) | {"study.toml": toml})
+            write_table(self.steps, draft / "steps.csv")
+            # Always written, so that overwriting a study cannot leave the trials of the old one.
+            trials = self.steps[["participant", "trial", "task"]].drop_duplicates()
+            write_table(trials if self.trials is None else self.trials, draft / "trials.csv")
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def entry(folder: Path, name: str) -> Path:
+    """The path of a file in the folder, whatever the letter case in which it was saved."""
+    if not folder.is_dir():
+        raise PlanfitError(f"{folder} is not a folder. Give the folder that holds domain.pddl and problems/.")
+    if (folder / name).exists():
+        return folder / name
+    return next((path for path in sorted(folder.iterdir()) if path.name.lower() == name), folder / name)
+
+
+def problem_files(folder: Path) -> dict[str, Path]:
+    problems = entry(folder, "problems")
+    paths = sorted(problems.iterdir()) if problems.is_dir() else []
+    files = {path.stem: path for path in paths if path.suffix.lower() == ".pddl" and not path.name.startswith(".")}
+    if not files:
+        raise PlanfitError(f"{problems} holds no problem. Put one file there for each task, named TASK.pddl.")
+    return files
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    path = entry(folder, "study.toml")
+    if not path.exists():
+        return {}
+    try:
+        settings = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PlanfitError(f"{path} is not valid TOML: {error}.") from None
+    for key, kind in _SETTING_TYPES.items():
+        if key in settings and not isinstance(settings[key], kind):
+            example = {int: "1", str: '"some text"', bool: "true", list: '["condition"]'}[kind]
+            raise PlanfitError(f"{path}: '{key}' has the wrong kind of value. Write it as in {key} = {example}.")
+    if settings.get("format", FORMAT) != FORMAT:
+        raise PlanfitError(f"{path} has format {settings['format']}, but this planfit reads {FORMAT}. Upgrade planfit.")
+    return settings

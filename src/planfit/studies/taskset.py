@@ -1,0 +1,50 @@
+"""A domain with its problems, grounded, and everything that has been searched in them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike
+from planfit.pddl.ground import ground_tasks
+from planfit.pddl.syntax import Source
+from planfit.planners.oracle import Oracle
+from planfit.search.limits import DEFAULT_LIMITS, Limits
+from planfit.search.positions import Positions
+from planfit.studies.folder import entry, problem_files
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What the searches of a study may spend."""
+
+    limits: Limits = DEFAULT_LIMITS
+    timeout: float = 60.0
+    """Seconds for one plan from an off-the-shelf planner."""
+    workers: int = 1
+
+    def __post_init__(self) -> None:
+        if not self.timeout > 0:
+            raise PlanfitError("--timeout must be more than 0 seconds.")
+
+
+DEFAULT_BUDGET = Budget()
+
+
+class TaskSet:
+    def __init__(self, domain: Source, problems: Mapping[str, Source], budget: Budget = DEFAULT_BUDGET) -> None:
+        self.domain = domain
+        self.problems = dict(problems)
+        self.positions = Positions(ground_tasks(domain, problems), budget.limits)
+        self.oracle = Oracle(self.positions, budget.timeout, budget.workers)
+
+    @classmethod
+    def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> "TaskSet":
+        sources = {name: Source(f"problems/{name}.pddl", text) for name, text in problems.items()}
+        return cls(Source("domain.pddl", domain), sources, budget)
+
+
+def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
+    """Read `domain.pddl` and everything in `problems/`. The folder needs no log."""
+    domain = Source.read(entry(Path(folder), "domain.pddl"))
+    return TaskSet(domain, {name: Source.read(path) for name, path in problem_files(Path(folder)).items()}, budget)
