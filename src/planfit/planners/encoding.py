@@ -54,7 +54,8 @@ def _simplified(action: int, precondition: Condition, effects: Iterable[Effect])
     kept = set()
     for when, atom, adds in effects:
         if _both(when, precondition) is not None:
-            true = tuple(other for other in when.true if other not in precondition.true)
+            # Deleting an atom where it is true is the same as deleting it.
+            true = tuple(other for other in when.true if other not in precondition.true and (adds or other != atom))
             false = tuple(other for other in when.false if other not in precondition.false)
             kept.add(Effect(Condition(true, false), atom, adds))
     added = {atom for when, atom, adds in kept if adds and when == Condition()}

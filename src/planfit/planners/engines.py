@@ -21,20 +21,21 @@ class Engine(NamedTuple):
         return self.module in sys.modules or find_spec(self.module) is not None
 
 
-# The status of these engines cannot be trusted either way. Pyperplan's says "incomplete" after a complete search, and
-# the others' says "proven" after their driver script has crashed. Their searches, as run here, are all complete.
+# The status of these engines cannot be trusted either way. Pyperplan and SymK say "incomplete" after a search that, as
+# run here, is complete. Fast Downward and SymK say "proven" when their driver script has crashed.
 _PYPERPLAN = r"^status: UNSOLVABLE_"
-_DOWNWARD = r"^(translate exit code: 10|search exit code: 1[12])\s*$"
+_DOWNWARD = r"^(translate exit code: 10|search exit code: 11)\s*$"
+_SYMK = _DOWNWARD + r"|^search exit code: 12\s*$"
 
 # The strongest optimal engine comes first.
 KNOWN = {
     engine.name: engine
     for engine in (
         Engine("fast-downward-opt", True, True, True, False, "up_fast_downward", _DOWNWARD),
-        Engine("symk-opt", True, True, True, True, "up_symk", _DOWNWARD),
+        Engine("symk-opt", True, True, True, True, "up_symk", _SYMK),
         Engine("pyperplan-opt", True, False, False, False, "up_pyperplan", _PYPERPLAN),
         Engine("fast-downward", False, True, True, True, "up_fast_downward", _DOWNWARD),
-        Engine("symk", False, True, True, True, "up_symk", _DOWNWARD),
+        Engine("symk", False, True, True, True, "up_symk", _SYMK),
         Engine("pyperplan", False, False, False, False, "up_pyperplan", _PYPERPLAN),
     )
 }

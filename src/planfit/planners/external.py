@@ -4,19 +4,21 @@ import itertools
 import re
 import time
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from planfit.errors import UnavailableError
+from planfit.errors import TooLargeError, UnavailableError
 from planfit.pddl.task import Condition, Grounding, Task
 from planfit.planners import costs
 from planfit.planners.encoding import FINISH, Encoding, UnsupportedError, encode
 from planfit.planners.engines import INSTALL, KNOWN, Engine
 from planfit.planners.interface import Plan, Planner, PlannerTimeoutError, Query
-from planfit.planners.messages import Answer, Job
+from planfit.planners.messages import Answer, Job, Parameters
 from planfit.planners.pool import Worker, map_on_workers
-from planfit.search.packing import Packing
+from planfit.search.graph import StateGraph
+from planfit.search.limits import Limits
 
-_SMALL_STATE_BITS = 20
+_SMALL_SPACE = Limits(max_states=20_000)
 
 _REASONS = {
     "MEMOUT": "it ran out of memory",
@@ -30,7 +32,6 @@ class _Setup(NamedTuple):
     """How the engine is run for one grounding and goal."""
 
     encoding: Encoding
-    parameters: tuple[tuple[str, str], ...]
     costs: tuple[int, ...] | None
     """The cost of each action, or None if the engine is to count steps."""
     optimal: bool
@@ -41,6 +42,7 @@ class ExternalPlanner(Planner):
         super().__init__(engine.name)
         self._engine, self._timeout, self._workers = engine, timeout, workers
         self._setups: dict[tuple[Grounding, Condition], _Setup | UnsupportedError] = {}
+        self._parameters: dict[Grounding, Parameters] = {}
 
     def guarantees_optimal(self, task: Task) -> bool:
         setup = self._setup(task)
@@ -55,6 +57,8 @@ class ExternalPlanner(Planner):
         for task, _ in queries:
             if feature := self.unsupported_feature(task):
                 raise UnavailableError(f"{self.name} cannot take {task.name}, which has {feature}. {_advice(task)}")
+            if task.grounding not in self._parameters:
+                self._parameters[task.grounding] = _parameters(task, self._engine)
         return map_on_workers(self._plan, queries, self._workers)
 
     def _setup(self, task: Task) -> _Setup | UnsupportedError:
@@ -81,7 +85,7 @@ class ExternalPlanner(Planner):
         def search(prices: tuple[int, ...] | None) -> list[int] | None:
             weights = prices and tuple(1 if op.action == FINISH else prices[op.action] for op in encoding.operators)
             try:
-                job = Job(self.name, setup.parameters, encoding, weights, start)
+                job = Job(self.name, self._parameters[task.grounding], encoding, weights, start)
                 answer = worker.run(job, deadline - time.monotonic())
             except TimeoutError:
                 raise PlannerTimeoutError(
@@ -123,16 +127,19 @@ def _prepare(task: Task, engine: Engine) -> _Setup:
         size = costs.PROMISED_STEPS, len(encoding.atoms)
         optimal = optimal and engine.costs and costs.safe(costs.tie_breaking(prices, costs.PROMISED_STEPS), *size)
         prices = prices if engine.costs and costs.safe(prices, *size) else None
-    return _Setup(encoding, _parameters(task, engine), prices, optimal)
+    return _Setup(encoding, prices, optimal)
 
 
-def _parameters(task: Task, engine: Engine) -> tuple[tuple[str, str], ...]:
-    if engine.name != "pyperplan-opt":
-        return ()
-    # In Python, LM-cut takes hundreds of times as long as expanding a state, which a small space never repays.
-    packing = Packing(task.grounding)
-    bits = sum(mask.bit_count() for _, mask in set(zip(packing.word.tolist(), packing.mask.tolist(), strict=True)))
-    return (("search", "bfs"),) if bits <= _SMALL_STATE_BITS else ()
+def _parameters(task: Task, engine: Engine) -> Parameters:
+    if engine.module == "up_symk":
+        # Its default, a search from both ends, changes direction by the clock, so its plans differ from run to run.
+        return (("symk_search_config", "sym_fw()"),)
+    if engine.name == "pyperplan-opt":
+        # In Python, LM-cut takes hundreds of times as long as expanding a state, which a small space never repays.
+        with suppress(TooLargeError):
+            StateGraph.of(task, _SMALL_SPACE)
+            return (("search", "bfs"),)
+    return ()
 
 
 def _advice(task: Task) -> str:

@@ -5,10 +5,12 @@ from typing import IO, Any, NamedTuple
 
 from planfit.planners.encoding import Encoding
 
+Parameters = tuple[tuple[str, str], ...]
+
 
 class Job(NamedTuple):
     engine: str
-    parameters: tuple[tuple[str, str], ...]
+    parameters: Parameters
     encoding: Encoding
     weights: tuple[int, ...] | None
     """The cost of each operator, or None to count steps."""

@@ -20,7 +20,7 @@ from unified_planning.plans import PlanKind
 from planfit.pddl.task import Condition
 from planfit.planners.encoding import Encoding
 from planfit.planners.engines import Engine
-from planfit.planners.messages import Answer, Job
+from planfit.planners.messages import Answer, Job, Parameters
 
 _environment = get_environment()
 _environment.credits_stream = None
@@ -55,7 +55,7 @@ def run(job: Job) -> Answer:
 
 
 @cache
-def _engine(name: str, parameters: tuple[tuple[str, str], ...]) -> Any:
+def _engine(name: str, parameters: Parameters) -> Any:
     return _environment.factory.OneshotPlanner(name=name, params=dict(parameters))
 
 
