@@ -9,6 +9,7 @@ from fast_downward.translate.sccs import get_sccs_adjacency_list
 
 from planfit.files import PathLike
 from planfit.pddl import translator
+from planfit.pddl.exclusive import proven_groups
 from planfit.pddl.lenient import StrictDomain
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Condition, Effect, Grounding, Operator, Rule, Task, ground_name
@@ -123,7 +124,7 @@ def _number(
         costs=tuple(cost_of.values()),
         operators=tuple(sorted(operators)),
         strata=_stratify(domain, rules, atoms),
-        exclusive_groups=tuple(g for g in groups if all(len(start.intersection(g)) <= 1 for start in initial)),
+        exclusive_groups=proven_groups(groups, operators, initial),
         static_facts=tuple(sorted(f"({' '.join(words)})" for words in static)),
         interchangeable=tuple(interchangeable),
     )

@@ -1,10 +1,12 @@
 """Turns PDDL as people write it into the strict form that the translator parses, with the same meaning."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from planfit.errors import did_you_mean
 from planfit.pddl.features import refuse_non_classical
+from planfit.pddl.formulas import flat_effects, is_quantifier, mend_conditions, separate_variables
 from planfit.pddl.syntax import Source, Tree, head, spell, walk
 
 _DOMAIN_SECTIONS = [":types", ":constants", ":predicates", ":functions", ":derived", ":action"]
@@ -23,23 +25,26 @@ class StrictDomain:
         # A supertype need not be declared, and a type may have several.
         self._subtypes = [(child, name) for child, parent in declared for name in _alternatives(parent)]
         self.types = {"object"} | {name for pair in self._subtypes for name in pair}
+        if "number" in self.types:
+            raise source.error("PDDL reserves the type 'number'. Rename yours.", near="number", after=":types")
         self._subtypes += [(name, "object") for name in sorted(self.types)]
         self.constants = self._objects(source, sections[":constants"], {})
         predicates = [predicate for part in sections[":predicates"] for predicate in part[1:]]
         actions = [self._action(action) for action in sections[":action"]]
         for declaration in predicates + [part[1] for part in sections[":derived"] if len(part) > 1]:
             if head(declaration):
-                declaration[1:] = self._variables(source, declaration[1:])
-        self._quantifiers(source, actions + sections[":derived"])
-        names = [action[1] for action in actions]
-        for name in names:
-            if names.count(name) > 1:
-                raise source.error(f"two actions are named '{name}'. Rename one.", near=f":action {name}")
+                # Names mean nothing in (:predicates ...), and published domains have (in ?obj ?obj).
+                declaration[1:] = self._variables(source, declaration[1:], distinct=declaration not in predicates)
+        self._conditions(source, sections[":derived"])
+        if name := _repeated(action[1] for action in actions):
+            raise source.error(f"two actions are named '{name}'. Rename one.", near=f":action {name}")
+        if name := _repeated(head(p) for p in {spell(p): p for p in predicates}.values()):
+            raise source.error(f"two predicates are named '{name}'. Rename one.", near=f"({name}", after=":predicates")
         self._header = tree[:2]
         self._body = [
             [":constants", *_flat(self.constants.items())],
             [":predicates", *predicates],
-            *sections[":functions"],
+            [":functions", *self._functions([item for part in sections[":functions"] for item in part[1:]])],
             *sections[":derived"],
             *actions,
         ]
@@ -66,7 +71,7 @@ class StrictDomain:
                 near=":domain",
             )
         objects = self._objects(source, sections[":objects"], self.constants)
-        self._quantifiers(source, sections[":goal"])
+        self._conditions(source, sections[":goal"])
         return [
             *tree[:2],
             *sections[":domain"],
@@ -78,7 +83,7 @@ class StrictDomain:
 
     def _type(self, source: Source, written: Any) -> str:
         """One known type for what follows a dash; `(either a b)` becomes a new common supertype."""
-        names = _alternatives(written)
+        names = _alternatives(written) or [spell(written)]
         for name in names:
             if name not in self.types:
                 cure = did_you_mean(name, self.types) or " Declare it under (:types ...)."
@@ -88,21 +93,41 @@ class StrictDomain:
         self._subtypes += [(name, spell(written)) for name in names] + [(spell(written), "object")]
         return spell(written)
 
-    def _variables(self, source: Source, words: Tree) -> Tree:
-        return _flat((name, self._type(source, written)) for name, written in _typed(source, words))
+    def _variables(self, source: Source, words: Tree, distinct: bool = True) -> Tree:
+        pairs = list(_typed(source, words))
+        for name, _ in pairs:
+            if not name.startswith("?"):
+                raise source.error(f"'{name}' should be a variable. Write '?{name}'.", near=spell(words)[1:])
+        if distinct and (name := _repeated(name for name, _ in pairs)):
+            raise source.error(f"{spell(words)} declares {name} twice. Rename one.", near=spell(words)[1:])
+        return _flat((name, self._type(source, written)) for name, written in pairs)
+
+    def _functions(self, items: Tree) -> Tree:
+        """The cost functions, without the `- number` that may follow them."""
+        for item in items:
+            if not head(item) and item not in ("-", "number", "-number"):
+                message = f"planfit does not support object fluents (functions of type {spell(item)}). Use a predicate."
+                raise self.source.error(message, near=spell(item), after=":functions")
+        return [[item[0], *self._variables(self.source, item[1:], distinct=False)] for item in items if head(item)]
 
     def _objects(self, source: Source, sections: list[Tree], known: dict[str, str]) -> dict[str, str]:
         objects = dict(known)
         for name, written in (pair for part in sections for pair in _typed(source, part[1:])):
+            if name.startswith("?") or len(_alternatives(written)) > 1:
+                raise source.error(f"the object '{name}' needs a name without '?' and one type.", near=name)
             kind = self._type(source, written)
             if objects.setdefault(name, kind) != kind:
                 raise source.error(f"'{name}' is declared as both {objects[name]} and {kind}. Keep one.", near=name)
         return objects
 
     def _quantifiers(self, source: Source, trees: Tree) -> None:
-        for node in walk(trees):
-            if head(node) in ("forall", "exists") and len(node) > 1 and isinstance(node[1], list):
-                node[1] = self._variables(source, node[1])
+        for node in filter(is_quantifier, walk(trees)):
+            node[1] = self._variables(source, node[1])
+        separate_variables(trees)
+
+    def _conditions(self, source: Source, trees: Tree) -> None:
+        self._quantifiers(source, trees)
+        mend_conditions(trees)
 
     def _action(self, action: Tree) -> Tree:
         parts: dict[str, Tree] = {":parameters": [], ":precondition": [], ":effect": []}
@@ -122,7 +147,9 @@ class StrictDomain:
                     after=place,
                 )
             parts[key] = value
-        effect = ["and", parts[":effect"]] if parts[":effect"] else ["and"]
+        self._quantifiers(self.source, [parts[":precondition"], parts[":effect"]])
+        mend_conditions(parts[":precondition"])
+        effect = ["and", *flat_effects(parts[":effect"], [], [])]
         self._sum_costs(effect, place)
         variables = self._variables(self.source, parts[":parameters"])
         return [*action[:2], ":parameters", variables, ":precondition", parts[":precondition"], ":effect", effect]
@@ -149,6 +176,11 @@ def _sections(source: Source, tree: Tree, kind: str, names: list[str], predicate
         if not head(section) or word not in sections:
             cure = did_you_mean(word, sections) if head(section) else ""
             raise source.error(f"unexpected '{word}' in a {kind}.{cure or ' Check the parentheses.'}", near=word)
+        if doubled := next((node for node in walk(section) if node and isinstance(node[0], list)), None):
+            raise source.error(
+                f"{spell(doubled)[:60]} starts with two parentheses. Remove a pair, or join the parts with (and ...).",
+                near=spell(doubled),
+            )
         sections[word].append(section)
     return sections
 
@@ -173,6 +205,10 @@ def _typed(source: Source, words: Tree) -> Iterator[tuple[str, Any]]:
 
 def _alternatives(written: Any) -> list[str]:
     return [spell(name) for name in written[1:]] if head(written) == "either" else [spell(written)]
+
+
+def _repeated(names: Iterable[str]) -> str:
+    return next((name for name, count in Counter(names).items() if count > 1), "")
 
 
 def _flat(pairs: Any) -> Tree:

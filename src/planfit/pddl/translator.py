@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import re
 import threading
 from collections import defaultdict
@@ -9,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, NamedTuple
 
-from fast_downward.translate import build_model, instantiate, invariant_finder, normalize, options, pddl
+from fast_downward.translate import build_model, instantiate, invariant_finder, normalize, options, pddl, pddl_to_prolog
 from fast_downward.translate.pddl_parser import parsing_functions
 from fast_downward.translate.pddl_parser.parse_error import ParseError
 
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
+from planfit.pddl.formulas import as_written
 from planfit.pddl.lenient import StrictDomain
-from planfit.pddl.syntax import Source, spell, walk
+from planfit.pddl.syntax import Source, spell
 
 MAX_GROUND_FACTS = 1_000_000
 
@@ -29,6 +31,7 @@ _OPTIONS = options.parse_args(
         "--invariant-generation-max-time=5",
     ]
 )
+_CONNECTIVES = ("and", "or", "not", "imply", "exists", "forall", "when")
 _LOCK = threading.RLock()
 
 
@@ -65,10 +68,14 @@ class Instantiation(NamedTuple):
 
 
 class _BoundedQueue(build_model.Queue):
-    def pop(self) -> Any:
-        if len(self.queue) > MAX_GROUND_FACTS:
-            raise OverflowError
-        return super().pop()
+    def push(self, predicate: Any, arguments: Any) -> None:
+        _check_size(len(self.queue))
+        super().push(predicate, arguments)
+
+
+def _check_size(count: int) -> None:
+    if count > MAX_GROUND_FACTS:
+        raise OverflowError
 
 
 @contextmanager
@@ -80,11 +87,11 @@ def _contained(source: Source, known_words: set[str]) -> Iterator[None]:
             yield
         except OverflowError:
             raise TooLargeError(
-                f"{source.name}: grounding passes the limit of {MAX_GROUND_FACTS:,} facts and actions. "
-                "Use fewer objects, or split actions that have many parameters."
+                f"{source.name}: grounding passes the limit of {MAX_GROUND_FACTS:,} facts, actions or effects. "
+                "Use fewer objects, or split actions and quantifiers that have many variables."
             ) from None
         except (ParseError, SystemExit) as error:
-            raise _explained(source, str(error), known_words) from None
+            raise _explained(source, as_written(str(error)), known_words) from None
         except (AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             # The parser trips over some malformed lists instead of reporting them.
             raise source.error(f"a formula is malformed ({error}). Check its parentheses.") from error
@@ -98,15 +105,27 @@ def _explained(source: Source, message: str, known_words: set[str]) -> PlanfitEr
     cause = " ".join(line for line in lines if not line.startswith("Got: ")).rstrip(".")
     cause = cause.replace("Expected logical operator or predicate name", "Undefined predicate")
     cure = (did_you_mean(got, known_words) or " Declare it, or correct it.") if cause.startswith("Undefined") else ""
+    if cause == "Undefined predicate" and got in _CONNECTIVES:
+        cause, cure = "Misplaced keyword", " Effects take literals, and, forall and when; :init takes atoms alone."
     action = re.search(r"Parsing action '(.*)'", message)
     section = ":goal" if "Parsing goal" in message else ":init" if "init block" in message else ""
     text = f"{cause}: '{got[:80]}'.{cure}" if got else f"{cause}."
-    return source.error(text, near=got, after=f":action {action[1]}" if action else section)
+    return source.error(
+        text,
+        near=f"({got}" if cause == "Undefined predicate" else got,
+        after=f":action {action[1]}" if action else section,
+    )
 
 
 def parse_domain(strict: StrictDomain) -> Domain:
     with _contained(strict.source, strict.predicates | set(strict.constants)):
-        return Domain(*parsing_functions.parse_domain_pddl(parsing_functions.Context(), strict.tree))
+        domain = Domain(*parsing_functions.parse_domain_pddl(parsing_functions.Context(), strict.tree))
+        _check_derived(strict.source, domain)
+        for action in domain.actions:
+            if action.cost and isinstance(action.cost.expression, pddl.PrimitiveNumericExpression):
+                terms = {item.name for item in action.parameters + domain.constants}
+                _check_cost_term(strict.source, domain, action.cost.expression, terms, f":action {action.name}")
+    return domain
 
 
 def parse_problem(strict: StrictDomain, domain: Domain, source: Source) -> Problem:
@@ -114,17 +133,25 @@ def parse_problem(strict: StrictDomain, domain: Domain, source: Source) -> Probl
     constants = set(strict.constants)
     with _contained(source, strict.predicates | constants | set(tree[3][1::3])):
         context = parsing_functions.Context()
-        return Problem(
+        problem = Problem(
             *parsing_functions.parse_problem_pddl(
                 context, tree, domain.type_by_name, domain.predicate_by_name, constants
             )
         )
+        terms = constants | {item.name for item in problem.objects}
+        derived = {axiom.name for axiom in domain.axioms}
+        for fact in problem.init:
+            if isinstance(fact, pddl.Atom) and fact.predicate in derived:
+                message = f"'{fact.predicate}' is derived, so :init cannot set it. Remove it there."
+                raise source.error(message, near=f"({fact.predicate}", after=":init")
+            if isinstance(fact, pddl.Assign) and fact.fluent.symbol != "total-cost":
+                _check_cost_term(source, domain, fact.fluent, terms, ":init")
+    return problem
 
 
 def instantiate_together(strict: StrictDomain, problems: list[Problem], source: Source) -> Instantiation:
     """Ground problems that share objects and static facts, from the union of their initial states."""
     domain = parse_domain(strict)  # a fresh copy, as normalising rewrites it
-    _check_cost_functions(strict, domain)
     objects = domain.constants + problems[0].objects
     init = list(dict.fromkeys(fact for problem in problems for fact in problem.init if isinstance(fact, pddl.Atom)))
     init += [fact for fact in problems[0].init if isinstance(fact, pddl.Assign)]
@@ -147,19 +174,46 @@ def instantiate_together(strict: StrictDomain, problems: list[Problem], source: 
         literal_of: dict[Any, Any] = {}
         goals = [_goal_literals(task, problem.goal, objects_by_type, literal_of) for problem in problems]
         normalize.normalize(task)
-        _, atoms, actions, _, axioms, parameters = instantiate.explore(task)
+        model = build_model.compute_model(pddl_to_prolog.translate(task))
+        per_action = {
+            a: sum(_choices(e.parameters, objects_by_type) for e in a.effects if e.parameters) for a in task.actions
+        }
+        _check_size(sum(per_action.get(atom.predicate, 0) for atom in model))
+        _, atoms, actions, _, axioms, parameters = instantiate.instantiate(task, model)
         groups = _exclusive_groups(task, atoms, parameters) if len(atoms) > 63 else []  # fewer fit one word anyway
     return Instantiation(atoms, actions, axioms, goals, groups)
 
 
-def _check_cost_functions(strict: StrictDomain, domain: Domain) -> None:
-    """A misspelt cost function would silently remove its action."""
-    declared = {function.name for function in domain.functions}
-    for node in walk(strict.tree):
-        if node[:2] == ["increase", ["total-cost"]] and isinstance(node[-1], list) and node[-1][0] not in declared:
-            name = spell(node[-1][0])
-            cure = did_you_mean(name, declared) or " Declare it under (:functions ...)."
-            raise strict.source.error(f"unknown function '{name}'.{cure}", near=name)
+def _check_derived(source: Source, domain: Domain) -> None:
+    for axiom in domain.axioms:
+        declared = domain.predicate_by_name.get(axiom.name)
+        if declared and len(declared.arguments) != len(axiom.parameters):
+            message = f"'{axiom.name}' is declared with {len(declared.arguments)} arguments. Give its rule as many."
+            raise source.error(message, near=f":derived ({axiom.name}")
+    unchangeable = {"="} | {axiom.name for axiom in domain.axioms}
+    for action in domain.actions:
+        for name in sorted(unchangeable.intersection(effect.literal.predicate for effect in action.effects)):
+            message = f"'{name}' is derived or built in, so the effect of '{action.name}' cannot change it. Remove it."
+            raise source.error(message, near=f":action {action.name}")
+
+
+def _check_cost_term(source: Source, domain: Domain, term: Any, known: set[str], place: str) -> None:
+    """An action whose cost has no value is not legal, so a misspelling here would silently remove it."""
+    arity = {function.name: len(function.arguments) for function in domain.functions}
+    name, written = spell(term.symbol), spell([term.symbol, *term.args])
+    if name not in arity:
+        cause = f"unknown function '{name}'.{did_you_mean(name, arity) or ' Declare it under (:functions ...).'}"
+    elif len(term.args) != arity[name]:
+        cause = f"in {written}, '{name}' takes {arity[name]} arguments. Match its declaration."
+    elif unknown := [word for word in map(spell, term.args) if word not in known]:
+        cause = f"in {written}, '{unknown[0]}' is not declared.{did_you_mean(unknown[0], known) or ' Correct it.'}"
+    else:
+        return
+    raise source.error(cause, near=written, after=place)
+
+
+def _choices(variables: Any, objects_by_type: dict[str, list[str]]) -> int:
+    return math.prod(len(objects_by_type[variable.type_name]) for variable in variables)
 
 
 def _predicates(condition: Any) -> set[str]:
@@ -169,15 +223,22 @@ def _predicates(condition: Any) -> set[str]:
 
 
 def _without_forall(condition: Any, objects_by_type: dict[str, list[str]]) -> Any:
+    def size(part: Any) -> int:
+        copies = _choices(part.parameters, objects_by_type) if isinstance(part, pddl.UniversalCondition) else 1
+        return copies * max(1, sum(map(size, part.parts)))
+
     def expand(part: Any, binding: dict[str, str]) -> Any:
         if isinstance(part, pddl.Literal):
             return part.rename_variables(binding)
+        if isinstance(part, pddl.ExistentialCondition) and not _choices(part.parameters, objects_by_type):
+            return pddl.Falsity()  # simplifying would drop the quantifier if its body became constant
         if not isinstance(part, pddl.UniversalCondition):
             return part.change_parts([expand(inner, binding) for inner in part.parts])
         names = [parameter.name for parameter in part.parameters]
         choices = itertools.product(*(objects_by_type[parameter.type_name] for parameter in part.parameters))
         return pddl.Conjunction([expand(part.parts[0], binding | dict(zip(names, c, strict=True))) for c in choices])
 
+    _check_size(size(condition))
     return expand(condition, {}).simplified()
 
 
@@ -195,7 +256,7 @@ def _goal_literals(task: Any, goal: Any, objects_by_type: dict[str, list[str]], 
 
 
 def _exclusive_groups(task: Any, atoms: set[Any], action_parameters: Any) -> list[list[Any]]:
-    """Sets of atoms whose number of true members no action can raise."""
+    """Sets of atoms whose number of true members, the translator believes, no action can raise."""
     groups = defaultdict(list)
     for number, invariant in enumerate(invariant_finder.find_invariants(task, action_parameters)):
         for atom in atoms:
