@@ -54,7 +54,7 @@ class StateGraph:
             steps[first : first + _CHUNK] = -np.sign(space.packing.unmet(space.states[first : first + _CHUNK], goal))
         in_start, source, in_action = self._incoming
         if self._unit_costs:
-            kernels.breadth_first.sized(len(source))(in_start, source, steps, np.empty_like(steps))
+            kernels.breadth_first.sized(len(source))(in_start, source, steps, np.empty(len(steps), np.uint32))
             return Distances(steps, steps)
         cost = steps.astype(np.int64)
         kernels.least_cost.sized(3 * len(source))(in_start, source, in_action, self._prices, steps, cost)
@@ -78,10 +78,11 @@ class StateGraph:
     @cached_property
     def _incoming(self) -> tuple[Array, Array, Array]:
         store, states, edges = self.space.store, self.space.state_count, self.space.edge_count
-        in_start, source = np.zeros(states + 1, np.int32), np.empty(edges, np.int32)
+        # Unsigned, so that numba need not check whether these indices count from the end.
+        in_start, source = np.zeros(states + 1, np.uint32), np.empty(edges, np.uint32)
         in_action = np.empty(0 if self._unit_costs else edges, store.edge_action.dtype)
         kernels.reverse.sized(2 * edges)(
-            *(store.edge_start[:states], store.edge_end, store.edge_target[:edges], store.edge_action),
+            *(store.edge_start[:states], store.edge_end, store.edge_target[:edges].view(np.uint32), store.edge_action),
             *(in_start, source, in_action),
         )
         return in_start, source, in_action

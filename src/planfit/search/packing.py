@@ -13,7 +13,7 @@ import numpy as np
 
 from planfit.arrays import Array, starts_of
 from planfit.pddl.task import Condition, Grounding
-from planfit.search.successor_kernels import Rules
+from planfit.search.successor_kernels import BLOCK, Rules
 
 _BITS_PER_WORD = 63  # words are signed, as NumPy turns a mix of signed and unsigned integers into floats
 
@@ -22,7 +22,7 @@ class Packing:
     def __init__(self, grounding: Grounding) -> None:
         self.grounding = grounding
         count = len(grounding.atoms)
-        self._word, self._mask, self._value, self._shift = ([0] * count for _ in range(4))
+        self._word, self._mask, self._value = ([0] * count for _ in range(3))
         self.basic_words = self._place(_fields(grounding), first_word=0) or 1
         derived: list[tuple[int, ...]] = [(atom,) for atom in range(grounding.basic_count, count)]
         self.words = self.basic_words + self._place(derived, self.basic_words)
@@ -55,7 +55,7 @@ class Packing:
             if word == len(used):
                 used.append(0)
             for number, atom in enumerate(atoms, start=1):
-                self._word[atom], self._shift[atom] = first_word + word, used[word]
+                self._word[atom] = first_word + word
                 self._mask[atom], self._value[atom] = (2**width - 1) << used[word], number << used[word]
             used[word] += width
         return len(used)
@@ -76,14 +76,14 @@ class Packing:
     @cached_property
     def rules(self) -> Rules:
         operators = self.grounding.operators
-        conditions = [operator.precondition for operator in operators]
+        conditions: list[Condition] = []
         clears, sets = np.zeros((2, len(operators), self.basic_words), np.int64)
         guarded: list[list[tuple[int, ...]]] = []
         for number, operator in enumerate(operators):
             guarded.append([])
             for when, atom, adds in sorted(operator.effects, key=lambda effect: effect.adds):
                 word, mask, value = self._word[atom], self._mask[atom], self._value[atom] if adds else 0
-                if not adds and mask != self._value[atom] and atom not in operator.precondition.true:
+                if not adds and mask.bit_count() > 1 and atom not in operator.precondition.true:
                     when = Condition((*when.true, atom), when.false)  # else another atom of its field is wiped
                 if when.true or when.false:
                     guarded[-1].append((len(conditions), word, mask, value))
@@ -98,13 +98,14 @@ class Packing:
                 conditions.append(rule.body)
             strata.append((len(derivations), len({rule.head for rule in stratum}) > 1))
         tests = [self._tests(condition) for condition in conditions]
-        triggers, candidates = self._triggers()
+        preconditions = [self._tests(operator.precondition) for operator in operators]
+        blocks = [_sieves(preconditions[first : first + BLOCK]) for first in range(0, len(operators) or 1, BLOCK)]
         return Rules(
             test_start=starts_of([len(part) for part in tests]),
             tests=_table([test for part in tests for test in part], 3),
-            triggers=_table(triggers, 4),
-            candidate_start=starts_of([len(part) for part in candidates]),
-            candidates=np.array([number for part in candidates for number in part], np.int64),
+            sieve_start=starts_of([len(places) for places, _ in blocks]).astype(np.uint32),
+            sieve_byte=_table([place for places, _ in blocks for place in places], 2).astype(np.uint32),
+            sieves=np.concatenate([sieves for _, sieves in blocks]),
             action=np.array([operator.action for operator in operators], np.int64),
             clears=clears,
             sets=sets,
@@ -114,22 +115,23 @@ class Packing:
             strata=_table(strata, 2),
         )
 
-    def _triggers(self) -> tuple[list[tuple[int, ...]], list[list[int]]]:
-        """File each operator under the precondition in the widest field, which is seldom true."""
-        by_field: dict[tuple[int, int, int], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for number, operator in enumerate(self.grounding.operators):
-            if operator.precondition.true:
-                atom = max(operator.precondition.true, key=lambda atom: self._mask[atom].bit_count())
-                shift = self._shift[atom]
-                by_field[self._word[atom], shift, self._mask[atom] >> shift][self._value[atom] >> shift].append(number)
-            else:
-                by_field[0, 0, 0][0].append(number)  # a field of no bits, which always reads 0
-        triggers: list[tuple[int, ...]] = []
-        candidates: list[list[int]] = []
-        for (word, shift, mask), by_value in by_field.items():
-            triggers.append((word, shift, mask, len(candidates)))
-            candidates += [by_value[value] for value in range(mask + 1)]
-        return triggers, candidates
+
+def _sieves(preconditions: list[list[tuple[int, int, int]]]) -> tuple[list[tuple[int, int]], Array]:
+    """For a block of operators, each (word, shift) of a byte that they test, and whom each of its values lets by."""
+    wanted: dict[tuple[int, int], list[tuple[int, int, int]]] = defaultdict(list)
+    for number, tests in enumerate(preconditions):
+        for word, mask, value in tests:
+            for shift in range(0, 64, 8):
+                if (mask | value) >> shift & 255:
+                    wanted[word, shift].append((1 << number, mask >> shift & 255, value >> shift & 255))
+    places = list(wanted) or [(0, 0)]
+    everyone = 2 ** len(preconditions) - 1
+    sieves = np.empty((len(places), 256), np.int64)
+    for row, place in enumerate(places):
+        bits, masks, values = _table(wanted[place], 3).T
+        sieves[row] = everyone - (np.arange(256)[:, None] & masks != values) @ bits
+    finest_first = np.argsort(np.bitwise_count(sieves).sum(axis=1), kind="stable")
+    return [places[row] for row in finest_first], sieves[finest_first]
 
 
 def _table(rows: list, columns: int) -> Array:

@@ -19,11 +19,13 @@ class StateSpace:
         self.limits = limits
         self.state_count = 0
         self.edge_count = 0
+        # The tables of effects, and a batch of successors, take three states' room for each operator.
+        limits.check(0, 24 * packing.basic_words * len(self.grounding.operators))
         rules = packing.rules
         largest_batch = kernels.BATCH + len(rules.action)
         self._batch = np.empty((largest_batch, packing.basic_words), np.int64)
         self._scratch = np.empty((2, largest_batch), np.int64)
-        self._work_per_state = 60 + len(rules.triggers) + len(rules.action) // 4 + 2 * len(rules.derivations)
+        self._work_per_state = 60 + len(rules.sieves) // 2 + 2 * len(rules.derivations)
         self.store = kernels.Store(
             states=np.empty((1, packing.words), np.int64),
             slots=np.full(1, -1, np.int32),

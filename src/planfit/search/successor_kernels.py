@@ -2,22 +2,32 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from planfit.arrays import Array
 from planfit.compiled import Kernel, helper
 
 BATCH = 256
 """Successors are made in batches and then looked up together, so that the waits for memory overlap."""
+BLOCK = 63
+"""Preconditions are tested for this many operators at once, one in each bit of a signed word."""
+
+# Powers of two leave different remainders after division by 67, so a remainder tells which bit it came from.
+_PLACE_OF_BIT = np.zeros(67, np.int64)
+_PLACE_OF_BIT[[2**place % 67 for place in range(BLOCK)]] = range(BLOCK)
 
 
 class Rules(NamedTuple):
     test_start: Array
-    """Condition c is tests[test_start[c]:test_start[c + 1]]. Condition o is the precondition of operator o."""
+    """Condition c is tests[test_start[c]:test_start[c + 1]]."""
     tests: Array
     """Rows of (word, mask, value)."""
-    triggers: Array
-    """Rows of (word, shift, mask, offset): a field, whose value plus the offset picks a list of candidates."""
-    candidate_start: Array
-    candidates: Array
+    sieve_start: Array
+    """The preconditions of block b are sieves[sieve_start[b]:sieve_start[b + 1]]."""
+    sieve_byte: Array
+    """Rows of (word, shift): the byte of the state that a sieve reads."""
+    sieves: Array
+    """For each of that byte's 256 values, a bit for each operator of the block that the value allows."""
     action: Array
     clears: Array
     sets: Array
@@ -67,22 +77,14 @@ def _derive(rules: Rules, states: Array, row: int) -> None:
 
 
 @helper
-def _applicable(rules: Rules, states: Array, row: int, found: Array) -> int:
-    """Fill `found` with the operators that apply, in order, and return their number."""
-    count = 0
-    for trigger in range(len(rules.triggers)):
-        field = states[row, rules.triggers[trigger, 0]] >> rules.triggers[trigger, 1] & rules.triggers[trigger, 2]
-        bucket = rules.triggers[trigger, 3] + field
-        for candidate in range(rules.candidate_start[bucket], rules.candidate_start[bucket + 1]):
-            operator = rules.candidates[candidate]
-            if _holds(rules, operator, states, row):
-                place = count
-                while place > 0 and found[place - 1] > operator:
-                    found[place] = found[place - 1]
-                    place -= 1
-                found[place] = operator
-                count += 1
-    return count
+def _applicable(rules: Rules, block: int, states: Array, row: int) -> int:
+    """One bit for each operator of the block whose precondition holds."""
+    passed = -1
+    for sieve in range(rules.sieve_start[block], rules.sieve_start[block + 1]):
+        passed &= rules.sieves[sieve, states[row, rules.sieve_byte[sieve, 0]] >> rules.sieve_byte[sieve, 1] & 255]
+        if not passed:
+            break
+    return passed
 
 
 @helper
@@ -164,7 +166,6 @@ def expand(
     Returns how many of the wanted states are done, and the new counts of states and edges.
     """
     done = 0
-    found = scratch[1]
     while done < len(wanted) and count + len(batch) <= room and edges + len(batch) <= len(store.edge_target):
         size = 0
         while done < len(wanted) and size < BATCH:
@@ -174,13 +175,16 @@ def expand(
                 continue
             store.edge_start[row] = edges + size
             previous = -1
-            for number in range(_applicable(rules, store.states, row, found)):
-                operator = found[number]
-                if rules.action[operator] != previous:  # an action that is legal in two ways is one option
-                    previous = rules.action[operator]
-                    store.edge_action[edges + size] = previous
-                    _apply(rules, operator, store.states, row, batch, size)
-                    size += 1
+            for block in range(len(rules.sieve_start) - 1):
+                legal = _applicable(rules, block, store.states, row)
+                while legal:
+                    operator = block * BLOCK + _PLACE_OF_BIT[(legal & -legal) % 67]
+                    legal &= legal - 1
+                    if rules.action[operator] != previous:  # an action that is legal in two ways is one option
+                        previous = rules.action[operator]
+                        store.edge_action[edges + size] = previous
+                        _apply(rules, operator, store.states, row, batch, size)
+                        size += 1
             store.edge_end[row] = edges + size
         count = _look_up(rules, store, count, batch, size, scratch, True)
         for number in range(size):
