@@ -5,6 +5,7 @@ Boxes have no names, so boards that differ only in which box is where are one st
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -20,8 +21,8 @@ DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 _COMMENT = """Sokoban. The player walks to a neighbouring cell, or pushes one box ahead into a clear cell.
 (clear ?cell) means that no box is there. Walls are simply not cells."""
+_SIGNS = "#@+$*. -_"
 _LEGEND = "# wall, @ player, + player on target, $ box, * box on target, . target, and space, - or _ for floor"
-_BOARD_ROW = re.compile(r"[\s_-]*#|[-_ @+$*.]+#")
 _TITLE = re.compile(r"\s*title\s*:(.*)", re.IGNORECASE)
 _COMMENT_LINE = re.compile(r"\s*;+(.*)")
 
@@ -39,29 +40,36 @@ class Level:
 def read_levels(path: PathLike) -> dict[str, Level]:
     """The levels of a text file, each named by its `Title:` line, else by a `; name` line, else by its number."""
     lines = list(enumerate(read_text(path).split("\n"), start=1))
-    runs = [list(run) for _, run in groupby([(0, ""), *lines, (0, "")], lambda line: bool(_BOARD_ROW.match(line[1])))]
+    runs = [list(run) for _, run in groupby([(0, ""), *lines, (0, "")], lambda line: _is_board_row(line[1]))]
     boards, gaps = runs[1::2], [[text for _, text in run] for run in runs[::2]]
     if not boards:
         raise PlanfitError(f"{path} holds no Sokoban level. Draw one with {_LEGEND}.")
     levels: dict[str, Level] = {}
     for number, (board, title) in enumerate(zip(boards, _titles(gaps), strict=True), start=1):
         first_line = board[0][0]
-        name = "-".join(re.findall(r"[a-z0-9_]+", title.lower()))[:60] or f"level-{number}"
+        plain = unicodedata.normalize("NFKD", title.lower()).encode("ascii", "ignore").decode()
+        name = "-".join(re.findall(r"[a-z0-9_]+", plain))[:60] or f"level-{number}"
         if name in levels:
             raise PlanfitError(f"{path}, line {first_line}: a second level is named '{name}'. Rename one.")
         levels[name] = parse_level([text for _, text in board], str(path), first_line)
     return levels
 
 
+def _is_board_row(line: str) -> bool:
+    """Whether a line has a wall and is mostly signs, so that a mistyped row is reported instead of skipped."""
+    marks = "".join(line.split())
+    return "#" in marks and marks[0] != ";" and 2 * sum(mark in _SIGNS for mark in marks) > len(marks)
+
+
 def _titles(gaps: list[list[str]]) -> list[str]:
     """Each board's title, from the text between boards. Some collections put it above the board, and some below."""
+    readings = []
     for pattern in (_TITLE, _COMMENT_LINE):
         found = [[match[1] for line in gap if (match := pattern.match(line)) and match[1].strip()] for gap in gaps]
-        if found[-1] and not (pattern is _COMMENT_LINE and all(found[:-1])):
-            return [titles[0] if titles else "" for titles in found[1:]]
-        if any(found):
-            return [titles[-1] if titles else "" for titles in found[:-1]]
-    return [""] * (len(gaps) - 1)
+        above = [titles[-1] if titles else "" for titles in found[:-1]]
+        below = [titles[0] if titles else "" for titles in found[1:]]
+        readings += [below, above] if pattern is _TITLE else [above, below]
+    return min(readings, key=lambda titles: titles.count(""))
 
 
 def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1) -> Level:
@@ -73,7 +81,7 @@ def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1)
     rows = [row.rstrip() for row in rows]
     signs = {(r, c): sign for r, row in enumerate(rows, start=1) for c, sign in enumerate(row, start=1)}
     for cell, sign in signs.items():
-        if sign not in "#@+$*. -_":
+        if sign not in _SIGNS:
             raise error(cell, f"unknown sign {sign!r}. Use {_LEGEND}.")
     players, boxes, targets = ([cell for cell in signs if signs[cell] in kind] for kind in ("@+", "$*", ".+*"))
     if len(players) != 1:
