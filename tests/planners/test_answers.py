@@ -1,14 +1,17 @@
 import csv
 import os
 import runpy
+from dataclasses import replace
+from itertools import islice, pairwise
 
 import pytest
 from planners.helpers import ENGINES, OPTIMAL, pigeons, planner, require, roads, task_of
-from search.plain_pddl import PlainTask
+from search.plain_pddl import PlainTask, spell
 from search.random_pddl import RandomTask
 
 from planfit.errors import UnavailableError
 from planfit.pddl.ground import load_task
+from planfit.pddl.task import Condition
 from planfit.planners.pool import close_idle_workers
 
 SEEDS = int(os.environ.get("PLANFIT_TEST_SEEDS", "40"))
@@ -86,22 +89,44 @@ def test_answers_are_cached_by_goal_and_state():
     assert solver.solve(task) is found[1]
 
 
-@pytest.mark.parametrize(("name", "share"), [("pyperplan-opt", 1), ("fast-downward-opt", 8), ("symk-opt", 13)])
-def test_random_tasks_agree_with_a_plain_interpreter(name, share):
-    solver, checked = planner(name), 0
-    for seed in range(SEEDS // share):
+def random_cases():
+    """Tasks with their (cost, steps) by a plain interpreter, or None. Few random goals need a plan, so add far ones."""
+    for seed in range(SEEDS):
         written = RandomTask(seed, wide=False)
-        for problem in written.problems:
-            plain, task = PlainTask(written.domain, problem), task_of(written.domain, problem)
-            graph, complete = plain.explore(40)
-            if not complete or solver.unsupported_feature(task):
-                continue
-            best, found = plain.distances(graph).get(plain.start), solver.solve(task)
-            assert (found.plan is None) == (best is None), seed
-            if found.optimal:
-                assert (found.cost, len(found.plan)) == best, seed
-            checked += 1
-    assert checked >= SEEDS // share
+        plain, task = PlainTask(written.domain, written.problems[0]), task_of(written.domain, written.problems[0])
+        graph, complete = plain.explore(40)
+        if complete and len(graph) > 2:
+            yield task, plain.distances(graph).get(plain.start)
+            farthest = list(graph)[-1]
+            plain.is_goal = farthest.__eq__
+            changing = {spell(atom) for state in graph for atom in state ^ farthest}
+            true = changing.intersection(map(spell, farthest))
+            numbers = (tuple(sorted(map(task.grounding.atoms.index, names))) for names in (true, changing - true))
+            yield replace(task, goal=Condition(*numbers)), plain.distances(graph)[plain.start]
+
+
+@pytest.mark.parametrize(("name", "share"), [("pyperplan-opt", 1), ("fast-downward-opt", 3), ("symk-opt", 10)])
+def test_random_tasks_agree_with_a_plain_interpreter(name, share):
+    solver = planner(name, workers=2)
+    cases = [case for case in islice(random_cases(), 2 * SEEDS // share) if not solver.unsupported_feature(case[0])]
+    solutions = solver.solve_from([(task, task.initial) for task, _ in cases])
+    for (_, best), found in zip(cases, solutions, strict=True):
+        assert (found.plan is None) == (best is None)
+        assert not found.optimal or (found.cost, len(found.plan)) == best
+    assert sum(bool(found.optimal and found.plan) for found in solutions) >= len(cases) // 5 > 0
+
+
+def test_a_sparse_predicate_is_not_multiplied_out():
+    names = [f"n{number}" for number in range(40)]
+    links = " ".join(f"(next {here} {there})" for here, there in pairwise(names))
+    task = task_of(
+        """(define (domain diagonal) (:predicates (at ?a ?b ?c ?d ?e) (next ?a ?b))
+           (:action go :parameters (?a ?b) :precondition (and (at ?a ?a ?a ?a ?a) (next ?a ?b))
+            :effect (and (not (at ?a ?a ?a ?a ?a)) (at ?b ?b ?b ?b ?b))))""",
+        f"""(define (problem p) (:domain diagonal) (:objects {" ".join(names)}) (:init (at n0 n0 n0 n0 n0) {links})
+            (:goal (at n39 n39 n39 n39 n39)))""",
+    )
+    assert planner("pyperplan-opt", timeout=10).solve(task).cost == 39
 
 
 def test_competition_problems_have_their_published_costs(public_data):
