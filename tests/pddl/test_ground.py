@@ -205,6 +205,16 @@ def test_a_huge_grounding_is_refused(old, new, monkeypatch):
         edited(old, new)
 
 
+def test_exists_under_forall_does_not_multiply():
+    domain = """(define (domain d) (:predicates (near ?x ?y) (lit ?x) (bright ?x) (all-bright))
+      (:derived (bright ?x) (lit ?x))
+      (:derived (all-bright) (forall (?x) (exists (?y) (and (near ?x ?y) (bright ?y)))))
+      (:action light :parameters (?x) :effect (lit ?x)))"""
+    near = " ".join(f"(near {x} {y})" for x in "abcdefgh" for y in "abcdefgh" if x != y)
+    problem = f"(define (problem p) (:domain d) (:objects a b c d e f g h) (:init {near}) (:goal (all-bright)))"
+    assert planfit.inspect(ground(domain, problem)) == (2**8, 8 * 2**8, 2)
+
+
 def test_the_costs_of_one_action_add_up():
     assert edited("(price ?l)))", "2) (increase (total-cost) 5))").grounding.costs == (7, 7)
 

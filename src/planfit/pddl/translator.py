@@ -173,6 +173,9 @@ def instantiate_together(strict: StrictDomain, problems: list[Problem], source: 
                 axiom.uniquify_variables()
         literal_of: dict[Any, Any] = {}
         goals = [_goal_literals(task, problem.goal, objects_by_type, literal_of) for problem in problems]
+        normalize.eliminate_universal_quantifiers(task)
+        for place in normalize.all_conditions(task):
+            place.set(_with_exists_apart(place.condition))
         normalize.normalize(task)
         model = build_model.compute_model(pddl_to_prolog.translate(task))
         per_action = {
@@ -240,6 +243,14 @@ def _without_forall(condition: Any, objects_by_type: dict[str, list[str]]) -> An
 
     _check_size(size(condition))
     return expand(condition, {}).simplified()
+
+
+def _with_exists_apart(condition: Any) -> Any:
+    """The translator grounds `exists` side by side as one product. An `or` round each gives it a rule of its own."""
+    parts = [_with_exists_apart(part) for part in condition.parts]
+    if isinstance(condition, pddl.Conjunction) and sum(part.has_existential_part() for part in parts) > 1:
+        parts = [pddl.Disjunction([part]) if isinstance(part, pddl.ExistentialCondition) else part for part in parts]
+    return condition.change_parts(parts)
 
 
 def _goal_literals(task: Any, goal: Any, objects_by_type: dict[str, list[str]], literal_of: dict) -> list[Any]:
