@@ -76,6 +76,11 @@ def test_a_bad_row_is_named(read, old, new, message):
         read(KEYS.replace(old, new))
 
 
+def test_a_file_without_keys_is_refused(read):
+    with pytest.raises(PlanfitError, match="no key presses"):
+        read(KEYS.splitlines()[0])
+
+
 @pytest.mark.parametrize("levels", ["{", "[]", '{"07": {"map": [[9]]}}', json.dumps({"../07": LEVELS["07"]})])
 def test_bad_levels_are_named(read, levels):
     with pytest.raises(PlanfitError, match=r"levels\.json"):

@@ -146,6 +146,8 @@ def _read_maps(path: Path) -> dict[str, Level]:
 def _read_keys(path: Path, levels: set[str]) -> Iterator[_Key]:
     columns = ["person", "order", "step", "level", "t_ms", "key", "effect"]
     table = read_table(path, columns)[columns]
+    if table.empty:
+        raise PlanfitError(f"{path} has no key presses under its header. Check the export.")
 
     def require(column: str, valid: pd.Series, wanted: str) -> None:
         for row, value in table[column][~valid].items():
