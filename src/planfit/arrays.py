@@ -54,3 +54,11 @@ def grown(array: Array, rows: int) -> Array:
     larger = np.empty((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def lookup(keys: Array, wanted: Array) -> Array:
+    """The index of each wanted value among the sorted keys, or len(keys) if it is not there."""
+    if not len(keys):
+        return np.zeros(len(wanted), np.int64)
+    places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, places, len(keys))

@@ -22,9 +22,7 @@ def tower(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Tower of London tasks: a standard set, or your own boards on any pegs."""
-    if not all(height.isdecimal() for height in options.names(pegs)):
-        raise PlanfitError(f"--pegs is '{pegs}'. Give whole numbers with commas between, such as 3,2,1.")
-    puzzle = planfit.Tower(tuple(map(int, options.names(pegs))))
+    puzzle = planfit.Tower(tuple(options.counts(pegs, "--pegs")))
     if (task_set or "").lower() == "berg" and not (start or goal) and puzzle == planfit.Tower():
         tasks = planfit.berg_tasks()
     elif start and goal and not task_set:

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from planfit import progress
-from planfit.cli import generating, modelling, planning, studies, tasks
+from planfit.cli import generating, modelling, planning, simulating, studies, tasks
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
 
@@ -23,6 +23,7 @@ for panel, commands in {
     "Tasks": [tasks.inspect, planning.solve, planning.planners],
     "Studies": [studies.import_, studies.check],
     "Models": [modelling.compare, modelling.fit, modelling.predict],
+    "Simulation": [simulating.demo, simulating.simulate, simulating.recover],
 }.items():
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)  # type: ignore[type-var]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from planfit.errors import PlanfitError
 from planfit.search.limits import DEFAULT_LIMITS
 
 MAX_STATES = DEFAULT_LIMITS.max_states
@@ -54,3 +55,9 @@ Covariates = Annotated[
 def names(text: str) -> list[str]:
     """The items of a list with commas."""
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def counts(text: str, option: str) -> list[int]:
+    if not all(item.isdecimal() and int(item) > 0 for item in names(text)):
+        raise PlanfitError(f"{option} is '{text}'. Give whole numbers above 0 with commas between, such as 3,2,1.")
+    return [int(item) for item in names(text)]

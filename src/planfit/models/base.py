@@ -1,7 +1,8 @@
 """What planfit's own models share. A user's model needs only `fit(study, train)` and `predict(study)`."""
 
+import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,14 @@ from numpy.typing import ArrayLike
 from planfit.arrays import Array, is_best, normalised
 from planfit.errors import PlanfitError
 from planfit.models.pauses import draw_pauses, pause_quantiles
-from planfit.models.rollout import MAX_STEPS, Design, Move, roll_out, sample_options
+from planfit.models.rollout import MAX_STEPS, Design, Move, Player, roll_out, sample_options
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
+
+
+class Forecast(NamedTuple):
+    probabilities: Array
+    replanning: float
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,6 +31,9 @@ class Model:
     learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     learns_from_whole_trials: ClassVar[bool] = False
+    generative: ClassVar[bool] = True
+    profile_columns: ClassVar[tuple[str, ...]] = ()
+    """The columns of the table `user_profiles` that are a person's parameters."""
 
     @property
     def covariates(self) -> list[str]:
@@ -69,7 +78,26 @@ class Model:
 
     def simulate(self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS) -> Study:
         """A new study, labelled as simulated, in which the model plays each trial of the design."""
-        return roll_out(design, self._sample, seed, max_steps, f"played by {self.name or type(self).__name__}")
+        self.check_fitted()
+        name = self.name or type(self).__name__
+        if not self.generative:
+            raise PlanfitError(f"{name} predicts but does not simulate. Use replanner, or another model.")
+        design = Design.of(design) if isinstance(design, Study) else design
+        player = self.populated(design, np.random.default_rng([seed, 1]))._player()
+        return roll_out(design, player, seed, max_steps, f"played by {name}")
+
+    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+        """The model with a profile drawn for each person of the design whom it has not met."""
+        return self
+
+    def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
+        """For the last decision of one trial. Without a theory of time, a pause that goes on counts as over."""
+        return Forecast(self._probabilities(trial)[trial.starts[-2] :], np.nan)
+
+    def last_trial(self, participant: str) -> int:
+        """The number of the last trial of this person that the model has learnt from, where it keeps count."""
+        trials = self.learned.get("people", {}).get(participant, {}).get("trials", [])
+        return max((int(name.split()[0]) for name in trials), default=0)
 
     def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
         """Predict whole trials by taking the likeliest action again and again. The seed breaks ties."""
@@ -105,12 +133,21 @@ class Model:
         """The probability of every option, from each trial's own past."""
         raise NotImplementedError
 
-    def _sample(self, decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
+    def _player(self) -> Player:
         """A model without a theory of time pauses as the training data did at that step, then acts given the pause."""
-        self.check_fitted()
-        pauses = draw_pauses(self.learned["pauses"], decisions.step[last], rng.random(last.sum()))
-        decisions.time_ms[last] = pauses
-        return Move(sample_options(self.probabilities(decisions, last), decisions.option_count[last], rng), pauses)
+
+        def play(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
+            pauses = draw_pauses(self.learned["pauses"], decisions.step[last], rng.random(last.sum()))
+            decisions.time_ms[last] = pauses
+            return Move(sample_options(self.probabilities(decisions, last), decisions.option_count[last], rng), pauses)
+
+        return play
+
+    def _with(self, learned: dict[str, Any]) -> Self:
+        """A copy in which part of `learned` is replaced."""
+        other = copy.copy(self)
+        other.learned = self.learned | learned
+        return other
 
 
 def rows_by_name(table: dict[str, Any], names: list[str], width: int) -> Array:

@@ -9,13 +9,14 @@ the plan runs out, so all the weight is on k = t mod d.
 """
 
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array, softmax, starts_of
 from planfit.errors import PlanfitError
+from planfit.models.base import Forecast
 from planfit.models.detector import ReplanningDetector
 from planfit.models.guidance import LookaheadModel, shortfall
 from planfit.models.pauses import draw_pauses
@@ -32,6 +33,8 @@ class ProAct(ProfileModel, LookaheadModel):
     step_cost: float = 0.0
     temperature: float = 1.0
     seed: int = 0
+
+    profile_columns: ClassVar[tuple[str, ...]] = ("depth",)
 
     def __post_init__(self) -> None:
         if not 0.05 <= self.temperature < np.inf:
@@ -115,6 +118,9 @@ class ProAct(ProfileModel, LookaheadModel):
     def replanning(self, decisions: Decisions) -> Array:
         """The detector's probability that each step is a planning step."""
         return self._weights(decisions)[:, 0] if self.times != "ignored" else np.full(len(decisions), np.nan)
+
+    def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
+        return super().forecast(trial, waiting)._replace(replanning=self.replanning(trial)[-1])
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:
         tables = super().tables(study)

@@ -7,7 +7,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.models.base import Model, rows_by_name
+from planfit.models.rollout import Design
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -24,7 +25,7 @@ _TIE = 1e-9
 
 @dataclass(kw_only=True, eq=False)
 class ProfileModel(Model):
-    """Subclasses give the encoding: `_candidates`, `_component_names`, `_log_posterior` and `_given`."""
+    """Subclasses give the encoding: `_candidates`, `_component_names`, perhaps `_log_prior`, and `_given`."""
 
     users: bool = True
     tasks: bool = True
@@ -72,6 +73,12 @@ class ProfileModel(Model):
         users = rows_by_name(self.learned["users"], decisions.participant_names, width)[decisions.participant]
         tasks = rows_by_name(self.learned["tasks"], decisions.task_names, width)[decisions.task]
         return self._given(decisions, self.learned["intercept"] + users + tasks)
+
+    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+        """Each new person borrows the profile of someone in the training data."""
+        known = list(self.learned["users"].values())
+        new = sorted(set(design.trials["participant"].astype(str)) - set(self.learned["users"])) if known else []
+        return self._with({"users": self.learned["users"] | {name: known[rng.integers(len(known))] for name in new}})
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:
         """Each trial's encoding, and the profiles. A value is left empty where the data cannot identify it."""

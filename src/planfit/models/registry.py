@@ -10,13 +10,17 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.models import rules
 from planfit.models.base import Model
 from planfit.models.cloning import Cloning
+from planfit.models.ensemble.model import Ensemble
 from planfit.models.proact import ProAct
+from planfit.models.replanner.model import Replanner
 from planfit.plugins import load_object
 
 PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, True), "proact": (True, True)}
 """The paper's four models, and whether each has user profiles and task profiles."""
 
 _MODELS: dict[str, partial[Model]] = {
+    "replanner": partial(Replanner),
+    "ensemble": partial(Ensemble),
     **{name: partial(ProAct, users=users, tasks=tasks) for name, (users, tasks) in PROFILES.items()},
     **{
         f"{name}-untimed": partial(ProAct, users=users, tasks=tasks, times="ignored")

@@ -30,7 +30,9 @@ class Design:
         """The people, tasks and covariates of a study, without what anyone did."""
         firsts = study.decisions.trial_starts[:-1]
         covariates = {name: values[firsts] for name, values in study.decisions.covariates.items()}
-        return cls(study.tasks, study.trials[["participant", "trial", "task"]].assign(**covariates), list(covariates))
+        trials = study.trials[["participant", "trial", "task"]]
+        own = {name: values for name, values in covariates.items() if name != "trial"}
+        return cls(study.tasks, trials.assign(**own), list(covariates))
 
     @classmethod
     def random(cls, tasks: TaskSet, participants: int, trials: int, seed: int = 0) -> "Design":
@@ -48,6 +50,19 @@ class Design:
             for number, task in enumerate(np.concatenate([rng.permutation(names) for _ in range(rounds)])[:trials], 1)
         ]
         return cls(tasks, pd.DataFrame(rows, columns=["participant", "trial", "task"]).astype({"task": str}))
+
+    @classmethod
+    def like(cls, study: Study, participants: int | None, trials: int | None, seed: int = 0) -> "Design":
+        """New people on a study's tasks. Each has the covariates of one real person, trial by trial."""
+        real = cls.of(study)
+        played = np.bincount(study.decisions.trial_participant)
+        participants, trials = participants or len(played), trials or round(played.mean())
+        design = cls.random(study.tasks, participants, trials, seed)
+        rng = np.random.default_rng([seed, 1])
+        donor = np.resize(rng.permutation(len(played)), participants).repeat(trials)
+        rows = starts_of(played)[donor] + (design.trials["trial"].to_numpy() - 1) % played[donor]
+        borrowed = {name: real.trials[name].to_numpy()[rows] for name in real.covariates if name != "trial"}
+        return cls(study.tasks, design.trials.assign(**borrowed), real.covariates)
 
 
 class Move(NamedTuple):
@@ -88,6 +103,8 @@ def roll_out(design: Study | Design, player: Player, seed: int, max_steps: int, 
             *(path.ravel(), choices.ravel(), times.flatten()),
             {name: np.repeat(trials[name].to_numpy()[active], step) for name in design.covariates},
         )
+        if "step" in design.covariates:
+            decisions.covariates["step"] = decisions.step + 1.0
         last = decisions.step == step - 1
         move = player(decisions, last, rng)
         choices[:, -1], times[:, -1] = move.choice, move.time_ms

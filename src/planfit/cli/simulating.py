@@ -1,0 +1,118 @@
+"""Commands that make simulated data."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import planfit
+from planfit.cli import options
+from planfit.cli.modelling import ModelFile, print_comparison
+from planfit.cli.output import print_json, print_table
+from planfit.cli.studies import describe
+from planfit.errors import PlanfitError
+
+Source = Annotated[Path, Argument(help="A study, or a folder with only domain.pddl and problems/.")]
+MaxSteps = Annotated[int, Option(min=1, max=10_000, help="A simulated trial stops after this many steps.")]
+
+
+def demo(
+    participants: Annotated[int, Option(min=2, help="How many people to simulate.")] = 40, seed: options.Seed = 0
+) -> None:
+    """Simulate a cohort on the 117 Berg tasks, and compare all models on it."""
+    print_comparison(planfit.run_demo(participants, seed))
+    print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
+
+
+def simulate(
+    model: ModelFile,
+    source: Source,
+    out: options.OutFolder,
+    participants: Annotated[int | None, Option(min=1, help="New people, instead of the study's own.")] = None,
+    trials: Annotated[int | None, Option(min=1, help="Trials for each new person.")] = None,
+    max_steps: MaxSteps = 100,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+    skip_invalid: options.SkipInvalid = False,
+    heuristic: options.Heuristic = None,
+    max_states: options.MaxStates = options.MAX_STATES,
+    max_memory: options.MaxMemory = options.MAX_MEMORY,
+) -> None:
+    """Let a saved model play a study's design, or a new one, and write the simulated study."""
+    from planfit.files import check_free
+
+    check_free(out, overwrite, folder=True)
+    fitted = planfit.load_model(model, heuristic)
+    loaded = _load(source, skip_invalid, fitted.covariates, max_states, max_memory)
+    if isinstance(loaded, planfit.Study):
+        design = planfit.Design.like(loaded, participants, trials, seed) if participants or trials else loaded
+    elif participants:
+        design = planfit.Design.random(loaded, participants, trials or len(loaded.problems), seed)
+    else:
+        raise PlanfitError(f"{source} has no steps.csv to take a design from. Give --participants.")
+    study = fitted.simulate(design, seed, max_steps)
+    study.save(out, overwrite)
+    print(f"{describe(study.summary())}\nWrote {out}")
+
+
+def recover(
+    source: Source,
+    models: Annotated[str, Option(help="Models that simulate.")] = "replanner,proact,optimal-no-undo",
+    participants: Annotated[str, Option(help="Numbers of people to try, such as 20,40.", show_default=False)] = "",
+    trials: Annotated[str, Option(help="Numbers of trials for each person to try.", show_default=False)] = "",
+    repeats: Annotated[int, Option(min=1, max=1000, help="Simulated studies for each design and model.")] = 3,
+    max_steps: MaxSteps = 100,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+    out: Annotated[Path | None, Option(help="Also write the tables to this folder.")] = None,
+    overwrite: options.Overwrite = False,
+    skip_invalid: options.SkipInvalid = False,
+    covariates: options.Covariates = "",
+    heuristic: options.Heuristic = None,
+    max_depth: options.MaxDepth = None,
+    max_states: options.MaxStates = options.MAX_STATES,
+    max_memory: options.MaxMemory = options.MAX_MEMORY,
+) -> None:
+    """Find out how well a design recovers each model and its parameters."""
+    from planfit.files import check_free
+
+    if out:
+        check_free(out, overwrite, folder=True)
+    sizes = {
+        "participants": options.counts(participants, "--participants"),
+        "trials": options.counts(trials, "--trials"),
+    }
+    found = planfit.recover(
+        _load(source, skip_invalid, options.names(covariates), max_states, max_memory), options.names(models),
+        participants=sizes["participants"], trials=sizes["trials"], repeats=repeats, seed=seed, max_steps=max_steps,
+        heuristic=heuristic, max_depth=max_depth,
+    )  # fmt: skip
+    tables = {"parameters": found.parameters, "confusion": found.confusion}
+    if json:
+        print_json({"simulated": True} | {name: table.to_dict("records") for name, table in tables.items()})
+    else:
+        titles = (
+            "SIMULATED data: recovery of people's parameters (coverage is of 90% intervals)",
+            "\nSIMULATED data: the share of studies in which each model predicted best",
+        )
+        for title, table in zip(titles, tables.values(), strict=True):
+            if not table.empty:
+                rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+                print_table(title, list(table), rows, text_columns=4 if "parameter" in table else 3)
+    if out:
+        planfit.save_tables(tables | {"runs": found.runs, "winners": found.winners}, out, overwrite, simulated=True)
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.2f}".replace("nan", "") if isinstance(value, float) else str(value)
+
+
+def _load(
+    folder: Path, skip_invalid: bool, covariates: list[str], max_states: int, max_memory: int
+) -> "planfit.Study | planfit.TaskSet":
+    from planfit.studies.folder import entry
+
+    budget = planfit.Budget(planfit.Limits(max_states, max_memory))
+    if not entry(folder, "steps.csv").exists():
+        return planfit.load_tasks(folder, budget)
+    return planfit.load_study(folder, skip_invalid=skip_invalid, covariates=covariates, budget=budget)

@@ -1,0 +1,131 @@
+"""Would a design recover the truth? Simulate it from known models, and see what fitting finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from planfit.errors import PlanfitError
+from planfit.evaluation.comparison import compare
+from planfit.models.base import Model
+from planfit.models.registry import make_model
+from planfit.models.replanner.model import Replanner
+from planfit.models.rollout import MAX_STEPS, Design
+from planfit.progress import note, track
+from planfit.studies.study import Study
+from planfit.studies.taskset import TaskSet
+
+DEFAULT_MODELS = ("replanner", "proact", "optimal-no-undo")
+
+_DESIGN = ["participants", "trials"]
+_PILOT = (30, 20)
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """All of it is simulated. `trials` is per participant."""
+
+    runs: pd.DataFrame
+    """One row for each design, repeat, generating model and parameter."""
+    winners: pd.DataFrame
+    """For each design, repeat and generating model, the model with the best held-out log-likelihood."""
+    models: list[str]
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """Means over repeats: the correlation of people's true and fitted values, the share of 90% intervals that hold
+        the truth, and for replanning the AUC over the steps after the first.
+        """
+        return (
+            self.runs.drop(columns="repeat").groupby([*_DESIGN, "model", "parameter"], sort=False).mean().reset_index()
+        )
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """For each design and generating model, the share of repeats that each model won."""
+        won = self.winners.assign(**{name: self.winners["winner"] == name for name in self.models})
+        return won.groupby([*_DESIGN, "generated_by"], sort=False)[self.models].mean().reset_index()
+
+
+def recover(
+    source: Study | TaskSet,
+    models: Sequence[str] = DEFAULT_MODELS,
+    *,
+    participants: Sequence[int] = (),
+    trials: Sequence[int] = (),
+    repeats: int = 3,
+    seed: int = 0,
+    max_steps: int = MAX_STEPS,
+    **settings: Any,
+) -> Recovery:
+    """Each model is fitted to the study, and then plays every combination of `participants` and `trials`.
+
+    Without either it plays the study's own design. Given only tasks, the study is one that a replanner with made-up
+    parameters has played.
+    """
+    if repeats < 1 or not models:
+        raise PlanfitError("Recovery needs at least one repeat and one model.")
+    generators = {name: make_model(name, seed=seed, **settings) for name in models}
+    for name, model in generators.items():
+        if not getattr(model, "generative", False):
+            raise PlanfitError(f"{name} does not simulate, so it cannot be recovered. Leave it out of --models.")
+    pilot = source if isinstance(source, Study) else _made_up_pilot(source, seed, max_steps)
+    for model in generators.values():
+        model.fit(pilot)
+    people = len(pilot.decisions.participant_names)
+    usual = max(1, round(len(pilot.trials) / people))
+    own_design = isinstance(source, Study) and not participants and not trials
+    sizes = [(count, each) for count in participants or [people] for each in trials or [usual]]
+    jobs = [(size, repeat, name) for size in sizes for repeat in range(1, repeats + 1) for name in generators]
+    runs, winners = [], []
+    for size, repeat, name in track(jobs, "Recovering"):
+        rng = np.random.default_rng([seed, *size, repeat])
+        design = Design.of(pilot) if own_design else Design.like(pilot, *size, seed=int(rng.integers(2**31)))
+        truth = generators[name].populated(design, rng)
+        study = truth.simulate(design, int(rng.integers(2**31)), max_steps)
+        label = dict(zip(_DESIGN, size, strict=True)) | {"repeat": repeat}
+        if truth.profile_columns:
+            fitted = make_model(name, seed=seed, **settings).fit(study)
+            runs += [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
+        if len(generators) > 1:
+            winner = compare(study, list(generators), repeats=1, seed=seed, **settings).models["name"][0]
+            winners.append(label | {"generated_by": generators[name].name, "winner": winner})
+    columns = [*_DESIGN, "repeat", "model", "parameter", "correlation", "coverage", "identified", "auc"]
+    return Recovery(
+        pd.DataFrame(runs, columns=columns),
+        pd.DataFrame(winners, columns=[*_DESIGN, "repeat", "generated_by", "winner"]),
+        [model.name for model in generators.values()],
+    )
+
+
+def _made_up_pilot(tasks: TaskSet, seed: int, max_steps: int) -> Study:
+    note("There is no log to fit to, so the simulated people have made-up parameters. A pilot study gives truer ones.")
+    return Replanner.example(tasks).simulate(Design.random(tasks, *_PILOT, seed=seed), seed, max_steps)
+
+
+def _parameters(truth: Model, fitted: Model, study: Study) -> list[dict[str, Any]]:
+    tables = fitted.tables(study)
+    if "user_profiles" not in tables:
+        return []
+    true, found = truth.tables(study)["user_profiles"], tables["user_profiles"]
+    rows: list[dict[str, Any]] = []
+    for name in truth.profile_columns:
+        known = true[name].notna() & found[name].notna()
+        actual, estimate = true[name][known], found[name][known]
+        row = {"parameter": name, "identified": known.mean()}
+        if known.sum() > 2 and actual.std() > 0 and estimate.std() > 0:
+            # The others are factors, whose logs are what is Gaussian.
+            row["correlation"] = actual.corr(estimate) if name == "depth" else np.log(actual).corr(np.log(estimate))
+        if f"{name}_low" in found:
+            row["coverage"] = actual.between(found[f"{name}_low"][known], found[f"{name}_high"][known]).mean()
+        rows.append(row)
+    later = study.steps["step"] > 1  # the first step is always planned, which would flatter
+    if "true_replanning" in study.steps and study.steps["true_replanning"][later].nunique() == 2:
+        from sklearn.metrics import roc_auc_score
+
+        for column in ("replanning", "replanning_in_hindsight"):
+            auc = roc_auc_score(study.steps["true_replanning"][later], tables["replanning"][column][later])
+            rows.append({"parameter": column, "auc": auc})
+    return rows

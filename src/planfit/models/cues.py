@@ -1,0 +1,103 @@
+"""What can be known at a decision before it is made, in terms that fit any PDDL domain."""
+
+from functools import cached_property
+
+import numpy as np
+
+from planfit.arrays import Array, sums_before
+from planfit.models.guidance import WORST_SHORTFALL
+from planfit.search import signatures
+from planfit.search.lookahead import Lookahead
+from planfit.studies.decisions import Decisions
+
+SCHEMAS = 3
+"""How many of a domain's action names get cues of their own, besides the commonest."""
+
+
+def common_schemas(decisions: Decisions, train: Array) -> list[str]:
+    """The names of the actions taken most often in training, after the commonest, which is the reference."""
+    options, counts = np.unique(decisions.option[decisions.chosen[train]], return_counts=True)
+    names, schema = np.unique([decisions.tasks.positions.actions[o][1:-1].split()[0] for o in options], False, True)
+    return names[np.argsort(-np.bincount(schema, counts), kind="stable")][1 : 1 + SCHEMAS].tolist()
+
+
+class Cues:
+    def __init__(self, decisions: Decisions, lookahead: Lookahead, planner: str | None, schemas: list[str]) -> None:
+        self.decisions = decisions
+        self.schemas = schemas
+        first = decisions.starts[:-1]
+        self.optimal, self.distance = decisions.optimal(planner)
+        q_values = decisions.q_values(lookahead)
+        self.best_values = np.maximum.reduceat(q_values, first)
+        self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL)
+        """By option and depth: how far the option looks behind the best one."""
+        self.leaf_value = q_values[:, 0]
+        table = decisions.tasks.positions.table("signatures", signatures.option_signatures, decisions.position)
+        self.signatures = table[decisions.option]
+        self._previous = decisions.chosen[np.maximum(np.arange(len(decisions)) - 1, 0)]
+        self._goes_on = decisions.step > 0
+
+    def of_previous(self, values: Array) -> Array:
+        """For each decision, the value of the option taken just before it; 0 at the start of a trial."""
+        return values[self._previous] * self._goes_on
+
+    def so_far(self, values: Array) -> Array:
+        """For each decision, the sum over the earlier decisions of its trial."""
+        return sums_before(values, self.decisions.trial_starts[self.decisions.trial])
+
+    @cached_property
+    def movement(self) -> Array:
+        """For each option, a signature of going from the last gesture to its own."""
+        gesture = self.signatures[:, signatures.GESTURE]
+        return gesture + (self.of_previous(gesture) * signatures.MIX)[self.decisions.owner]
+
+    @cached_property
+    def of_options(self) -> dict[str, Array]:
+        decisions = self.decisions
+        words = self.signatures[:, signatures.FIRST_ARGUMENT :]
+        repeated = (words == words[self._previous[decisions.owner]]) & (words != 0)
+        repeated &= (self._goes_on[decisions.owner] & ~decisions.is_undo)[:, None]
+        schema = self.signatures[:, signatures.SCHEMA]
+        return {
+            "undo": decisions.is_undo,
+            "revisit": self._leads_to_visited() & ~decisions.is_undo,
+            "looks worse at once": self.shortfall[:, 0],
+            "looks worse in two": self.shortfall[:, min(1, self.shortfall.shape[1] - 1)],
+            **{f"repeats argument {slot + 1}": repeated[:, slot] for slot in range(signatures.ARGUMENTS)},
+            **{f"is {name}": schema == signatures.signature(name) for name in self.schemas},
+        }
+
+    @cached_property
+    def of_decisions(self) -> dict[str, Array]:
+        decisions = self.decisions
+        first = decisions.starts[:-1]
+        dead_end = np.isinf(self.distance)
+        ways_on = np.add.reduceat(~decisions.is_undo, first, dtype=np.int64)
+        leaf = self.of_previous(self.leaf_value)
+        # Options that look best, nearby and further off, but are not optimal.
+        tempting = self.shortfall[:, [min(1, self.shortfall.shape[1] - 1), min(3, self.shortfall.shape[1] - 1)]] == 0
+        misleading = np.add.reduceat(tempting & ~self.optimal[:, None], first, dtype=float)
+        misleading /= np.add.reduceat(tempting, first, dtype=float)
+        return {
+            "first step": ~self._goes_on,
+            "log step": np.log1p(decisions.step) / 2 - 1,
+            "log distance": np.log(np.where(dead_end, 6, self.distance) / 6),
+            "dead end": dead_end,
+            "one way on": ways_on <= 1,
+            "log ways on": np.log(np.maximum(ways_on, 1)),
+            "misleading nearby": misleading[:, 0],
+            "misleading further": misleading[:, 1],
+            "after a slip": self.of_previous(~self.optimal),
+            "after an undo": self.of_previous(decisions.is_undo),
+            "after progress": (leaf > decisions.earlier(leaf, fill=0)) & (decisions.step > 1),
+            **{f"after {name}": self.of_previous(self.of_options[f"is {name}"]) for name in self.schemas},
+        }
+
+    def _leads_to_visited(self) -> Array:
+        decisions = self.decisions
+        positions = decisions.tasks.positions
+        here = decisions.trial << 32 | positions.state(decisions.position)
+        there = decisions.trial[decisions.owner] << 32 | positions.next_state(decisions.option)
+        order = here.argsort(kind="stable")
+        first_visit = order[np.minimum(here[order].searchsorted(there), len(here) - 1)]
+        return (here[first_visit] == there) & (first_visit <= decisions.owner)

@@ -1,0 +1,67 @@
+"""What the ensemble's trees see of each option. Everything comes from the past and the pause."""
+
+import numpy as np
+
+from planfit.arrays import Array
+from planfit.models.ensemble.counts import Counts
+from planfit.models.replanner import kernels
+from planfit.models.replanner.inputs import Learned, Prepared
+from planfit.models.replanner.structure import PROFILE
+
+
+def option_features(
+    learned: Learned, counts: Counts, found: Prepared, options: Array, new_trials: Array | None = None
+) -> tuple[list[str], Array]:
+    """The names of the features, and a row for each of the options. The first is the replanner's log probability."""
+    cues, data, results = found.cues, found.passes.data, found.passes.results
+    decisions = cues.decisions
+    probability = results.probability[options]
+    chosen = results.probability[decisions.chosen]
+    pause = results.beliefs[:, kernels.PAUSE_SURPRISE]
+    trial = decisions.trial
+    first = decisions.trial_starts[trial]
+    past = cues.so_far(
+        np.array([~cues.optimal[decisions.chosen], decisions.is_undo[decisions.chosen], np.log(chosen)]).T
+    )
+    per_decision = {
+        "replanning": results.beliefs[:, kernels.REPLANNING],
+        "holds a solution": results.beliefs[:, kernels.HOLDS_SOLUTION],
+        "pause": data.log_time,
+        "pause for this person": pause,
+        "last pause": decisions.earlier(pause, np.nan),
+        "pause before last": decisions.earlier(pause, np.nan, by=2),
+        "first pause": data.log_time[first],
+        "first pause for this person": pause[first],
+        "slips so far": past[:, 0],
+        "undos so far": past[:, 1],
+        "surprise so far": past[:, 2],
+        "last probability": decisions.earlier(chosen, np.nan),
+        "distance gained": np.minimum(cues.distance[first], 1e3) - np.minimum(cues.distance, 1e3),
+        "heuristic value": cues.best_values[:, 0],
+        "gain in sight": cues.best_values[:, -1] - cues.best_values[:, 0],
+        "options": decisions.option_count,
+        "optimal options": np.add.reduceat(cues.optimal, decisions.starts[:-1], dtype=float),
+        "trial number": decisions.trial_number[trial],
+    }
+    owner = decisions.owner[options]
+    people = found.people[trial[owner]]
+    appeal, motor = found.weights.option_effects[data.effect_index[options]].T
+    per_option = {
+        "log probability": np.log(probability),
+        "optimal": cues.optimal[options],
+        "appeal": appeal,
+        "motor time": motor,
+        "pause beyond the motor time": data.log_time[owner] - people[:, kernels.PAUSE] - motor,
+    }
+    blocks = [
+        (list(per_option), np.array(list(per_option.values())).T),
+        (list(per_decision), np.array(list(per_decision.values())).T[owner]),
+        ([*learned["cues"], *(term["label"] for term in learned["terms"])], data.cues[owner, 1:]),
+        counts.features(found, options, new_trials),
+        (learned["habits"], data.habits[options]),
+        ([f"behind at depth {depth + 1}" for depth in range(learned["depth"])], cues.shortfall[options]),
+        ([f"person's {name}" for name in PROFILE], people),
+        ([f"task's {name}" for name in PROFILE], found.weights.offsets[trial[owner], : len(PROFILE)] - people),
+    ]
+    names = [name for labels, _ in blocks for name in labels]
+    return names, np.concatenate([values for _, values in blocks], axis=1, dtype=np.float32)

@@ -1,0 +1,134 @@
+"""Predictions while a person plays, for a robot or a tutor."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike
+from planfit.models.base import Model
+from planfit.models.saving import load_model
+from planfit.pddl.syntax import Source
+from planfit.pddl.task import ground_name
+from planfit.studies.decisions import Decisions
+from planfit.studies.tables import column_name
+from planfit.studies.taskset import DEFAULT_BUDGET, Budget, TaskSet
+
+
+class Prediction(NamedTuple):
+    probabilities: dict[str, float]
+    """For every legal action."""
+    replanning: float | None
+    """The chance that the person is making a new plan; None from a model that has no such notion."""
+
+    @property
+    def action(self) -> str:
+        """The likeliest action."""
+        return max(self.probabilities, key=self.probabilities.__getitem__)
+
+
+class LivePredictor:
+    """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt."""
+
+    def __init__(self, model: Model | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
+        self.model = model if isinstance(model, Model) else load_model(model)
+        self.model.check_fitted()
+        self._budget = budget
+        self._task_sets: dict[tuple[str, str], TaskSet] = {}
+        self._last_trial: dict[str, int] = {}
+        self._path: list[int] = []
+        self._choices: list[int] = []
+        self._pauses: list[float] = []
+
+    def start(
+        self,
+        participant: str,
+        problem: PathLike,
+        trial: int | None = None,
+        covariates: Mapping[str, float | str] | None = None,
+    ) -> None:
+        """Begin a trial on a problem file, whose name is the task's. By default it is the person's next trial."""
+        given = {column_name(name): value for name, value in (covariates or {}).items()}
+        if missing := set(self.model.covariates) - {*given, "trial", "step"}:
+            raise PlanfitError(f"The model needs the covariate '{min(missing)}'. Pass it in `covariates`.")
+        source, task = Source.read(problem), Path(problem).stem
+        if (task, source.text) not in self._task_sets:
+            domain = Source("the model's domain", self.model.learned["domain"])
+            self._task_sets[task, source.text] = TaskSet(domain, {task: source}, self._budget)
+        self.finish()
+        self._tasks, self._task, self._participant = self._task_sets[task, source.text], task, str(participant)
+        last = self._last_trial.get(self._participant, self.model.last_trial(self._participant))
+        self._trial = last + 1 if trial is None else trial
+        self._covariates = given | {"trial": self._trial}
+        self._tasks.positions.cover(task)
+        self._path = [self._tasks.positions.start(task)]
+        if self.options:
+            self.predict()  # searches and compiles now, so that later answers come at once
+
+    @property
+    def options(self) -> list[str]:
+        """The actions that are legal now."""
+        return list(self._moves())
+
+    @property
+    def solved(self) -> bool:
+        self._moves()
+        return bool(self._tasks.positions.is_goal(np.array(self._path[-1:]))[0])
+
+    def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
+        """Give `pause_ms` if the pause before the action is over, `waiting_ms` if it is still going on, or neither."""
+        if pause_ms is not None and waiting_ms is not None:
+            raise PlanfitError("Give pause_ms or waiting_ms, not both.")
+        if not (moves := self._moves()):
+            raise PlanfitError("No action is legal in this state, so there is nothing to predict.")
+        time_ms = _checked(pause_ms if waiting_ms is None else waiting_ms)
+        trial = self._decisions(self._path, [*self._choices, 0], [*self._pauses, time_ms])
+        probabilities, replanning = self.model.forecast(trial, waiting=waiting_ms is not None)
+        chance = None if math.isnan(replanning) else float(replanning)
+        return Prediction(dict(zip(moves, probabilities.tolist(), strict=True)), chance)
+
+    def act(self, action: str, pause_ms: float | None = None) -> None:
+        """Tell the predictor what the person did, and after how long a pause."""
+        moves, name, time_ms = self._moves(), ground_name(action), _checked(pause_ms)
+        if name not in moves:
+            raise PlanfitError(f"{name} is not legal now. Legal: {' '.join(moves) or 'nothing'}.")
+        self._path.append(self._tasks.positions.after(moves[name]))
+        self._choices.append(list(moves).index(name))
+        self._pauses.append(time_ms)
+
+    def finish(self) -> None:
+        """End the trial and learn from it. `start` does this too."""
+        if self._choices:
+            self.model = self.model.having_seen(self._decisions(self._path[:-1], self._choices, self._pauses))
+            self._last_trial[self._participant] = self._trial
+        self._path, self._choices, self._pauses = [], [], []
+
+    def _moves(self) -> dict[str, int]:
+        if not self._path:
+            raise PlanfitError("No trial is under way. Call start(participant, problem) first.")
+        return self._tasks.positions.moves[self._path[-1]]
+
+    def _decisions(self, path: list[int], choices: list[int], pauses: list[float]) -> Decisions:
+        covariates = {}
+        for name in self.model.covariates:
+            value = self._covariates.get(name)
+            if name == "step":
+                covariates[name] = np.arange(1.0, len(path) + 1)
+            elif isinstance(value, str | bool):
+                covariates[name] = np.full(len(path), str(value).lower(), object)
+            else:
+                covariates[name] = np.full(len(path), value, float)
+        only = np.zeros(1, np.int64)
+        return Decisions(
+            *(self._tasks, [self._participant], [self._task], only, np.array([self._trial]), only),
+            *(np.array([len(path)]), np.array(path), np.array(choices), np.array(pauses), covariates),
+        )
+
+
+def _checked(time_ms: float | None) -> float:
+    if time_ms is not None and (time_ms < 0 or math.isinf(time_ms)):
+        raise PlanfitError(f"A pause of {time_ms} ms is not possible. Give the milliseconds since the last action.")
+    return math.nan if time_ms is None else float(time_ms)

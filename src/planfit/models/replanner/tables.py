@@ -1,0 +1,107 @@
+"""What a fitted replanner says of people, tasks, covariates and steps. Intervals are central and hold 90%."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.models.cues import Cues
+from planfit.models.replanner import inputs, kernels, learning
+from planfit.models.replanner.inputs import Learned
+from planfit.models.replanner.structure import PROFILE
+from planfit.studies.decisions import Decisions
+from planfit.studies.study import Study
+
+_Z = 1.6449
+_UNINFORMED = 0.9
+"""An effect is not identified where its posterior keeps this share of the population's variance."""
+_DEPTH_EFFECTS = np.linspace(-6, 6, 121)
+_OF_TIMES = ("pause", "thinking")
+
+
+def replanner_tables(learned: Learned, study: Study, cues_of: Callable[[Decisions], Cues]) -> dict[str, pd.DataFrame]:
+    decisions = study.decisions
+    prepared = inputs.prepare(learned, cues_of(decisions))
+    people = learned["people"] | learning.run_in_order(learned, prepared)
+    beliefs = prepared.passes.results.beliefs
+    steps = study.steps[["participant", "trial", "task", "step", "time_ms"]].assign(
+        replanning=beliefs[:, kernels.REPLANNING],
+        replanning_in_hindsight=beliefs[:, kernels.REPLANNING_IN_HINDSIGHT],
+        holds_solution=beliefs[:, kernels.HOLDS_SOLUTION],
+    )
+    depths = _first_plan_depths(learned, decisions, cues_of)
+    task_effects = [learned["tasks"].get(name, np.zeros(len(PROFILE))) for name in decisions.task_names]
+    average = np.mean(
+        [np.interp(_DEPTH_EFFECTS + e[0], _DEPTH_EFFECTS, row) for e, row in zip(task_effects, depths, strict=True)], 0
+    )
+    users = [
+        {"participant": name, "trials": len(people[name]["trials"])}
+        | _profile(learned, people[name]["effects"], people[name]["covariance"], learned["spreads"][0], average)
+        for name in decisions.participant_names
+    ]
+    spread = learned["spreads"][1]
+    tasks = [
+        {"task": name} | _profile(learned, effects, learned["task_covariances"].get(name, spread), spread, curve)
+        for name, effects, curve in zip(decisions.task_names, task_effects, depths, strict=True)
+    ]
+    weights = _weights(learned)
+    return {
+        "user_profiles": pd.DataFrame(users),
+        "task_profiles": pd.DataFrame(tasks),
+        "replanning": steps,
+        "covariates": _covariates(learned, weights),
+        "weights": weights,
+        "fit": pd.DataFrame([{key: learned[key] for key in ("converged", "log_likelihood", "evaluations", "timed")}]),
+    }
+
+
+def _first_plan_depths(learned: Learned, decisions: Decisions, cues_of: Callable[[Decisions], Cues]) -> Array:
+    """By task and depth effect: the expected number of steps in the first plan, at average covariates."""
+    trials = np.unique(decisions.trial_task, return_index=True)[1]
+    starts, _ = decisions.leading_to(np.isin(np.arange(len(decisions)), decisions.trial_starts[trials]))
+    starts = replace(starts, time_ms=np.full(len(starts), np.nan))
+    prepared = inputs.prepare(learned, cues_of(starts))
+    prepared.passes.data.cues[:, 1 + len(learned["cues"]) :] = 0
+    prepared.weights.offsets[:] = 0
+    depths = np.empty((len(trials), len(_DEPTH_EFFECTS)))
+    for column, effect in enumerate(_DEPTH_EFFECTS):
+        prepared.weights.offsets[:, kernels.DEPTH] = effect
+        prepared.passes.run(prepared.weights, np.arange(len(trials)), backward=False)
+        depths[starts.trial_task, column] = prepared.passes.results.beliefs[:, kernels.NEW_PLAN_DEPTH]
+    return depths
+
+
+def _profile(learned: Learned, effects: Array, covariance: Array, spread: Array, depths: Array) -> dict[str, float]:
+    """Depth in steps; the others as factors on the average person's or task's value."""
+    profile = {}
+    for number, name in enumerate(PROFILE):
+        variance = covariance[number, number]
+        bounds = effects[number] + _Z * np.sqrt(variance) * np.array([0, -1, 1])
+        values = np.interp(bounds, _DEPTH_EFFECTS, depths) if name == "depth" else np.exp(bounds)
+        if variance > _UNINFORMED * spread[number, number] or (name in _OF_TIMES and not learned["timed"]):
+            values[:] = np.nan
+        profile |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+    return profile
+
+
+def _weights(learned: Learned) -> pd.DataFrame:
+    table = pd.DataFrame(inputs.structure_of(learned).names, columns=["acts_on", "cue"])
+    estimate, error = learned["weights"], np.sqrt(np.diag(learned["weight_covariance"]))
+    return table.assign(estimate=estimate, standard_error=error, low=estimate - _Z * error, high=estimate + _Z * error)
+
+
+def _covariates(learned: Learned, weights: pd.DataFrame) -> pd.DataFrame:
+    """The effect of one unit of each covariate, or a message where the design cannot give one."""
+    numbers = ["estimate", "standard_error", "low", "high"]
+    first = len(learned["cues"]) + 1
+    cue_of_link = inputs.structure_of(learned).links[:, 0]
+    parts = []
+    for cue, term in enumerate(learned["terms"], first):
+        rows = weights.iloc[np.flatnonzero(cue_of_link == cue)].rename(columns={"cue": "covariate"})
+        rows = rows if learned["timed"] else rows[~rows["acts_on"].isin(_OF_TIMES)]
+        other = term.get("confounded_with")
+        scaled = rows[numbers] / (np.nan if other else term["scale"])
+        parts.append(rows.assign(**scaled, message=f"confounded with {other}" if other else ""))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
