@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 from pathlib import Path
@@ -5,6 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
+import planfit
 from planfit.cli.main import main
 
 ROOT = Path(__file__).parent.parent
@@ -49,3 +51,35 @@ def cli(capsys):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tower_tasks():
+    """Ten of the Berg tasks."""
+    files = sorted((ROOT / "problems/tower").iterdir())[::12]
+    return planfit.TaskSet.from_texts((ROOT / "domains/tower.pddl").read_text(), {f.stem: f.read_text() for f in files})
+
+
+@pytest.fixture(scope="session")
+def study(tower_tasks):
+    """Twelve simulated people, with eight trials each."""
+    return planfit.Replanner.example(tower_tasks).simulate(planfit.Design.random(tower_tasks, 12, 8), max_steps=25)
+
+
+@pytest.fixture(scope="session")
+def study_folder(study, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated")
+    study.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fitted(study):
+    """Gives a model by name, fitted to the first eight people's first six trials."""
+    train = (study.decisions.participant < 8) & (study.steps["trial"] <= 6).to_numpy()
+    return functools.cache(lambda name: planfit.make_model(name).fit(study, train))
+
+
+@pytest.fixture(scope="session")
+def zhang(public_data):
+    return planfit.import_study("zhang2023", public_data / "zhang2023")

@@ -54,7 +54,7 @@ def staged(path: PathLike, overwrite: bool = False, folder: bool = False) -> Ite
     """
     check_free(path, overwrite, folder)
     target = Path(path).resolve()
-    scratch = (target if target.is_dir() else target.parent) / f".planfit-{uuid.uuid4().hex}"
+    scratch = next(place for place in (target, *target.parents) if place.is_dir()) / f".planfit-{uuid.uuid4().hex}"
     try:
         draft = scratch / "draft"
         (draft if folder else scratch).mkdir(parents=True)
@@ -65,6 +65,7 @@ def staged(path: PathLike, overwrite: bool = False, folder: bool = False) -> Ite
                 destination.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(destination)
         else:
+            target.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(target)
     except OSError as error:
         raise PlanfitError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None

@@ -53,7 +53,7 @@ def two_way_anova(by_split: pd.DataFrame) -> pd.DataFrame | None:
     kinds = [name for name in PROFILES if name in accuracy and f"{name}-untimed" in accuracy]
     if len(kinds) < 2 or len(accuracy) < 2:
         return None
-    cells = np.array([[accuracy[name], accuracy[f"{name}-untimed"]] for name in kinds])
+    cells = np.array([[accuracy[name], accuracy[f"{name}-untimed"]] for name in kinds], float)
     cells -= cells.mean()
     profile, timing = cells.mean(axis=(1, 2), keepdims=True), cells.mean(axis=(0, 2), keepdims=True)
     means = cells.mean(axis=2, keepdims=True)

@@ -3,32 +3,32 @@
 The estimate is the posterior mode. Each round takes the information from the outer products of the trials' scores,
 re-estimates how much people, tasks and options vary (EM under Laplace's approximation), and runs L-BFGS in
 coordinates in which that information is the identity.
+
+Outer products serve for intervals only when trials far outnumber weights and the model is right. So on request the
+information is taken from the exact gradient by finite differences instead, and the weights' errors are widened to
+the sandwich estimate that treats each person as one cluster.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import optimize, sparse
 
 from planfit.arrays import Array
+from planfit.models.curvature import Curvature, Estimate, Information
 
 _ROUNDS = 12
 _ROUNDS_OF_POOLING = 3
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
+_NUDGE = 1e-6
+_FEWEST_CLUSTERS = 8
 _SPREAD_PRIOR = 0.3
 _SPREAD_PRIOR_COUNT = 2.0
-
-
-class Estimate(NamedTuple):
-    weights: Array
-    people: Array
-    tasks: Array
-    options: Array
-    """Effects of any number of kinds, each with a variance of its own."""
 
 
 class Evaluation(NamedTuple):
@@ -46,7 +46,7 @@ class PooledFit:
     estimate: Estimate
     spreads: list[Array]
     """The covariance of the effects of people, of tasks, and of each kind of option effect."""
-    weight_covariance: Array
+    weight_errors: Array
     effect_covariances: list[Array]
     """For each person, and for each task, the posterior covariance of their effects."""
     trial_information: Array
@@ -79,7 +79,9 @@ class Pooling:
         self._members = [sparse.csr_array((np.ones(len(codes)), (codes, trials))) for codes in groups]
         self._evaluations = 0
 
-    def fit(self, start: Estimate, spreads: list[Array] | None = None, tolerance: float = _TOLERANCE) -> PooledFit:
+    def fit(
+        self, start: Estimate, spreads: list[Array] | None = None, tolerance: float = _TOLERANCE, exact: bool = False
+    ) -> PooledFit:
         """With `spreads`, those are kept, and `start` is taken to be near the answer."""
         pooling_rounds = 0 if spreads else _ROUNDS_OF_POOLING
         widths = (start.people.shape[1], start.tasks.shape[1], *[1] * (len(self._frozen) - 2))
@@ -89,38 +91,69 @@ class Pooling:
         ]
         estimate, at = start, self._evaluate(start)
         for number in range(_ROUNDS + 1):
+            information = self._outer_products(at)
             if 0 < number <= pooling_rounds:
-                spreads = self._respread(estimate, at, spreads)
-            curvature = _Curvature(
-                at, self._precision, self._option_precision(spreads), self._groups, estimate, spreads
-            )
+                spreads = self._respread(estimate, at, information, spreads)
+            curvature = Curvature(information, self._prior_precision(spreads), self._groups)
             slope = curvature.whiten(self._posterior(estimate, at, spreads)[1])
             converged = number >= pooling_rounds and slope @ slope < tolerance * len(slope)
             if converged or number == _ROUNDS:
                 break
             steps = _STEPS if number < pooling_rounds else 3 * _STEPS
             estimate, at = self._climb(estimate, at, spreads, curvature, steps, tolerance)
+        if exact:
+            with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
+                curvature = Curvature(self._differences(estimate, at), self._prior_precision(spreads), self._groups)
+        of_weights, of_effects, between = curvature.covariances()
+        variances = np.diag(of_weights)
+        if exact and len(estimate.people) >= _FEWEST_CLUSTERS:
+            # Each person's pull on the weights. Their pull on their own effects is 0 at the mode.
+            pulls = at.weight_scores @ of_weights + np.einsum(
+                "te,tew->tw", at.effect_scores, between[1][self._groups[1]]
+            )
+            variances = np.maximum(variances, len(estimate.people) * (self._members[0] @ pulls).var(axis=0, ddof=1))
         return PooledFit(
-            estimate, spreads, *curvature.covariances(), at.effect_scores.T @ at.effect_scores,
+            estimate, spreads, np.sqrt(variances), of_effects, information.effects.sum(axis=0),
             at.log_likelihood, bool(converged), self._evaluations,
         )  # fmt: skip
+
+    def _outer_products(self, at: Evaluation) -> Information:
+        effects, weights = at.effect_scores, at.weight_scores
+        mixed = [np.stack([members.multiply(column) @ weights for column in effects.T], 1) for members in self._members]
+        return Information(weights.T @ weights, effects[:, :, None] * effects[:, None, :], mixed, at.option_information)
+
+    def _differences(self, estimate: Estimate, at: Evaluation) -> Information:
+        weights = np.empty((len(estimate.weights),) * 2)
+        for row, nudge in zip(weights, _NUDGE * np.eye(len(weights)), strict=True):
+            moved = self._evaluate(estimate._replace(weights=estimate.weights + nudge))
+            row[:] = (at.weight_scores - moved.weight_scores).sum(axis=0) / _NUDGE
+        effects, mixed = [], []
+        for nudge in _NUDGE * np.eye(estimate.people.shape[1]):  # all people at once, as a trial has only one
+            moved = self._evaluate(estimate._replace(people=estimate.people + nudge))
+            effects.append((at.effect_scores - moved.effect_scores) / _NUDGE)
+            mixed.append([members @ (at.weight_scores - moved.weight_scores) / _NUDGE for members in self._members])
+        by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
+        return Information(weights, np.stack(effects, 1), by_side, at.option_information)
+
+    def _prior_precision(self, spreads: list[Array]) -> Estimate:
+        people, tasks = (np.linalg.inv(spread) for spread in spreads[:2])
+        return Estimate(self._precision, people, tasks, 1 / np.ravel(spreads[2:])[self._kinds])
 
     def _posterior(self, estimate: Estimate, at: Evaluation, spreads: list[Array]) -> tuple[float, Estimate]:
         """The log posterior and its gradient."""
         deviations = (estimate.weights - self._mean, *estimate[1:])
-        pulls = [self._precision * deviations[0]]
-        pulls += [effects @ np.linalg.inv(spread) for effects, spread in zip(estimate[1:3], spreads, strict=False)]
-        pulls.append(estimate.options * self._option_precision(spreads))
+        precision = self._prior_precision(spreads)
+        pulls = [
+            deviations[0] * precision.weights, estimate.people @ precision.people, estimate.tasks @ precision.tasks,
+            estimate.options * precision.options,
+        ]  # fmt: skip
         value = at.log_likelihood - sum((pull * part).sum() for pull, part in zip(pulls, deviations, strict=True)) / 2
         scores = [at.weight_scores.sum(axis=0), *(members @ at.effect_scores for members in self._members)]
         scores.append(at.option_scores)
         return value, Estimate(*(score - pull for score, pull in zip(scores, pulls, strict=True)))
 
-    def _option_precision(self, spreads: list[Array]) -> Array:
-        return 1 / np.ravel(spreads[2:])[self._kinds]
-
     def _climb(
-        self, start: Estimate, at: Evaluation, spreads: list[Array], curvature: "_Curvature", steps: int,
+        self, start: Estimate, at: Evaluation, spreads: list[Array], curvature: Curvature, steps: int,
         tolerance: float,
     ) -> tuple[Estimate, Evaluation]:  # fmt: skip
         value, gradient = self._posterior(start, at, spreads)
@@ -151,8 +184,10 @@ class Pooling:
         optimize.minimize(objective, 0 * slope, jac=True, method="L-BFGS-B", callback=stop_when_flat, options=options)
         return best[1], best[2]
 
-    def _respread(self, estimate: Estimate, at: Evaluation, spreads: list[Array]) -> list[Array]:
-        outer = (at.effect_scores[:, :, None] * at.effect_scores[:, None, :]).reshape(len(at.effect_scores), -1)
+    def _respread(
+        self, estimate: Estimate, at: Evaluation, information: Information, spreads: list[Array]
+    ) -> list[Array]:
+        outer = information.effects.reshape(len(information.effects), -1)
         width = at.effect_scores.shape[1]
         parts = [
             (effects, (members @ outer).reshape(-1, width, width), members @ at.effect_scores)
@@ -177,68 +212,3 @@ def _spread(effects: Array, information: Array, scores: Array, spread: Array) ->
         means = np.einsum("gij,gj->gi", covariance, pull)
         spread = (means.T @ means + covariance.sum(axis=0) + prior) / (len(effects) + _SPREAD_PRIOR_COUNT)
     return spread
-
-
-class _Curvature:
-    """A Cholesky factor of the posterior's information.
-
-    The more numerous of people and tasks form a block diagonal and are eliminated first, which leaves a small dense
-    matrix for the others and the weights. Options are taken to be independent of the rest.
-    """
-
-    def __init__(
-        self,
-        at: Evaluation,
-        precision: Array,
-        option_precision: Array,
-        groups: tuple[Array, Array],
-        estimate: Estimate,
-        spreads: list[Array],
-    ) -> None:
-        self._shapes = [part.shape for part in estimate]
-        self._many = 0 if len(estimate.people) >= len(estimate.tasks) else 1
-        self._few = 1 - self._many
-        self._width = width = at.effect_scores.shape[1]
-        many, few = (_by_group(at.effect_scores, groups[side]) for side in (self._many, self._few))
-        few_prior = np.kron(np.eye(few.shape[1] // width), np.linalg.inv(spreads[self._few]))
-        mixed = few.T @ at.weight_scores
-        weights = at.weight_scores.T @ at.weight_scores + np.diag(precision)
-        dense = np.block([[(few.T @ few).toarray() + few_prior, mixed], [mixed.T, weights]])
-        blocks = np.zeros((many.shape[1] // width, width, width)) + np.linalg.inv(spreads[self._many])
-        np.add.at(blocks, groups[self._many], at.effect_scores[:, :, None] * at.effect_scores[:, None, :])
-        self._inverse_blocks = np.linalg.inv(np.linalg.cholesky(blocks))
-        cross = np.hstack(((many.T @ few).toarray(), many.T @ at.weight_scores))
-        self._cross = (self._inverse_blocks @ cross.reshape(len(blocks), width, -1)).reshape(len(cross), -1)
-        remainder = dense - self._cross.T @ self._cross
-        self._factor = linalg.cholesky(remainder + np.diag(1e-10 * np.diag(dense)), lower=True)
-        self._option_root = np.sqrt(at.option_information + option_precision)
-
-    def whiten(self, gradient: Estimate) -> Array:
-        many = np.einsum("gij,gj->gi", self._inverse_blocks, gradient[1 + self._many]).ravel()
-        rest = np.concatenate((gradient[1 + self._few].ravel(), gradient.weights)) - many @ self._cross
-        rest = linalg.solve_triangular(self._factor, rest, lower=True, check_finite=False)
-        return np.concatenate((many, rest, gradient.options / self._option_root))
-
-    def colour(self, point: Array) -> Estimate:
-        many, rest, options = np.split(point, np.cumsum(self._cross.shape))
-        rest = linalg.solve_triangular(self._factor, rest, lower=True, trans="T", check_finite=False)
-        many = np.einsum("gji,gj->gi", self._inverse_blocks, (many - self._cross @ rest).reshape(-1, self._width))
-        few, weights = np.split(rest, [len(rest) - self._shapes[0][0]])
-        effects = [many, few.reshape(-1, self._width)]
-        return Estimate(weights, effects[self._many], effects[self._few], options / self._option_root)
-
-    def covariances(self) -> tuple[Array, list[Array]]:
-        """Of the weights, and of the effects of each person and each task."""
-        root = linalg.solve_triangular(self._factor, np.eye(len(self._factor)), lower=True).T
-        few, weights = np.split(root, [len(root) - self._shapes[0][0]])
-        back = self._inverse_blocks.transpose(0, 2, 1)
-        many = np.concatenate((back, back @ (self._cross @ root).reshape(len(back), self._width, -1)), axis=2)
-        effects = [part @ part.transpose(0, 2, 1) for part in (many, few.reshape(-1, self._width, len(root)))]
-        return weights @ weights.T, [effects[self._many], effects[self._few]]
-
-
-def _by_group(scores: Array, codes: Array) -> sparse.csr_array:
-    """Each trial's scores, placed in the columns of its own group."""
-    width = scores.shape[1]
-    columns = (codes[:, None] * width + np.arange(width)).ravel()
-    return sparse.csr_array((scores.ravel(), columns, np.arange(len(scores) + 1) * width))

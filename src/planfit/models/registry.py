@@ -18,7 +18,7 @@ from planfit.plugins import load_object
 PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, True), "proact": (True, True)}
 """The paper's four models, and whether each has user profiles and task profiles."""
 
-_MODELS: dict[str, partial[Model]] = {
+_MODELS: dict[str, Any] = {
     "replanner": partial(Replanner),
     "ensemble": partial(Ensemble),
     **{name: partial(ProAct, users=users, tasks=tasks) for name, (users, tasks) in PROFILES.items()},
@@ -39,7 +39,7 @@ _MODELS: dict[str, partial[Model]] = {
 MODEL_NAMES = tuple(_MODELS)
 """These make up the default comparison."""
 
-_SETTINGS = {field.name for make in _MODELS.values() for field in fields(make.func) if field.init}  # type: ignore[arg-type]
+_SETTINGS = {field.name for make in _MODELS.values() for field in fields(make.func) if field.init}
 
 
 def make_model(name: str, **settings: Any) -> Any:
@@ -65,7 +65,9 @@ def make_model(name: str, **settings: Any) -> Any:
             f"The models are {', '.join(_MODELS)}, planner:ENGINE and module:Class."
         )
     accepted = inspect.signature(make).parameters
-    given = {key: value for key, value in (settings | {"name": name}).items() if key in accepted and value is not None}
+    given: dict[str, Any] = {
+        key: value for key, value in (settings | {"name": name}).items() if key in accepted and value is not None
+    }
     try:
         return make(**given)
     except TypeError as error:
@@ -74,4 +76,4 @@ def make_model(name: str, **settings: Any) -> Any:
 
 def model_classes() -> dict[str, type[Model]]:
     """The classes that can be saved, by their names."""
-    return {kind.__name__: kind for kind in {rules.FirstAction, *(make.func for make in _MODELS.values())}}  # type: ignore[misc]
+    return {kind.__name__: kind for kind in {rules.FirstAction, *(make.func for make in _MODELS.values())}}

@@ -19,7 +19,7 @@ _SALT = np.arange(len(CONTEXTS))
 class Counts(NamedTuple):
     keys: Array
     sums: Array
-    """For each key: times offered, taken minus expected, and the variance of that. The last row, of 0s, is for others."""
+    """For each key: times offered, taken minus expected, and the variance of that. A last row of 0s serves others."""
 
     @classmethod
     def of(cls, found: Prepared, counted: Array) -> "Counts":

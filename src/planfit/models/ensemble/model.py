@@ -1,7 +1,7 @@
 """The ensemble: softmax over options of (the replanner's log probability + the trees' correction) / temperature.
 
 The trees learn from features that were made out of fold, so they see the replanner and the counts as they are on new
-data. One inner fold holds out whole tasks and one whole people, so they also see what an unknown task or person is like.
+data. One inner fold holds out whole tasks and one whole people, so they also see unknown tasks and people.
 """
 
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ class Ensemble(LookaheadModel):
             self._boost(decisions, np.concatenate(rows), np.concatenate(tables), rng)
 
     def _trees_apply(self, decisions: Decisions) -> Array:
-        """Trees that learnt with pauses say nothing where the pause is unknown; the replanner's answer is exact there."""
+        """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""
         return ~np.isnan(decisions.time_ms) | (not self.learned["timed"])
 
     def _boost(self, decisions: Decisions, rows: Array, table: Array, rng: np.random.Generator) -> None:

@@ -6,7 +6,8 @@ from threadpoolctl import threadpool_limits
 from planfit.arrays import Array
 from planfit.models.base import rows_by_name
 from planfit.models.cues import Cues
-from planfit.models.pooling import Estimate, Evaluation, Pooling
+from planfit.models.curvature import Estimate
+from planfit.models.pooling import Evaluation, Pooling
 from planfit.models.replanner import inputs, kernels
 from planfit.models.replanner.inputs import Learned
 from planfit.models.replanner.passes import Passes
@@ -14,15 +15,18 @@ from planfit.models.replanner.structure import PROFILE
 
 _WIDTH = len(PROFILE)
 _REFIT_TOLERANCE = 1e-2
+_TRIALS_PER_WEIGHT = 15
+"""With fewer than this, or with covariates to report, the intervals are worth the cost of the exact information."""
 
 
 def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...], refit: bool) -> Learned:
     """What the training decisions teach. A refit starts from `learned`, and keeps how much the effects vary."""
     decisions, structure = cues.decisions, inputs.structure_of(learned)
-    (people, person), (tasks, task) = (
+    (person_codes, person), (task_codes, task) = (
         np.unique(codes, return_inverse=True) for codes in (decisions.trial_participant, decisions.trial_task)
     )
-    people, tasks = [decisions.participant_names[p] for p in people], [decisions.task_names[t] for t in tasks]
+    people = [decisions.participant_names[code] for code in person_codes]
+    tasks = [decisions.task_names[code] for code in task_codes]
     keys = [np.unique(column[decisions.options_of(train)]) for column in inputs.option_keys(cues)]
     kinds = np.repeat([kernels.APPEAL, kernels.MOTOR], [len(part) + 1 for part in keys])
     size = len(structure.names)
@@ -51,14 +55,15 @@ def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...
             fit = pooling.fit(start, learned["spreads"], _REFIT_TOLERANCE)
         else:
             shapes = (len(people), _WIDTH), (len(tasks), _WIDTH), (len(kinds),)
-            fit = pooling.fit(Estimate(prior[0], *map(np.zeros, shapes)))
+            exact = bool(learned["terms"]) or len(person) < _TRIALS_PER_WEIGHT * size
+            fit = pooling.fit(Estimate(prior[0], *map(np.zeros, shapes)), exact=exact)
     played: list[list[str]] = [[] for _ in people]
     for member, name in zip(person, inputs.trial_names(decisions), strict=True):
         played[member].append(name)
     records = zip(people, fit.estimate.people, fit.effect_covariances[0], played, strict=True)
     return {
         "weights": fit.estimate.weights,
-        "weight_covariance": fit.weight_covariance,
+        "weight_errors": fit.weight_errors,
         "spreads": fit.spreads,
         "people": {name: {"effects": e, "covariance": c, "trials": trials} for name, e, c, trials in records},
         "tasks": dict(zip(tasks, fit.estimate.tasks, strict=True)),

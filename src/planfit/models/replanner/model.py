@@ -48,14 +48,14 @@ class Replanner(LookaheadModel):
         def first_option(decisions: Decisions, last: Array, _: np.random.Generator) -> Move:
             return Move(decisions.choice[last], decisions.time_ms[last])
 
-        model = cls(**{"name": "replanner"} | settings)
+        model = cls(name="replanner", **settings)
         tour = roll_out(Design.random(tasks, 1, len(tasks.problems)), first_option, seed=0, max_steps=4, title="")
         model.learned = {"domain": tasks.domain.text, "simulated": True, "pauses": [[_EXAMPLE_PAUSE_MS]]}
         model._choose_inputs(tour.decisions, np.ones(len(tour.steps), bool))
         weights, precision = inputs.structure_of(model.learned).prior(np.log(_EXAMPLE_PAUSE_MS / 1000), model.without)
         model.learned |= {
             "weights": weights,
-            "weight_covariance": np.diag(0 * precision),
+            "weight_errors": 0 * precision,
             "spreads": [np.diag(np.square(deviations)) for deviations in _EXAMPLE_SPREADS],
             "people": {}, "tasks": {}, "task_covariances": {},
             "keys": [np.zeros(0, np.int64)] * 2,

@@ -75,7 +75,7 @@ def _first_plan_depths(learned: Learned, decisions: Decisions, cues_of: Callable
 
 def _profile(learned: Learned, effects: Array, covariance: Array, spread: Array, depths: Array) -> dict[str, float]:
     """Depth in steps; the others as factors on the average person's or task's value."""
-    profile = {}
+    profile: dict[str, float] = {}
     for number, name in enumerate(PROFILE):
         variance = covariance[number, number]
         bounds = effects[number] + _Z * np.sqrt(variance) * np.array([0, -1, 1])
@@ -88,7 +88,7 @@ def _profile(learned: Learned, effects: Array, covariance: Array, spread: Array,
 
 def _weights(learned: Learned) -> pd.DataFrame:
     table = pd.DataFrame(inputs.structure_of(learned).names, columns=["acts_on", "cue"])
-    estimate, error = learned["weights"], np.sqrt(np.diag(learned["weight_covariance"]))
+    estimate, error = learned["weights"], learned["weight_errors"]
     return table.assign(estimate=estimate, standard_error=error, low=estimate - _Z * error, high=estimate + _Z * error)
 
 

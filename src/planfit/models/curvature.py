@@ -1,0 +1,87 @@
+"""The information of a posterior with shared weights and crossed effects of people and tasks, and its factor."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from planfit.arrays import Array
+
+
+class Estimate(NamedTuple):
+    weights: Array
+    people: Array
+    tasks: Array
+    options: Array
+    """Effects of any number of kinds, each with a variance of its own."""
+
+
+class Information(NamedTuple):
+    """Of the likelihood, by pairs of parameters."""
+
+    weights: Array
+    effects: Array
+    """For each trial, among the effects of its person, which is also that among those of its task."""
+    mixed: list[Array]
+    """For people and for tasks: by member, effect and weight."""
+    options: Array
+
+
+class Curvature:
+    """A Cholesky factor of the information plus the priors' precision. Raises LinAlgError if that is not positive.
+
+    The more numerous of people and tasks form a block diagonal and are eliminated first, which leaves a small dense
+    matrix for the others and the weights. Options are taken to be independent of the rest.
+    """
+
+    def __init__(self, information: Information, precision: Estimate, groups: tuple[Array, Array]) -> None:
+        self._many = many = 0 if len(information.mixed[0]) >= len(information.mixed[1]) else 1
+        self._few = few = 1 - many
+        self._width = width = information.effects.shape[1]
+        self._weight_count = size = len(information.weights)
+        blocks = [np.zeros((len(information.mixed[side]), width, width)) + precision[1 + side] for side in (0, 1)]
+        for side in (0, 1):
+            np.add.at(blocks[side], groups[side], information.effects)
+        mixed = information.mixed[few].reshape(-1, size)
+        weights = information.weights + np.diag(precision.weights)
+        dense = np.block([[linalg.block_diag(*blocks[few]), mixed], [mixed.T, weights]])
+        order = np.argsort(groups[many], kind="stable")
+        pointer = np.append(0, np.cumsum(np.bincount(groups[many])))
+        crossed = sparse.bsr_array((information.effects[order], groups[few][order], pointer)).toarray()
+        cross = np.concatenate((crossed.reshape(len(blocks[many]), width, -1), information.mixed[many]), axis=2)
+        self._inverse_blocks = np.linalg.inv(np.linalg.cholesky(blocks[many]))
+        self._cross = (self._inverse_blocks @ cross).reshape(-1, len(dense))
+        remainder = dense - self._cross.T @ self._cross
+        self._factor = linalg.cholesky(remainder + np.diag(1e-10 * np.diag(dense)), lower=True)
+        self._option_root = np.sqrt(information.options + precision.options)
+
+    def whiten(self, gradient: Estimate) -> Array:
+        """A gradient, in the coordinates in which the information is the identity."""
+        many = np.einsum("gij,gj->gi", self._inverse_blocks, gradient[1 + self._many]).ravel()
+        rest = np.concatenate((gradient[1 + self._few].ravel(), gradient.weights)) - many @ self._cross
+        rest = linalg.solve_triangular(self._factor, rest, lower=True, check_finite=False)
+        return np.concatenate((many, rest, gradient.options / self._option_root))
+
+    def colour(self, point: Array) -> Estimate:
+        """A step in those coordinates, as a step in the parameters."""
+        many, rest, options = np.split(point, np.cumsum(self._cross.shape))
+        rest = linalg.solve_triangular(self._factor, rest, lower=True, trans="T", check_finite=False)
+        many = np.einsum("gji,gj->gi", self._inverse_blocks, (many - self._cross @ rest).reshape(-1, self._width))
+        few, weights = np.split(rest, [-self._weight_count])
+        effects = [many, few.reshape(-1, self._width)]
+        return Estimate(weights, effects[self._many], effects[self._few], options / self._option_root)
+
+    def covariances(self) -> tuple[Array, list[Array], list[Array]]:
+        """Among the weights; among the effects of each person and of each task; and between those and the weights."""
+        root = linalg.solve_triangular(self._factor, np.eye(len(self._factor)), lower=True).T
+        few, weights = np.split(root, [-self._weight_count])
+        back = self._inverse_blocks.transpose(0, 2, 1)
+        roots = [
+            -back @ (self._cross @ root).reshape(len(back), self._width, -1),
+            few.reshape(-1, self._width, len(root)),
+        ]
+        among = [part @ part.transpose(0, 2, 1) for part in roots]
+        among[0] += back @ self._inverse_blocks
+        between = [part @ weights.T for part in roots]
+        sides = (self._many, self._few)
+        return weights @ weights.T, [among[side] for side in sides], [between[side] for side in sides]

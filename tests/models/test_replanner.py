@@ -1,0 +1,191 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit, softmax
+
+import corridor
+import planfit
+from planfit.evaluation.scores import score
+from planfit.models import pooling
+from planfit.models.replanner import inputs, kernels
+
+
+@pytest.fixture(scope="module")
+def scrambled():
+    """Random weights, on a walk that slips, undoes and ends in a dead end, with one time missing."""
+    study = corridor.walks("a-b b-c c-d d-g a-e b>x x-y x-z", "g", "aeabxy", times=[4000, 500, None, 900, 2000])
+    model = planfit.Replanner(max_depth=3, heuristic="unmet-goals").fit(study)
+    prepared, rng = model.prepare(study.decisions), np.random.default_rng(0)
+    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in prepared.weights[1:3])
+    weights = prepared.weights._replace(values=values, option_effects=effects)
+    return model, prepared._replace(weights=weights)
+
+
+def step_probability(model, prepared, t, before, fresh, plan):
+    """P(state, pause, action | the plan before), from the equations in the docs."""
+    data, weights = prepared.passes.data, prepared.weights
+    structure = inputs.structure_of(model.learned)
+    value = dict(zip(structure.names, weights.values, strict=True))
+    channel = {
+        name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.cues, data.cues[t], strict=True))
+        for name, offset in zip(kernels.CHANNELS, weights.offsets[0], strict=True)
+    }
+    label = "solution" if plan == 0 else f"depth {plan}"
+    hazard = 1 if before in (None, 1) else expit(channel["hazard" if before else "solution hazard"])
+    distance = data.distance[t]
+    draws = {d: math.exp(value["log prior", f"depth {d}"]) * d ** channel["depth"] for d in (1, 2, 3) if d < distance}
+    if distance < math.inf:
+        draws[0] = math.exp(channel["solution"]) * distance ** channel["depth"]
+    moved = (
+        hazard * draws.get(plan, 0) / sum(draws.values())
+        if fresh
+        else (1 - hazard) * (plan == max((before or 0) - 1, 0))
+    )
+    if moved == 0:
+        return 0
+    options = slice(data.starts[t], data.starts[t + 1])
+    appeal, motor = weights.option_effects[data.effect_index[options]].T
+    mode = f"choice, {'new' if fresh else 'following'} {'partial plan' if plan else 'solution'}"
+    logits = appeal + data.habits[options] @ [value[mode, habit] for habit in structure.habits]
+    logits -= math.exp(value["log precision", label] - channel["noise"]) * data.shortfall[options, plan]
+    lapse = expit(channel["lapse"])
+    acted = (1 - lapse) * softmax(logits)[data.choice[t]] + lapse / len(logits)
+    if fresh:
+        extra = math.exp(channel["thinking"]) * (1 + math.exp(channel["growth"]) * math.log(plan or distance))
+    else:
+        extra = motor[data.choice[t]] + channel["fluency"] * (plan == 0)
+    spread = 0.02 + math.exp(channel["thinking spread" if fresh else "spread"])
+    paused = 1 if np.isnan(data.log_time[t]) else stats.logistic.pdf(data.log_time[t], channel["pause"] + extra, spread)
+    return moved * acted * paused
+
+
+def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scrambled):
+    model, prepared = scrambled
+    states = list(itertools.product((0, 1), range(4)))
+    table = {
+        (t, before, state): step_probability(model, prepared, t, before, *state)
+        for t in range(5)
+        for before in ([None] if t == 0 else range(4))
+        for state in states
+    }
+    total, replanned = 0, np.zeros(5)
+    for path in itertools.product(states, repeat=5):
+        mass = math.prod(table[t, path[t - 1][1] if t else None, path[t]] for t in range(5))
+        total += mass
+        replanned += mass * np.array([fresh for fresh, _ in path])
+    results = prepared.passes.run_all(prepared.weights)
+    assert results.log_likelihood[0] == pytest.approx(math.log(total))
+    np.testing.assert_allclose(results.beliefs[:, kernels.REPLANNING_IN_HINDSIGHT], replanned / total, atol=1e-9)
+
+
+@pytest.mark.parametrize("hidden", [[], [1]], ids=["all observed", "one held out"])
+def test_the_gradient_equals_finite_differences(scrambled, hidden):
+    _, prepared = scrambled
+    prepared.passes.data.status[:] = kernels.OBSERVED
+    prepared.passes.data.status[hidden] = kernels.HIDDEN
+    results = prepared.passes.run_all(prepared.weights)
+    size = len(prepared.weights.values)
+    analytic = {
+        "values": results.scores[0, :size], "offsets": results.scores[0, size:],
+        "option_effects": results.option_scores[:, 0],
+    }  # fmt: skip
+    for name, gradient in analytic.items():
+        at = getattr(prepared.weights, name)
+
+        def likelihood(nudge, name=name, at=at):
+            moved = prepared.weights._replace(**{name: at + nudge.reshape(at.shape)})
+            return prepared.passes.run_all(moved).log_likelihood[0]
+
+        numeric = [(likelihood(nudge) - likelihood(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(at.size)]
+        np.testing.assert_allclose(gradient, numeric, atol=1e-6)
+    prepared.passes.data.status[:] = kernels.OBSERVED
+
+
+def test_simulation_draws_from_the_models_own_probabilities(tower_tasks, fitted):
+    """Under the truth, chosen minus predicted has mean 0, and so has replanning minus its filtered probability."""
+    design = planfit.Design.random(tower_tasks, 60, 10, seed=1)
+    truth = fitted("replanner").populated(design, np.random.default_rng(0))
+    simulated = truth.simulate(design, seed=3, max_steps=15)
+    rows, steps = truth.predict(simulated), truth.tables(simulated)["replanning"]
+    for happened, chance in (
+        (rows["chosen"], rows["probability"]),
+        (simulated.steps["true_replanning"], steps["replanning"]),
+    ):
+        for part in (chance < 0.3, chance.between(0.3, 0.7), chance > 0.7):
+            assert abs((happened - chance)[part].sum()) < 4 * math.sqrt((chance * (1 - chance))[part].sum())
+
+
+def test_recovery_finds_people_and_the_generating_model(tower_tasks):
+    found = planfit.recover(
+        tower_tasks, ["replanner", "no-undo"], participants=[25], trials=[30], repeats=1, max_steps=30
+    )
+    parameters = found.parameters.set_index("parameter")
+    assert parameters.loc["depth", "correlation"] > 0.8
+    assert parameters.loc["replanning_in_hindsight", "auc"] > 0.85
+    assert parameters["coverage"].mean() == pytest.approx(0.9, abs=0.09)
+    assert found.confusion.set_index("generated_by").loc["replanner", "replanner"] == 1
+
+
+def test_a_covariates_effect_is_found_and_confounds_are_named(study, caplog):
+    slow = study.decisions.participant % 2 == 1
+    steps = study.steps.assign(
+        time_ms=study.steps["time_ms"] * np.where(study.steps["trial"] > 4, 2, 1), late=1.0 * (study.steps["trial"] > 4),
+        group=np.where(slow, "b", "a"), site=np.where(slow, "x", "y"), lone=1.0 * (study.decisions.participant == 0),
+    )  # fmt: skip
+    changed = planfit.Study(study.tasks, steps, settings={"covariates": ["late", "group", "site", "lone"]})
+    effects = planfit.Replanner().fit(changed).tables(changed)["covariates"].query("acts_on == 'pause'")
+    late, group, lone = effects.to_dict("records")
+    assert late["estimate"] == pytest.approx(math.log(2), abs=3 * late["standard_error"])
+    assert late["standard_error"] < 0.05
+    assert group["message"] == "confounded with site: y against x" and np.isnan(group["estimate"])
+    assert lone["message"] == "confounded with one participant"
+    assert "The design confounds" in caplog.text
+
+
+def test_without_times_the_time_profiles_are_not_numbers(study):
+    untimed = planfit.Study(study.tasks, study.steps.assign(time_ms=np.nan))
+    profiles = planfit.Replanner().fit(untimed).tables(untimed)["user_profiles"]
+    assert profiles[["pause", "thinking"]].isna().all().all() and profiles["depth"].notna().any()
+
+
+def test_a_failure_to_converge_is_reported(study, monkeypatch, caplog):
+    monkeypatch.setattr(pooling, "_ROUNDS", 1)
+    fresh = planfit.Study(study.tasks, study.steps)
+    assert not planfit.Replanner().fit(fresh).tables(fresh)["fit"]["converged"][0]
+    assert "did not converge" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["replanner", "ensemble"])
+def test_during_a_pause_the_prediction_averages_over_how_long_it_may_last(name, fitted, study_folder, study):
+    live = planfit.LivePredictor(fitted(name))
+    live.start("new", study_folder / f"problems/{study.steps['task'][0]}.pddl")
+    for action in study.steps["action"][:2]:
+        live.act(action, 800)
+    chances = [live.predict(waiting_ms=ms).replanning for ms in (0, 500, 1500, 5000)]
+    assert chances == sorted(chances) and chances[-1] > 0.9
+    assert live.predict(waiting_ms=0).probabilities == pytest.approx(live.predict().probabilities, abs=1e-3)
+    assert live.predict(waiting_ms=1500).replanning > live.predict(pause_ms=1500).replanning
+
+
+def test_it_learns_a_stranger_as_they_act(fitted, study_folder, study):
+    live = planfit.LivePredictor(fitted("replanner"))
+    person = study.steps["participant"][0]
+    for _, played in study.steps.query("participant == @person").groupby("trial"):
+        live.start("slow", study_folder / f"problems/{played['task'].iloc[0]}.pddl")
+        for row in played.itertuples():
+            live.act(row.action, 3 * row.time_ms)
+    live.finish()
+    slow, usual = (live.model.learned["people"][name]["effects"][kernels.PAUSE] for name in ("slow", person))
+    assert slow - usual == pytest.approx(math.log(3), abs=0.25)
+    assert "slow" not in fitted("replanner").learned["people"]
+
+
+def test_on_real_people_the_ensemble_leads_and_both_beat_the_baselines(zhang):
+    sample = planfit.Study(zhang.tasks, zhang.steps[zhang.decisions.participant < 50])
+    train = (sample.steps["trial"] % 4 > 0).to_numpy()
+    names = ["ensemble", "replanner", "optimal-no-undo", "proact"]
+    found = [score(planfit.make_model(name).fit(sample, train), sample, ~train).log_likelihood.mean() for name in names]
+    assert found[0] > found[1] > max(found[2:]) + 0.1
