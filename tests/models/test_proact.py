@@ -43,7 +43,9 @@ def test_profiles_are_the_centred_least_squares_solution():
     z = rng.normal(size=(40, 2))
     intercept, (of_users, of_tasks) = additive_effects(z, [users, tasks])
     design = np.hstack((np.eye(5)[users], np.eye(7)[tasks]))
-    np.testing.assert_allclose(intercept + of_users[users] + of_tasks[tasks], design @ np.linalg.lstsq(design, z)[0])
+    np.testing.assert_allclose(
+        intercept + of_users[users] + of_tasks[tasks], design @ np.linalg.lstsq(design, z)[0], atol=1e-6
+    )
     np.testing.assert_allclose([of_users.mean(axis=0), of_tasks.mean(axis=0)], 0, atol=1e-12)
 
 

@@ -33,6 +33,7 @@ def step_probability(model, prepared, t, before, fresh, plan):
         name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.cues, data.cues[t], strict=True))
         for name, offset in zip(kernels.CHANNELS, weights.offsets[0], strict=True)
     }
+    channel["solution hazard"] += weights.offsets[0, kernels.HAZARD]
     label = "solution" if plan == 0 else f"depth {plan}"
     hazard = 1 if before in (None, 1) else expit(channel["hazard" if before else "solution hazard"])
     distance = data.distance[t]

@@ -1,5 +1,6 @@
 """The `planfit` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
+import gc
 import logging
 import sys
 
@@ -43,6 +44,7 @@ class _Notes(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # imports and parsing make many objects but little garbage
     notes = _Notes()
     progress.logger.addHandler(notes)
     progress.display.set(show_progress)

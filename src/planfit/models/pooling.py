@@ -25,6 +25,7 @@ _ROUNDS_OF_POOLING = 3
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
+_DAMPING = 0.015  # per trial
 _NUDGE = 1e-6
 _FEWEST_CLUSTERS = 8
 _SPREAD_PRIOR = 0.3
@@ -94,16 +95,21 @@ class Pooling:
             information = self._outer_products(at)
             if 0 < number <= pooling_rounds:
                 spreads = self._respread(estimate, at, information, spreads)
-            curvature = Curvature(information, self._prior_precision(spreads), self._groups)
+            # Far from the mode the outer products understate the curvature, so early rounds are damped.
+            damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - pooling_rounds)
+            precision = self._prior_precision(spreads)
+            damped = precision._replace(weights=precision.weights + damping, options=precision.options + damping / 20)
+            curvature = Curvature(information, damped, self._groups)
             slope = curvature.whiten(self._posterior(estimate, at, spreads)[1])
             converged = number >= pooling_rounds and slope @ slope < tolerance * len(slope)
             if converged or number == _ROUNDS:
                 break
             steps = _STEPS if number < pooling_rounds else 3 * _STEPS
             estimate, at = self._climb(estimate, at, spreads, curvature, steps, tolerance)
+        curvature = Curvature(information, precision, self._groups)
         if exact:
             with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
-                curvature = Curvature(self._differences(estimate, at), self._prior_precision(spreads), self._groups)
+                curvature = Curvature(self._differences(estimate, at), precision, self._groups)
         of_weights, of_effects, between = curvature.covariances()
         variances = np.diag(of_weights)
         if exact and len(estimate.people) >= _FEWEST_CLUSTERS:

@@ -70,7 +70,7 @@ class ProAct(ProfileModel, LookaheadModel):
         by_depth = decisions.memo(
             ("by depth", self._key()), lambda: self._by_depth(decisions, decisions.option, decisions.owner)
         )
-        column = np.clip(np.floor(z[:, 0] + 0.5 + 1e-9).astype(int), 1, self.learned["depth"]) - 1
+        column = np.clip(np.floor(z[:, 0] + 0.5 + 1e-6).astype(int), 1, self.learned["depth"]) - 1
         return by_depth[np.arange(len(by_depth)), column[decisions.owner]]
 
     def _key(self) -> tuple:
@@ -84,14 +84,15 @@ class ProAct(ProfileModel, LookaheadModel):
         depths = np.arange(1, self.learned["depth"] + 1)
         if self.times == "ignored":
             left = depths - np.arange(decisions.trial_length.max())[:, None] % depths
-            return choice[options[:, None], left[decisions.step[owner]] - 1]
-        weights = self._weights(decisions)[owner].T
-        choice = choice.T[:, options]
-        mixed, total = np.zeros((2, len(depths), len(options)))
-        for lag, weight in enumerate(weights):
-            mixed[lag:] += weight * choice[: len(depths) - lag]
-            total[lag:] += weight
-        return (mixed / total).T
+            cells = (left - 1).take(decisions.step[owner], axis=0)
+            cells += len(depths) * options[:, None]
+            return choice.take(cells)
+        weights, choice = self._weights(decisions).T.take(owner, axis=1), choice.T.take(options, axis=1)
+        totals = weights.cumsum(axis=0)
+        for column in reversed(range(len(depths))):  # in place, as each depth reads only itself and shallower ones
+            window = min(column + 1, len(weights))
+            choice[column] = np.einsum("ko,ko->o", weights[:window], choice[column::-1][:window]) / totals[window - 1]
+        return choice.T
 
     def _softmax_by_option(self, decisions: Decisions) -> Array:
         positions = decisions.tasks.positions

@@ -21,6 +21,7 @@ from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
 _TIE = 1e-9
+_RIDGE = 1e-8
 
 
 @dataclass(kw_only=True, eq=False)
@@ -140,22 +141,25 @@ class CustomProAct(ProfileModel):
 
 def sum_by_trial(probabilities: Array, decisions: Decisions, train: Array) -> Array:
     """Sum the logs of the training decisions' rows within each trial."""
-    logs = np.log(np.maximum(probabilities, 1e-300))
+    logs = np.maximum(probabilities, 1e-300)
+    np.log(logs, out=logs)
     logs[~train] = 0
     return np.add.reduceat(logs, decisions.trial_starts[:-1])
 
 
 def additive_effects(z: Array, factors: list[Array]) -> tuple[Array, list[Array]]:
-    """The least-squares intercept and centred effects for z = intercept + one effect per factor."""
+    """The least-squares intercept and centred effects for z = intercept + one effect for each of up to two factors."""
     mean = z.mean(axis=0)
-    if not factors:
-        return mean, []
-    from scipy.sparse import csr_array
-    from scipy.sparse.linalg import lsqr
-
-    offsets = np.cumsum([0] + [codes.max() + 1 for codes in factors])
-    columns = (np.column_stack(factors) + offsets[:-1]).ravel()
-    design = csr_array((np.ones(len(columns)), columns, np.arange(len(z) + 1) * len(factors)))
-    solved = np.column_stack([lsqr(design, column, atol=1e-12, btol=1e-12)[0] for column in (z - mean).T])
-    effects = np.split(solved, offsets[1:-1])
+    sums = [np.column_stack([np.bincount(codes, column) for column in (z - mean).T]) for codes in factors]
+    counts = [np.bincount(codes)[:, None] for codes in factors]
+    effects = [total / count for total, count in zip(sums, counts, strict=True)]
+    if len(factors) == 2:
+        # The normal equations, with the larger factor eliminated. A vanishing ridge picks the smallest solution.
+        few, many = np.argsort([len(count) for count in counts])
+        crossed = np.zeros((len(counts[many]), len(counts[few])))
+        np.add.at(crossed, (factors[many], factors[few]), 1)
+        shares = (crossed / (counts[many] + _RIDGE)).T
+        matrix = np.diag(counts[few][:, 0] + _RIDGE) - shares @ crossed
+        effects[few] = np.linalg.solve(matrix, sums[few] - shares @ sums[many])
+        effects[many] = (sums[many] - crossed @ effects[few]) / (counts[many] + _RIDGE)
     return mean + sum(part.mean(axis=0) for part in effects), [part - part.mean(axis=0) for part in effects]

@@ -124,12 +124,12 @@ class Decisions:
 
     def leading_to(self, wanted: Array) -> tuple["Decisions", Array]:
         """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
-        lengths = np.maximum.reduceat(np.where(wanted, self.step + 1, 0), self.trial_starts[:-1])
-        if (lengths == self.trial_length).all():
+        if wanted[self.trial_starts[1:] - 1].all():
             return self, np.arange(len(self))
-        return self.memo(("leading to", lengths.tobytes()), lambda: self._cut(lengths))
+        return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted))
 
-    def _cut(self, lengths: Array) -> tuple["Decisions", Array]:
+    def _cut(self, wanted: Array) -> tuple["Decisions", Array]:
+        lengths = np.maximum.reduceat(np.where(wanted, self.step + 1, 0), self.trial_starts[:-1])
         kept = lengths > 0
         rows = ranges(self.trial_starts[:-1][kept], lengths[kept])
         part = replace(

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -40,14 +41,14 @@ def read_table(path: PathLike, required: Sequence[str]) -> pd.DataFrame:
         raise TooLargeError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it by participant.")
     lines = text.split("\n")
     above, separator, header = _find_header(path, lines[:_HEADER_WITHIN], required)
-    width = max(line.count(separator) for line in lines) + 1
+    width = max(map(methodcaller("count", separator), lines)) + 1
     if width > MAX_COLUMNS:
         raise TooLargeError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns. Remove those not needed.")
     body = io.StringIO(text[sum(len(line) + 1 for line in lines[:above]) :])
     try:
         raw = pd.read_csv(
-            body, sep=separator, names=range(width), dtype=object, na_filter=False, skip_blank_lines=False,
-            skipinitialspace=True,
+            body, sep=separator, names=range(width), dtype="category", na_filter=False, skip_blank_lines=False,
+            skipinitialspace=True, low_memory=False,
         )  # fmt: skip
     except pd.errors.ParserError as error:
         raise PlanfitError(f"{path} is not a well-formed table ({error}). Look for an unclosed quote.") from None
@@ -56,7 +57,7 @@ def read_table(path: PathLike, required: Sequence[str]) -> pd.DataFrame:
     filled = np.zeros(len(rows), bool)
     is_header = np.ones(len(rows), bool)  # files joined end to end repeat their header
     for number in range(width):
-        codes, distinct = pd.factorize(raw[number].to_numpy())
+        codes, distinct = raw[number].cat.codes.to_numpy(), raw[number].cat.categories.tolist()
         cells = np.array([_unguarded(cell.strip()) for cell in distinct], object)
         has_text = (cells != "")[codes[1:]]
         if number >= len(header) and has_text.any():

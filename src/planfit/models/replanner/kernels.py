@@ -98,6 +98,7 @@ def _link(data: Data, shared: _Shared, offsets: Array, channel: Array, row: int)
     """Sum each channel, and put it on its own scale."""
     for c in range(WIDTH):
         channel[c] = offsets[c]
+    channel[SOLUTION_HAZARD] += offsets[HAZARD]  # a person or a task has one effect on both hazards
     for cue in range(len(shared.by_cue)):
         value = data.cues[row, cue]
         if value != 0:
@@ -385,6 +386,7 @@ def _backward(
         scores[link] = cue_scores[weights.links[link, 0], weights.links[link, 1]]
     for c in range(WIDTH):
         scores[size + c] = cue_scores[0, c]  # the first cue is the constant
+    scores[size + HAZARD] += cue_scores[0, SOLUTION_HAZARD]
 
 
 @allocating_kernel
