@@ -10,22 +10,24 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
+_ZERO = np.zeros(1, np.int64)
+
 
 def starts_of(lengths: ArrayLike) -> Array:
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    return np.concatenate((_ZERO, np.add.accumulate(lengths, dtype=np.int64)))
 
 
 def ranges(first: Array, lengths: Array) -> Array:
     """The indices first[i], ..., first[i] + lengths[i] - 1 for each i, joined."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    return np.arange(ends[-1] if len(ends) else 0) + np.repeat(first - (ends - lengths), lengths)
+    ends = np.add.accumulate(lengths, dtype=np.int64)
+    return np.arange(ends[-1] if len(ends) else 0) + (first - ends + lengths).repeat(lengths)
 
 
 def spread(reduce: np.ufunc, values: Array, starts: Array) -> Array:
     """Reduce each segment, none of them empty, and give each element the result for its segment."""
     if not len(values):
         return values
-    return np.repeat(reduce.reduceat(values, starts[:-1]), starts[1:] - starts[:-1], axis=0)
+    return reduce.reduceat(values, starts[:-1]).repeat(starts[1:] - starts[:-1], axis=0)
 
 
 def normalised(weights: Array, starts: Array) -> Array:
@@ -43,7 +45,7 @@ def is_best(values: Array, starts: Array) -> Array:
 
 def sums_before(values: Array, first: Array) -> Array:
     """For each row i, the sum of rows first[i] to i - 1."""
-    totals = np.cumsum(values, axis=0) - values
+    totals = values.cumsum(axis=0) - values
     return totals - totals[first]
 
 

@@ -35,7 +35,9 @@ def test_no_peeking(name, study):
     predictions = []
     for version in (study, with_another_future(study, trial=7, step=4)):
         train = (version.steps["trial"] <= 5).to_numpy() & (version.decisions.participant < 10)
-        rows = planfit.make_model(name).fit(version, train).predict(version)
+        model = planfit.make_model(name).fit(version, train)
+        assert name != "ensemble" or model.learned["trees"]
+        rows = model.predict(version)
         predictions.append(rows.query("trial < 7 or (trial == 7 and step <= 4)").reset_index(drop=True))
     assert not predictions[0]["chosen"].equals(predictions[1]["chosen"])
     pd.testing.assert_frame_equal(*(rows[[*KEY, "probability"]] for rows in predictions), atol=1e-9)
@@ -56,6 +58,7 @@ def test_a_saved_model_predicts_the_same_on_part_of_the_study(name, study, study
 @every_model
 def test_told_the_same_pauses_the_live_predictor_equals_predict(name, study, study_folder, fitted):
     people = study.decisions.participant_names[7:9]  # one whose last trials are new, and a stranger
+    assert name != "ensemble" or fitted(name).learned["trees"]
     live, found = planfit.LivePredictor(fitted(name)), []
     for (person, trial), played in study.steps.query("participant in @people").groupby(KEY[:2]):
         live.start(person, study_folder / f"problems/{played['task'].iloc[0]}.pddl", trial=trial)

@@ -146,10 +146,11 @@ def test_a_covariates_effect_is_found_and_confounds_are_named(study, caplog):
     assert "The design confounds" in caplog.text
 
 
-def test_without_times_the_time_profiles_are_not_numbers(study):
+def test_without_times_the_time_profiles_are_not_numbers(study, fitted):
     untimed = planfit.Study(study.tasks, study.steps.assign(time_ms=np.nan))
     profiles = planfit.Replanner().fit(untimed).tables(untimed)["user_profiles"]
-    assert profiles[["pause", "thinking"]].isna().all().all() and profiles["depth"].notna().any()
+    assert profiles[["pause", "thinking"]].isna().all().all()
+    assert fitted("replanner").tables(study)["user_profiles"][["pause", "thinking"]].notna().all().all()
 
 
 def test_a_failure_to_converge_is_reported(study, monkeypatch, caplog):

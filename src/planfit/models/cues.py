@@ -34,7 +34,7 @@ class Cues:
         self.leaf_value = q_values[:, 0]
         table = decisions.tasks.positions.table("signatures", signatures.option_signatures, decisions.position)
         self.signatures = table[decisions.option]
-        self._previous = decisions.chosen[np.maximum(np.arange(len(decisions)) - 1, 0)]
+        self._previous = decisions.earlier(decisions.chosen, fill=0)
         self._goes_on = decisions.step > 0
 
     def of_previous(self, values: Array) -> Array:
@@ -76,7 +76,7 @@ class Cues:
         leaf = self.of_previous(self.leaf_value)
         # Options that look best, nearby and further off, but are not optimal.
         tempting = self.shortfall[:, [min(1, self.shortfall.shape[1] - 1), min(3, self.shortfall.shape[1] - 1)]] == 0
-        misleading = np.add.reduceat(tempting & ~self.optimal[:, None], first, dtype=float)
+        misleading = np.add.reduceat(tempting > self.optimal[:, None], first, dtype=float)
         misleading /= np.add.reduceat(tempting, first, dtype=float)
         return {
             "first step": ~self._goes_on,

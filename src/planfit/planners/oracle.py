@@ -26,6 +26,7 @@ class Oracle:
         self._planners: dict[str, Planner] = {}
         self._plans: dict[tuple[str, str | None], tuple[str, ...]] = {}
         self._failures: dict[Hashable, str] = {}
+        self._stand_ins: dict[Task, Planner] = {}
         self._calls = 0
 
     def steps_by(self, positions: Array, planner: str | None = None) -> Array:
@@ -109,7 +110,10 @@ class Oracle:
         return found[:, 0], found[:, 1]
 
     def _stand_in(self, task: Task) -> Planner:
-        return self._planner(best_optimal_planner(task, timeout=self._timeout, workers=self._workers).name)
+        if task not in self._stand_ins:
+            best = best_optimal_planner(task, timeout=self._timeout, workers=self._workers)
+            self._stand_ins[task] = self._planners.setdefault(best.name, best)
+        return self._stand_ins[task]
 
     def _optimal_planner(self, task: Task, name: str) -> Planner:
         if not self._planner(name).guarantees_optimal(task):

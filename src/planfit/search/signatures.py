@@ -21,6 +21,7 @@ MIX = 0x2545F4914F6CDD1D
 """a + MIX * b is a signature of the ordered pair."""
 
 
+@lru_cache(maxsize=4096)
 def signature(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 

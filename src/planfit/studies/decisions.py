@@ -52,7 +52,7 @@ class Decisions:
     @cached_property
     def trial(self) -> Array:
         """For each decision, the index of its trial in the `trial_` arrays."""
-        return np.repeat(np.arange(len(self.trial_length)), self.trial_length)
+        return np.arange(len(self.trial_length)).repeat(self.trial_length)
 
     @cached_property
     def step(self) -> Array:
@@ -91,7 +91,7 @@ class Decisions:
     @cached_property
     def owner(self) -> Array:
         """For each option, the index of its decision."""
-        return np.repeat(np.arange(len(self)), self.option_count)
+        return np.arange(len(self)).repeat(self.option_count)
 
     @cached_property
     def chosen(self) -> Array:
@@ -105,9 +105,12 @@ class Decisions:
         before = self.earlier(positions.state(self.position), fill=-1)
         return positions.next_state(self.option) == before[self.owner]
 
-    def earlier(self, values: Array, fill: float, by: int = 1) -> Array:
-        """For each decision, the value of the decision `by` steps before it in its trial."""
-        return np.where(self.step >= by, values[np.maximum(np.arange(len(self)) - by, 0)], fill)
+    def earlier(self, values: Array, fill: float) -> Array:
+        """For each decision, the value of the decision before it, or `fill` at the start of a trial."""
+        shifted = np.empty_like(values)
+        shifted[1:] = values[:-1]
+        shifted[self.trial_starts[:-1]] = fill
+        return shifted
 
     def q_values(self, lookahead: Lookahead) -> Array:
         """For each option, its value at each depth."""

@@ -26,7 +26,7 @@ from planfit.studies.study import Study
 
 _FOLDS = 5
 _UNSEEN_SHARE = 0.15
-_VALIDATION_SHARE = 0.1
+_VALIDATE_ONE_IN = 10
 _MOST_TREES = 300
 _PATIENCE = 30
 # One thread, since OpenMP's waiting threads make LightGBM many times slower on a busy machine.
@@ -59,7 +59,7 @@ class Ensemble(LookaheadModel):
         self.learned |= {"counts": list(Counts.of(replanner.filter(decisions), train)), "trees": "", "temperature": 1.0}
         rng = np.random.default_rng(self.seed)
         fold = _inner_folds(decisions, rng)[decisions.trial]
-        choices = train & (decisions.option_count > 1) & self._trees_apply(decisions)
+        choices = train & self._trees_apply(decisions)
         rows, tables = [], []
         for number in np.unique(fold[choices]):
             inside, wanted = train & (fold != number), choices & (fold == number)
@@ -75,12 +75,12 @@ class Ensemble(LookaheadModel):
 
     def _trees_apply(self, decisions: Decisions) -> Array:
         """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""
-        return ~np.isnan(decisions.time_ms) | (not self.learned["timed"])
+        return (~np.isnan(decisions.time_ms) | (not self.learned["timed"])) & (decisions.option_count > 1)
 
     def _boost(self, decisions: Decisions, rows: Array, table: Array, rng: np.random.Generator) -> None:
         """Grow trees until held-out trials stop gaining, then set the temperature on those trials."""
         lightgbm = _lightgbm()
-        held_out = (rng.random(len(decisions.trial_length)) < _VALIDATION_SHARE)[decisions.trial[rows]]
+        held_out = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial[rows]]
         if min(held_out.sum(), (~held_out).sum()) < 50:
             return  # too little to learn from or to judge by, so the replanner stands alone
         of_option = np.repeat(held_out, decisions.option_count[rows])
@@ -144,17 +144,21 @@ class _Choices:
     def __init__(self, table: Array, counts: Array, choice: Array) -> None:
         self.table = table
         self._base = table[:, 0].astype(float)
-        self._starts = starts_of(counts)
-        self._chosen = self._starts[:-1] + choice
+        self._owner = np.arange(len(counts)).repeat(counts)
+        self._chosen = starts_of(counts)[:-1] + choice
+
+    def _softmax(self, correction: Array, temperature: float = 1.0) -> Array:
+        weights = np.exp((self._base + correction) / temperature)  # log probabilities, so nothing overflows
+        return weights / np.bincount(self._owner, weights)[self._owner]
 
     def gradient(self, correction: Array, _: Any) -> tuple[Array, Array]:
-        gradient = softmax(self._base + correction, self._starts)
+        gradient = self._softmax(correction)
         curvature = 2 * gradient * (1 - gradient)  # doubled, as a tree may move two options of a decision apart
         gradient[self._chosen] -= 1
         return gradient, curvature
 
     def log_likelihood(self, correction: Array, temperature: float = 1.0) -> float:
-        return float(np.log(softmax((self._base + correction) / temperature, self._starts)[self._chosen]).mean())
+        return float(np.log(self._softmax(correction, temperature)[self._chosen]).mean())
 
 
 def _inner_folds(decisions: Decisions, rng: np.random.Generator) -> Array:
