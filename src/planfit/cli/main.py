@@ -7,7 +7,7 @@ import sys
 import typer
 
 from planfit import progress
-from planfit.cli import generating, modelling, planning, simulating, studies, tasks
+from planfit.cli import generating, modelling, planning, rescue, simulating, studies, tasks
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
 
@@ -19,7 +19,9 @@ def planfit() -> None:
     """Fit and compare models of how people plan."""
 
 
+generating.app.command("rescue")(rescue.generate)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
+app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")
 for panel, commands in {
     "Tasks": [tasks.inspect, planning.solve, planning.planners],
     "Studies": [studies.import_, studies.check],

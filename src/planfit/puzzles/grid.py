@@ -1,0 +1,52 @@
+"""The geometry of mazes on a grid. A cell is (row, column), counted from 1, and is the object `r2c5` in PDDL."""
+
+import re
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from planfit.puzzles.sokoban import DIRECTIONS, Cell
+
+
+def cell_name(cell: Cell) -> str:
+    return f"r{cell[0]}c{cell[1]}"
+
+
+def named_cell(name: str) -> Cell | None:
+    match = re.fullmatch(r"r(\d{1,4})c(\d{1,4})", name)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def beside(cell: Cell) -> list[Cell]:
+    """The four neighbours, in the order of DIRECTIONS."""
+    return [(cell[0] + down, cell[1] + right) for down, right in DIRECTIONS.values()]
+
+
+def connected(start: Cell, cells: Collection[Cell]) -> set[Cell]:
+    """The start, and those of `cells` that can be walked to from it."""
+    found, frontier = {start}, [start]
+    for cell in frontier:
+        new = [other for other in beside(cell) if other in cells and other not in found]
+        found.update(new)
+        frontier += new
+    return found
+
+
+class Sightlines:
+    """One cell sees another exactly when the rectangle with those two corners holds no wall."""
+
+    def __init__(self, floor: Iterable[Cell]) -> None:
+        self._floor = sorted(floor)
+        self._rows, self._columns = np.array(self._floor).T
+        walls = np.ones((self._rows.max() + 1, self._columns.max() + 1), np.int32)
+        walls[self._rows, self._columns] = 0
+        self._walls_up_to = walls.cumsum(axis=0).cumsum(axis=1)
+
+    def seeing(self, cells: Iterable[Cell]) -> list[Cell]:
+        """The floor cells that see any of these cells."""
+        sees, total = np.zeros(len(self._floor), bool), self._walls_up_to
+        for row, column in cells:
+            top, bottom = np.minimum(self._rows, row) - 1, np.maximum(self._rows, row)
+            left, right = np.minimum(self._columns, column) - 1, np.maximum(self._columns, column)
+            sees |= total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left] == 0
+        return [self._floor[number] for number in np.flatnonzero(sees)]

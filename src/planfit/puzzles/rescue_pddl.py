@@ -1,0 +1,164 @@
+"""Rescue mazes as unit-cost STRIPS, and a timed form in which every action is one step of the clock."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from planfit.files import PathLike, staged, write_texts
+from planfit.pddl.write import domain_text, problem_text, task_files
+from planfit.puzzles.grid import Sightlines, beside, cell_name
+from planfit.puzzles.rescue import RescueMaze, centre
+from planfit.puzzles.sokoban import DIRECTIONS
+from planfit.search.sight import Move
+
+Fact = tuple[str, ...]
+Schema = tuple[str, str, str, str]
+"""An action's parameters, precondition, adds and deletes, each a list with commas."""
+
+_COMMENT = """Search and rescue. A room is explored from any cell that sees it, and only then can its victim be rescued.
+Walls are simply not cells. No action reads (centre ?cell ?room): it is where an agent expects an unseen victim."""
+_PREDICATES = {
+    "at": "cell",
+    "adjacent": "direction from to",
+    "in-room": "cell room",
+    "centre": "cell room",
+    "sees": "cell room",
+    "hidden": "room",
+    "explored": "room",
+    "victim-at": "cell",
+    "saved": "cell",
+}
+_ACTIONS: dict[str, Schema] = {
+    "move": ("direction, from, to", "at from, adjacent direction from to", "at to", "at from"),
+    "explore": ("cell, room", "at cell, sees cell room, hidden room", "explored room", "hidden room"),
+    "rescue": (
+        "cell, room",
+        "at cell, victim-at cell, in-room cell room, explored room",
+        "saved cell",
+        "victim-at cell",
+    ),
+}
+
+_TIMED_COMMENT = """Search and rescue for an agent that knows where the victims are. Each action is one step of time.
+A rescue goes once round the ring of stages. Exploring is left out: it takes no time, and entering a room shows it."""
+_TIMED_PREDICATES = {name: _PREDICATES[name] for name in ("at", "adjacent", "victim-at")} | {
+    "in-stage": "stage",
+    "idle": "stage",
+    "busy": "stage",
+    "follows": "stage later",
+    "total": "count",
+    "one-more": "count more",
+}
+_TIMED_ACTIONS: dict[str, Schema] = {
+    "move": (
+        "direction, from, to, stage",
+        "at from, adjacent direction from to, in-stage stage, idle stage",
+        "at to",
+        "at from",
+    ),
+    "rescue": (
+        "cell, stage, later, count, more",
+        "at cell, victim-at cell, in-stage stage, idle stage, follows stage later, total count, one-more count more",
+        "in-stage later, total more",
+        "victim-at cell, in-stage stage, total count",
+    ),
+    "lift": ("stage, later", "in-stage stage, busy stage, follows stage later", "in-stage later", "in-stage stage"),
+}
+_TYPE_OF = {"from": "cell", "to": "cell", "later": "stage", "more": "count"}
+"""Any other variable is named after its type."""
+
+
+@cache
+def rescue_domain() -> str:
+    return domain_text(_rules("rescue", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
+
+
+def rescue_problem(name: str, maze: RescueMaze) -> str:
+    """The goal is to save every victim. PDDL has no clock here, so the time limit goes in the opening comment."""
+    facts: list[Fact] = [("at", cell_name(maze.start))]
+    for cell in sorted(maze.floor):
+        onward = zip(DIRECTIONS, beside(cell), strict=True)
+        facts += [("adjacent", way, cell_name(cell), cell_name(to)) for way, to in onward if to in maze.floor]
+    sightlines = Sightlines(maze.floor)
+    for number, cells in enumerate(maze.rooms, start=1):
+        room = f"room{number}"
+        facts += [("hidden", room), ("centre", cell_name(centre(cells)), room)]
+        facts += [("in-room", cell_name(cell), room) for cell in cells]
+        facts += [("sees", cell_name(cell), room) for cell in sightlines.seeing(cells)]
+    facts += [("victim-at", cell_name(cell)) for cell in maze.victims]
+    goal = [("saved", cell_name(cell)) for cell in maze.victims]
+    title = "-".join(["rescue", *re.findall(r"[a-z0-9_]+", name.lower())])
+    return _problem(_rules("rescue", _PREDICATES, _ACTIONS), title, facts, goal, maze.text())
+
+
+def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bool = False) -> None:
+    """Write `domain.pddl`, `problems/NAME.pddl` and `mazes/NAME.txt`."""
+    texts = task_files(rescue_domain(), {name: rescue_problem(name, maze) for name, maze in mazes.items()})
+    with staged(folder, overwrite, folder=True) as draft:
+        write_texts(draft, texts | {f"mazes/{name}.txt": maze.text() for name, maze in mazes.items()})
+
+
+@cache
+def timed_rescue_domain() -> str:
+    rules = _rules("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
+    return domain_text(rules, _TIMED_COMMENT, arguments=_TIMED_PREDICATES)
+
+
+def timed_rescue_problem(
+    moves: Iterable[Move], start: str, victims: Sequence[str], rescue_steps: int, wanted: int
+) -> str:
+    """The goal is to save any `wanted` victims, each in `rescue_steps` actions (one or more)."""
+    stages = [f"stage{number}" for number in range(rescue_steps)]
+    counts = [f"n{number}" for number in range(wanted + 1)]
+    facts: list[Fact] = [("at", start), ("in-stage", stages[0]), ("idle", stages[0]), ("total", counts[0])]
+    facts += [("adjacent", *move) for move in moves] + [("victim-at", cell) for cell in victims]
+    facts += [("busy", stage) for stage in stages[1:]] + [("one-more", *pair) for pair in pairwise(counts)]
+    facts += [("follows", *pair) for pair in pairwise([*stages, stages[0]])]
+    rules = _rules("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
+    return _problem(rules, f"save-{wanted}", facts, [("total", counts[-1]), ("in-stage", stages[0])])
+
+
+def _rules(name: str, predicates: Mapping[str, str], actions: Mapping[str, Schema]) -> Any:
+    from tarski import fstrips
+    from tarski.syntax import land
+
+    language = fstrips.language(name, theories=[])
+    types = {word: _TYPE_OF.get(word, word) for words in predicates.values() for word in words.split()}
+    sorts = {kind: language.sort(kind) for kind in dict.fromkeys(types.values())}
+    variables = {word: language.variable(word, sorts[kind]) for word, kind in types.items()}
+    for predicate, words in predicates.items():
+        language.predicate(predicate, *(sorts[types[word]] for word in words.split()))
+
+    def atoms(text: str) -> list[Any]:
+        return [language.get(head)(*map(variables.get, rest)) for head, *rest in map(str.split, text.split(","))]
+
+    problem = fstrips.create_fstrips_problem(language, domain_name=name)
+    for action, (parameters, precondition, adds, deletes) in actions.items():
+        problem.action(
+            action,
+            [variables[word] for word in parameters.split(", ")],
+            precondition=land(*atoms(precondition), flat=True),
+            effects=[*map(fstrips.AddEffect, atoms(adds)), *map(fstrips.DelEffect, atoms(deletes))],
+        )
+    return problem
+
+
+def _problem(problem: Any, name: str, facts: Iterable[Fact], goal: Iterable[Fact], comment: str = "") -> str:
+    """Objects are declared as the facts name them, with the type that the predicate takes there."""
+    from tarski.syntax import land
+
+    problem.name = name
+    language = problem.language
+    constant = cache(language.constant)
+
+    def terms(predicate: str, *words: str) -> list[Any]:
+        symbol = language.get(predicate)
+        return [symbol, *(constant(word, sort.name) for word, sort in zip(words, symbol.sort, strict=True))]
+
+    for fact in facts:
+        problem.init.add(*terms(*fact))
+    wanted = [symbol(*objects) for symbol, *objects in (terms(*fact) for fact in goal)]
+    problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
+    return problem_text(problem, comment)

@@ -1,0 +1,69 @@
+"""A rescue maze as a board of squares, for figures and for the terminal."""
+
+from collections.abc import Sequence
+
+from planfit.errors import PlanfitError
+from planfit.puzzles.grid import named_cell
+from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
+from planfit.puzzles.sokoban import Cell
+from planfit.rescue.episodes import Episode
+from planfit.rescue.values import SKIP
+from planfit.rescue.world import RescueTask, Situation
+
+SEEN, SAVED, UNSEEN_VICTIM = ":", "R", "v"
+
+_MAX_SQUARES = 40_000
+
+
+class Board:
+    """Positions come from the cells' names, such as r2c5, so an edited PDDL problem is drawn as it is."""
+
+    def __init__(self, task: RescueTask) -> None:
+        self.task = task
+        self.position: dict[str, Cell] = {name: at for name in task.layout.sight.cells if (at := named_cell(name))}
+        self.height, self.width = (max((at[axis] for at in self.position.values()), default=0) for axis in (0, 1))
+        if len(self.position) < len(task.layout.sight.cells) or self.height * self.width > _MAX_SQUARES:
+            raise PlanfitError(
+                f"{task.name} cannot be drawn. Name each cell by its row and column, as in r2c5, within "
+                f"{_MAX_SQUARES:,} squares; or use --json without --out."
+            )
+
+    def squares(self, situation: Situation) -> list[list[str]]:
+        """The sign of each square, within a border of wall, so that a cell's row and column are its indices."""
+        layout, victims = self.task.layout, set(self.task.victims.values())
+        signs = [[WALL] * (self.width + 2) for _ in range(self.height + 2)]
+        for name, (row, column) in self.position.items():
+            if name in victims:
+                sign = SAVED if name in situation.saved else VICTIM if name in situation.found else UNSEEN_VICTIM
+            elif name in layout.room_of:
+                sign = SEEN if layout.sight.regions[layout.room_of[name]] in situation.seen else HIDDEN
+            else:
+                sign = START if name == self.task.start else OPEN
+            signs[row][column] = sign
+        return signs
+
+    def leg_ends(self, episode: Episode, numbers: Sequence[int]) -> dict[Cell, list[int]]:
+        """The legs, counted from 1, that end on each square. A rescue ends on its victim, and a skip nowhere."""
+        ends: dict[Cell, list[int]] = {}
+        for number in numbers:
+            leg = episode.legs[number - 1]
+            if leg.choice.kind != SKIP:
+                (cell,) = leg.after.saved - leg.before.saved or {leg.after.cell}
+                ends.setdefault(self.position[cell], []).append(number)
+        return ends
+
+
+def path_text(episode: Episode) -> str:
+    """The maze at the end of an episode, with the path, the rows' and columns' numbers, and a key."""
+    board = Board(episode.task)
+    signs = board.squares(episode.last)
+    marks = {board.position[cell]: "*" for cell in episode.path}
+    marks |= {at: str(legs[0]) for at, legs in board.leg_ends(episode, range(1, len(episode.legs) + 1)).items()}
+    for (row, column), mark in marks.items():
+        if signs[row][column] in (OPEN, SEEN):
+            signs[row][column] = mark
+    size = 1 + max(len(str(board.width)), *map(len, marks.values()))
+    rows = [["", *map(str, range(1, board.width + 1))], *([str(n), *row[1:-1]] for n, row in enumerate(signs[1:-1], 1))]
+    lines = [f"{row[0]:>3} " + "".join(sign.rjust(size) for sign in row[1:]) for row in rows]
+    key = "S start   * path   1 end of leg 1   R victim saved   V left   v never seen   : room seen   ? not seen"
+    return "\n".join([*lines, "", key])

@@ -1,0 +1,178 @@
+"""The figures of the rescue paper: cost curves, paths, step-by-step panels and an animation."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from planfit.progress import note
+from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
+from planfit.report.figures import _figure
+from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board
+from planfit.rescue.costs import COSTS, SCALINGS, cost_name, time_cost
+from planfit.rescue.episodes import Episode, Leg
+from planfit.rescue.settings import EXPECTED_UTILITY, RescueSettings
+from planfit.rescue.values import RESCUE, SKIP
+from planfit.rescue.world import Situation
+
+MAX_PANELS = 24
+MAX_FRAMES = 300
+
+_SQUARES = {
+    WALL: ("#8c6d54", "wall"),
+    OPEN: ("#ffffff", ""),
+    START: ("#a6d4f2", "start"),
+    HIDDEN: ("#9a9a9a", "room not seen"),
+    SEEN: ("#e8e8e8", "room seen"),
+    UNSEEN_VICTIM: ("#a85f7d", "victim not seen"),
+    VICTIM: ("#ffa9c6", "victim seen, not saved"),
+    SAVED: ("#6fd08c", "victim saved"),
+}
+_LEG_COLOURS = ("#0072b2", "#d55e00", "#007a59", "#7b3fb5", "#222222", "#b8860b")
+_LANES = (0, 0.14, -0.14, 0.27, -0.27)
+"""Legs run side by side, so that a way there and back shows as two lines."""
+
+
+def cost_figure(timeout: float, settings: RescueSettings | None = None) -> Any:
+    """The three costs, and the settings' own if it is another, under both scalings."""
+    settings = settings or RescueSettings()
+    figure = _figure(f"Subjective cost of time, with a timeout of {timeout:g} s", (8, 3.6))
+    times = np.linspace(0, timeout, 400)
+    titles = ("Scaled to equal cost at the timeout", "Scaled to equal area")
+    for axes, scaling, title in zip(figure.subplots(1, 2), SCALINGS, titles, strict=True):
+        for cost, colour in zip(dict.fromkeys([*COSTS, settings.cost]), _LEG_COLOURS, strict=False):
+            curve = time_cost(times, timeout, cost, settings.curvature, scaling)
+            axes.plot(times, curve, color=colour, label=cost_name(cost))
+        axes.set(xlabel="Time (s)", ylabel="Subjective cost (s)")
+        axes.set_title(title, fontsize=10)
+        axes.legend(frameon=False, fontsize=9)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def path_figure(episodes: Sequence[Episode], title: str = "", columns: int = 3) -> Any:
+    """A panel for each episode, with its numbered legs and its victims saved or left."""
+    boards = [Board(episode.task) for episode in episodes]
+    figure, panels = _panels(title or f"{episodes[0].task.name} (simulated)", boards[0], len(episodes), columns)
+    for axes, board, episode in zip(panels, boards, episodes, strict=True):
+        outcome = f"saved {len(episode.last.saved)} of {len(episode.task.victims)}"
+        _draw_board(axes, board, episode.last, f"{_describe(episode)}: {outcome}")
+        _draw_legs(axes, board, episode, range(1, len(episode.legs) + 1))
+    return figure
+
+
+def steps_figure(episode: Episode) -> Any:
+    """The start, and then a panel for each leg."""
+    board, legs = Board(episode.task), episode.legs[: MAX_PANELS - 1]
+    part = f", first {len(legs)} of {len(episode.legs)} legs" if len(legs) < len(episode.legs) else ""
+    figure, panels = _panels(f"{episode.task.name}: {_describe(episode)}{part} (simulated)", board, len(legs) + 1, 4)
+    _draw_board(panels[0], board, episode.first, "Start")
+    for number, (axes, leg) in enumerate(zip(panels[1:], legs, strict=True), start=1):
+        _draw_board(axes, board, leg.after, f"{number}. {_caption(leg)}, {leg.after.clock:.1f} s")
+        _draw_legs(axes, board, episode, [number])
+    return figure
+
+
+def save_animation(episode: Episode, path: Path) -> None:
+    """Write a GIF with a frame for each move and rescue, played at the speed of the episode's clock."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    board = Board(episode.task)
+    moments = [episode.first, *(moment for leg in episode.legs for moment in leg.moments)]
+    if len(moments) > MAX_FRAMES:
+        note(f"The animation shows the first {MAX_FRAMES} of {len(moments):,} frames.")
+        moments = moments[:MAX_FRAMES]
+    figure, (axes,) = _panels(f"{episode.task.name}: {_describe(episode)} (simulated)", board, 1, 1)
+    _draw_board(axes, board, episode.first, " ")
+    (trail,) = axes.plot([], [], color=_LEG_COLOURS[0], linewidth=2)
+    canvas, frames = FigureCanvasAgg(figure), []
+    rows, columns = np.transpose([board.position[moment.cell] for moment in moments])
+    for count, moment in enumerate(moments, start=1):
+        axes.images[0].set_data(_colours(board, moment))
+        axes.patches[0].set_center((columns[count - 1], rows[count - 1]))
+        trail.set_data(columns[:count], rows[:count])
+        saved = f"saved {len(moment.saved)} of {len(episode.task.victims)}"
+        axes.title.set_text(f"{moment.clock:.1f} of {episode.timeout:g} s, {saved}")
+        canvas.draw()
+        figure.set_layout_engine("none")  # or the board would jitter as its title changes
+        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(64, method=2))
+    milliseconds = np.clip(1000 * np.diff([moment.clock for moment in moments]), 200, 5000).round().tolist()
+    frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=[*milliseconds, 2000], loop=0)
+
+
+def _describe(episode: Episode) -> str:
+    settings = episode.settings
+    agent = f"{cost_name(settings.cost)} cost" if settings.agent == EXPECTED_UTILITY else f"{settings.agent} agent"
+    return f"{agent}, {episode.timeout:g} s"
+
+
+def _caption(leg: Leg) -> str:
+    option = leg.choice
+    done = option.kind == SKIP or (
+        option.cell in leg.after.saved if option.kind == RESCUE else option.cell == leg.after.cell
+    )
+    return f"{option.kind} {' '.join(option.rooms[:2])}{'' if done else ' (cut short)'}"
+
+
+def _panels(title: str, board: Board, count: int, columns: int) -> tuple[Any, list[Any]]:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    longest = max(board.width, board.height) + 2
+    square = min(max(0.27 if count > 1 else 0.42, 3.3 / longest), (5 if count > 1 else 10) / longest)
+    width, height = max(square * (board.width + 2), 3.2), square * (board.height + 2)
+    figure = _figure(title, (max(columns * (width + 0.15), 6.2), rows * (height + 0.35) + 1))
+    key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in _SQUARES.values() if label]
+    key.append(Line2D([], [], marker="o", color="black", markerfacecolor="#ffd43b", linestyle="", label="agent"))
+    figure.legend(handles=key, loc="outside lower center", ncols=4, frameon=False, fontsize=8)
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+
+
+def _colours(board: Board, situation: Situation) -> Any:
+    from matplotlib.colors import to_rgb
+
+    rgb = {sign: to_rgb(colour) for sign, (colour, _) in _SQUARES.items()}
+    return np.array([[rgb[sign] for sign in row] for row in board.squares(situation)])
+
+
+def _draw_board(axes: Any, board: Board, situation: Situation, title: str) -> None:
+    from matplotlib.patches import Circle
+
+    axes.imshow(_colours(board, situation), interpolation="none")
+    right, bottom = board.width + 1.5, board.height + 1.5
+    lines = {"color": "black", "alpha": 0.15, "linewidth": 0.5, "zorder": 1}
+    axes.hlines(np.arange(0.5, bottom), -0.5, right, **lines)
+    axes.vlines(np.arange(0.5, right), -0.5, bottom, **lines)
+    axes.set(xlim=(-0.5, right), ylim=(bottom, -0.5))
+    axes.set_axis_off()
+    axes.set_title(title, fontsize=9, parse_math=False)
+    axes.add_patch(Circle(board.position[situation.cell][::-1], 0.24, facecolor="#ffd43b", edgecolor="black", zorder=4))
+    layout = board.task.layout
+    if len(layout.sizes) <= 12:  # more names would crowd the board
+        for room, cells in zip(layout.sight.regions, layout.sight.members, strict=True):
+            row, column = min(board.position[layout.sight.cells[cell]] for cell in cells)
+            axes.text(column - 0.5, row - 0.55, room, color="white", fontsize=6.5, va="bottom", parse_math=False)
+
+
+def _draw_legs(axes: Any, board: Board, episode: Episode, numbers: Sequence[int]) -> None:
+    def colour(number: int) -> str:
+        return _LEG_COLOURS[(number - 1) % len(_LEG_COLOURS)]
+
+    lane = 0
+    for number in numbers:
+        leg = episode.legs[number - 1]
+        from_afar = sorted(leg.after.saved - leg.before.saved - {leg.after.cell})
+        if len(cells := leg.cells + from_afar) > 1:
+            rows, columns = np.transpose([board.position[cell] for cell in cells]) + _LANES[lane % len(_LANES)]
+            axes.plot(columns, rows, ":" if from_afar else "-", color=colour(number), linewidth=1.8)
+            lane += 1
+    for (row, column), legs in board.leg_ends(episode, numbers).items():
+        label = ",".join(map(str, legs)) if len(legs) <= 2 else f"{legs[0]}…{legs[-1]}"
+        box = {"boxstyle": "round,pad=0.15", "facecolor": colour(legs[0]), "linewidth": 0}
+        style = {"color": "white", "fontsize": 7, "fontweight": "bold", "ha": "center", "va": "center"}
+        axes.text(column + 0.3, row + 0.32, label, bbox=box, zorder=5, **style)

@@ -1,0 +1,57 @@
+"""Rescue results as folders of CSV tables and figures."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from planfit.files import PathLike, staged
+from planfit.progress import track
+from planfit.report import rescue_figures as drawing
+from planfit.report.figures import save_figure
+from planfit.rescue.costs import COSTS
+from planfit.rescue.episodes import Episode
+from planfit.rescue.paper import LINEAR, TIMEOUTS, PaperStudy
+from planfit.rescue.settings import PRESETS
+from planfit.studies.tables import write_table
+
+
+def save_episode(episode: Episode, folder: PathLike, overwrite: bool = False) -> None:
+    """Write the legs, the options, the ground actions, the figures and the animation."""
+    with staged(folder, overwrite, folder=True) as draft:
+        _write(episode.leg_table(), draft / "legs.csv")
+        _write(episode.option_table(), draft / "options.csv")
+        (draft / "plan.txt").write_text("".join(f"{action}\n" for action in episode.actions), encoding="utf-8")
+        save_figure(drawing.path_figure([episode]), draft / "path")
+        save_figure(drawing.steps_figure(episode), draft / "steps")
+        save_figure(drawing.cost_figure(episode.timeout, episode.settings), draft / "costs")
+        drawing.save_animation(episode, draft / "animation.gif")
+
+
+def save_sweep(runs: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
+    with staged(path, overwrite) as draft:
+        _write(runs, draft)
+
+
+def save_paper_study(study: PaperStudy, folder: PathLike, overwrite: bool = False) -> None:
+    """Write the runs, the claims, the cost curves, every path, and the first flip of room order step by step."""
+    with staged(folder, overwrite, folder=True) as draft:
+        _write(study.runs, draft / "runs.csv")
+        _write(study.claims, draft / "claims.csv")
+        for timeout in TIMEOUTS:
+            save_figure(drawing.cost_figure(timeout), draft / f"costs-{timeout:g}s")
+        for preset in PRESETS:
+            (draft / preset).mkdir()
+            for maze in track(list(study.runs["maze"].unique()), f"Drawing {preset}"):
+                episodes = [study.episodes[preset, maze, cost, timeout] for timeout in TIMEOUTS for cost in COSTS]
+                figure = drawing.path_figure(episodes, f"{maze}, preset {preset} (simulated)")
+                # save_figure replaces an ending, so one is given: the maze's name may hold a full stop.
+                save_figure(figure, draft / preset / f"paths-{maze}.svg")
+            for maze in study.flips(preset)[:1]:
+                for timeout in TIMEOUTS:
+                    episode = study.episodes[preset, maze, LINEAR, timeout]
+                    save_figure(drawing.steps_figure(episode), draft / preset / f"flip-{timeout:g}s")
+                    drawing.save_animation(episode, draft / preset / f"flip-{timeout:g}s.gif")
+
+
+def _write(table: pd.DataFrame, path: Path) -> None:
+    write_table(table.assign(simulated=True), path)

@@ -1,0 +1,134 @@
+"""A grounded rescue task, split into the layout, which the agent knows, and the victims, which it does not."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike
+from planfit.pddl.ground import ground_tasks
+from planfit.pddl.syntax import Source
+from planfit.pddl.task import Task
+from planfit.puzzles.rescue import RescueMaze, read_maze, read_time_limit
+from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
+from planfit.search.sight import SightMap, arguments_of, bits
+
+_ARITIES = {"move": 3, "explore": 2, "at": 1, "victim-at": 1, "in-room": 2, "centre": 2}
+
+
+@dataclass(frozen=True)
+class Situation:
+    """All that the agent knows at one moment. Cells and rooms have their PDDL names, and a victim that of its cell."""
+
+    cell: str
+    seen: frozenset[str] = frozenset()
+    found: frozenset[str] = frozenset()
+    """Every victim seen so far, saved or not."""
+    saved: frozenset[str] = frozenset()
+    waiting: tuple[str, ...] = ()
+    """The found victims that the agent has yet to rescue or skip, in the order in which it decides."""
+    clock: float = 0.0
+    heading: str = ""
+    """The direction of the last move."""
+
+
+class Layout:
+    def __init__(self, sight: SightMap, centres: dict[str, str]) -> None:
+        self.sight = sight
+        self.centres = [sight.cell_number[centres[room]] for room in sight.regions]
+        self.sizes = [len(cells) for cells in sight.members]
+        self.room_of = {sight.cells[cell]: room for room, cells in enumerate(sight.members) for cell in cells}
+
+    def room_set(self, rooms: Iterable[str]) -> int:
+        return sum(1 << self.sight.region_number[room] for room in set(rooms))
+
+    def in_view(self, cell: str) -> list[str]:
+        """The rooms that a cell sees, in their fixed order."""
+        sight = self.sight
+        return [sight.regions[room] for room in bits(sight.sees[sight.cell_number[cell]], len(sight.regions))]
+
+
+@dataclass(frozen=True, eq=False)
+class RescueTask:
+    name: str
+    layout: Layout
+    start: str
+    victims: dict[str, str]
+    """The cell of the victim in each room that has one."""
+    time_limit: float | None
+
+    @classmethod
+    def of(cls, maze: RescueMaze, name: str = "maze", domain: PathLike | None = None) -> "RescueTask":
+        return _ground(name, Source(name, rescue_problem(name, maze)), domain)
+
+    def observe(self, situation: Situation) -> Situation:
+        """The situation once the rooms in view are explored. This is the only way in which a victim becomes known."""
+        rooms = [room for room in self.layout.in_view(situation.cell) if room not in situation.seen]
+        victims = tuple(self.victims[room] for room in rooms if room in self.victims)
+        seen, found = situation.seen.union(rooms), situation.found.union(victims)
+        return replace(situation, seen=seen, found=found, waiting=situation.waiting + victims)
+
+    def timeout(self, override: float | None) -> float:
+        if (seconds := self.time_limit if override is None else override) is None:
+            raise PlanfitError(f"{self.name} has no time limit. Give --timeout, or add a comment such as '; time: 20'.")
+        return float(seconds)
+
+
+def load_rescue(path: PathLike, domain: PathLike | None = None) -> RescueTask:
+    """A maze from its text, or from a `.pddl` problem. `domain` replaces planfit's own rescue domain."""
+    path = Path(path)
+    if path.suffix.lower() == ".pddl":
+        return _ground(path.stem, Source.read(path), domain)
+    return RescueTask.of(read_maze(path), path.stem, domain)
+
+
+def load_rescues(paths: Iterable[PathLike], domain: PathLike | None = None) -> list[RescueTask]:
+    return [load_rescue(file, domain) for file in maze_files(paths).values()]
+
+
+def maze_files(paths: Iterable[PathLike]) -> dict[str, Path]:
+    """The files by maze name. A folder stands for its `.txt` files, or for those of its `mazes` folder."""
+    files: dict[str, Path] = {}
+    for path in map(Path, paths):
+        listed = sorted(path.glob("*.txt")) or sorted(path.glob("mazes/*.txt")) if path.is_dir() else [path]
+        if not listed:
+            raise PlanfitError(f"{path} holds no maze. Give .txt or .pddl files, or a folder of .txt files.")
+        for file in listed:
+            if files.setdefault(file.stem, file) != file:
+                raise PlanfitError(f"{files[file.stem]} and {file} would both be called '{file.stem}'. Rename one.")
+    return files
+
+
+def _ground(name: str, problem: Source, domain: PathLike | None) -> RescueTask:
+    rules = Source("planfit's rescue domain", rescue_domain()) if domain is None else Source.read(domain)
+    task = ground_tasks(rules, {name: problem})[name]
+    facts = _initial_facts(task, problem)
+    starts, centres = arguments_of("at", facts), {room: cell for cell, room in arguments_of("centre", facts)}
+    if len(starts) != 1:
+        raise problem.error(f"the agent starts in {len(starts)} cells. Give one (at CELL).", near=":init")
+    sight = SightMap.of(task.grounding, starts[0][0])
+    for room, cells in zip(sight.regions, sight.members, strict=True):
+        if sight.cell_number.get(centres.get(room, "")) not in cells:
+            raise problem.error(f"{room} has no centre among its cells. Add (centre CELL {room}).", near=":init")
+    layout, victims = Layout(sight, centres), dict[str, str]()
+    for (cell,) in arguments_of("victim-at", facts):
+        if cell not in layout.room_of or victims.setdefault(sight.regions[layout.room_of[cell]], cell) != cell:
+            raise problem.error(
+                f"the victim at {cell} is in no room, or shares one. Give it a room of its own.",
+                near=f"(victim-at {cell})",
+            )
+    if not victims:
+        raise problem.error("the maze has no victim. Add (victim-at CELL) for a cell of a room.", near=":init")
+    comments = {n: line.replace(";", " ") for n, line in enumerate(problem.text.split("\n"), 1) if line[:1] == ";"}
+    return RescueTask(name, layout, starts[0][0], victims, read_time_limit(comments, problem.name))
+
+
+def _initial_facts(task: Task, problem: Source) -> list[str]:
+    facts = [*task.grounding.static_facts, *(task.grounding.atoms[atom] for atom in sorted(task.initial))]
+    for name, arity in _ARITIES.items():
+        if any(len(words) != arity for words in arguments_of(name, [*facts, *task.grounding.actions])):
+            raise PlanfitError(
+                f"{problem.name} is not a rescue task: '{name}' must take {arity} argument(s). "
+                "Start from the files that `planfit generate rescue` writes."
+            )
+    return facts

@@ -1,0 +1,174 @@
+"""The graph of what an explorer can come to know. It holds no rewards and no clock, so one graph serves many settings.
+
+A *place* is a cell with a set of regions seen. A *leg* leads from it, through cells that reveal nothing, to a *look*:
+a cell that reveals something. After the look the explorer stays there, or makes a *detour* to the region's target.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from planfit.arrays import Array, starts_of
+from planfit.errors import TooLargeError
+from planfit.search.look_kernels import Links
+from planfit.search.sight import SightMap
+
+MAX_NODES = 600_000
+MAX_LEGS = 20_000_000
+SHORTEN = "Limit how many rooms ahead the agent plans, as with --horizon 3, or shorten the timeout."
+
+
+class Root(NamedTuple):
+    cell: int
+    seen: int = 0
+    errands: tuple[tuple[int, int], ...] = ()
+    """Targets known for sure, as (region, cell). Each is fetched or left, in this order, before any leg."""
+    watched: int = 0
+    """The regions that can be looked at again."""
+
+
+class Look(NamedTuple):
+    cell: int
+    revealed: int
+    """The regions that it reveals: none for an errand or a repeated look."""
+    region: int
+    """The region whose target it offers, or -1 for a repeated look."""
+    stay: int
+    after: int
+    detour: int
+
+
+def first_region(in_view: int) -> int:
+    """The reveal rule by which regions seen together are taken one at a time, in a fixed order."""
+    return in_view & -in_view
+
+
+class LookGraph:
+    """All that can be reached from `root`, which is place 0, within `max_steps` moves and `horizon` regions.
+
+    `targets` has the cell where each region's target is expected, or -1 for none. `reveal` picks, from the unseen
+    regions in view, those that one look reveals.
+    """
+
+    def __init__(
+        self,
+        sight: SightMap,
+        root: Root,
+        targets: Sequence[int],
+        max_steps: int,
+        horizon: int | None = None,
+        reveal: Callable[[int], int] = first_region,
+    ) -> None:
+        self.sight, self.root, self.max_steps = sight, root, max_steps
+        self.horizon = len(sight.regions) + 1 if horizon is None else horizon
+        self._targets, self._reveal = targets, reveal
+        self._watching = sight.seeing(root.watched)
+        # Places get a ticket when they are met, and their number when their group is expanded.
+        self._groups: dict[tuple[int, int], dict[int, int]] = {}
+        self._layers: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._soonest: list[int] = []
+        self._looks: list[Look] = []
+        self._legs: list[tuple[Array, Array, Array]] = []
+        self._leg_count = 0
+        self._meet(root.seen, 0, root.cell, 0)
+        order, look_starts = [], [0]
+        for layer in range(len(root.errands) + len(sight.regions) + 1):
+            for seen, errand in self._layers.pop(layer, ()):
+                self._expand(seen, errand)
+                order.append((seen, errand))
+                look_starts.append(len(self._looks))
+        self._pack(order, look_starts)
+
+    def place(self, cell: int, seen: int) -> int | None:
+        """The number of the place with no errand left, if the graph has it."""
+        ticket = self._groups.get((seen, len(self.root.errands)), {}).get(cell)
+        return None if ticket is None else int(self._number[ticket])
+
+    def _depth(self, seen: int) -> int:
+        return (seen & ~self.root.seen).bit_count()
+
+    def _meet(self, seen: int, errand: int, cell: int, step: int) -> int:
+        """The ticket of a place that can be reached by this step, or -1 if it lies outside the graph."""
+        depth = self._depth(seen)
+        if self._soonest and (step > self.max_steps or depth >= self.horizon):
+            return -1
+        if (group := self._groups.get((seen, errand))) is None:
+            group = self._groups[seen, errand] = {}
+            self._layers[depth + errand].append((seen, errand))
+        if (ticket := group.get(cell)) is None:
+            ticket = group[cell] = len(self._soonest)
+            self._soonest.append(step)
+        elif step < self._soonest[ticket]:
+            self._soonest[ticket] = step
+        return ticket
+
+    def _expand(self, seen: int, errand: int) -> None:
+        """Add the legs and looks of all places that share this knowledge."""
+        group, has_errand = self._groups[seen, errand], errand < len(self.root.errands)
+        revealing = self.sight.seeing(~seen)
+        if self.root.watched:
+            # Repeated looks join the group's places to each other, so they all get the same lower bound.
+            soonest = min(self._soonest[ticket] for ticket in group.values())
+            again = [] if has_errand else np.flatnonzero(self._watching & ~revealing).tolist()
+            for cell in [*group, *again]:
+                self._meet(seen, errand, cell, soonest)
+        cells = list(group)
+        stops = revealing | self._watching
+        steps = self.sight.steps(cells, stops)
+        # With an errand or an unseen region before it, the explorer's one leg has no steps. Other legs need a move.
+        busy = revealing[cells, None] | has_errand
+        rows, ends = np.nonzero(np.where(busy, steps == 0, (steps > 0) & stops))
+        lengths = steps[rows, ends]
+        lookouts, leg_look = np.unique(ends, return_inverse=True)
+        arrivals = np.full(len(lookouts), np.iinfo(np.int64).max)
+        np.minimum.at(arrivals, leg_look, np.array([self._soonest[group[cell]] for cell in cells])[rows] + lengths)
+        self._legs.append((np.bincount(rows, minlength=len(cells)), leg_look + len(self._looks), lengths))
+        for cell, arrival in zip(lookouts.tolist(), arrivals.tolist(), strict=True):
+            self._looks.append(self._look(seen, errand, cell, arrival))
+        self._leg_count += len(rows)
+        if len(self._soonest) + len(self._looks) > MAX_NODES or self._leg_count > MAX_LEGS:
+            raise TooLargeError(
+                f"The search passes the limit of {MAX_NODES:,} places and looks, or {MAX_LEGS:,} legs. {SHORTEN}"
+            )
+
+    def _look(self, seen: int, errand: int, cell: int, step: int) -> Look:
+        revealed, region, target = 0, -1, -1
+        if errand < len(self.root.errands):
+            region, target = self.root.errands[errand]
+            errand += 1
+        elif in_view := self.sight.sees[cell] & ~seen:
+            revealed = self._reveal(in_view)
+            region = first_region(revealed).bit_length() - 1
+            target = self._targets[region]
+        detour = -1 if target < 0 else self.sight.distances(cell)[target]
+        stay = self._meet(seen | revealed, errand, cell, step)
+        after = -1 if detour < 0 else self._meet(seen | revealed, errand, target, step + detour)
+        return Look(cell, revealed, region, stay, after, detour)
+
+    def _pack(self, order: list[tuple[int, int]], look_starts: list[int]) -> None:
+        groups = [self._groups[key] for key in order]
+        tickets = [ticket for group in groups for ticket in group.values()]
+        self._number = np.full(len(tickets) + 1, -1)  # the spare entry maps the ticket -1 to -1
+        self._number[tickets] = np.arange(len(tickets))
+        self.group_seen = [seen for seen, _ in order]
+        self.look_revealed = [look.revealed for look in self._looks]
+        columns = np.array([(look.cell, *look[2:]) for look in self._looks], np.int64).reshape(-1, 5)
+        self.look_cell, self.look_region, stay, after, detour = np.array(columns.T, order="C")
+        self.look_is_errand = (self.look_region >= 0) & np.array([not found for found in self.look_revealed], bool)
+        degrees, leg_look, leg_steps = (np.concatenate(parts) for parts in zip(*self._legs, strict=True))
+        self.links = Links(
+            group_places=starts_of([len(group) for group in groups]),
+            group_looks=np.array(look_starts),
+            group_depth=np.array([self._depth(seen) for seen in self.group_seen]),
+            loops=bool(self.root.watched),
+            legs=starts_of(degrees),
+            leg_look=leg_look,
+            leg_steps=leg_steps,
+            look_repeats=self.look_region < 0,
+            look_stay=self._number[stay],
+            look_after=self._number[after],
+            look_detour=detour,
+        )
+        del self._looks, self._legs, self._soonest
