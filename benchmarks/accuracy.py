@@ -72,7 +72,7 @@ def reliability(study):
 
 
 def realism(study):
-    """Solution lengths and pauses of the real people, and of a replanner that is fitted to them and plays their trials."""
+    """Solution lengths and pauses of the real people, and of a fitted replanner that plays their trials."""
     shortest = {name: len(study.tasks.oracle.plan(name, "builtin")) for name in study.tasks.problems}
     simulated = planfit.Replanner().fit(study).simulate(study)
 

@@ -1,11 +1,12 @@
 import math
 
+import corridor
 import numpy as np
 import pandas as pd
 import pytest
+from blocksworld import random_tasks, simulated_study
 from scipy import stats
 
-import corridor
 import planfit
 from planfit.evaluation import statistics
 from planfit.evaluation.scores import Scores, calibration_error
@@ -83,17 +84,8 @@ def test_differences_are_paired_and_the_seed_fixes_everything(comparison, study)
 
 
 def test_a_huge_space_is_never_enumerated_and_a_planner_timeout_skips_a_model(caplog):
-    from blocksworld import random_tasks
-
     tasks = random_tasks(blocks=15, count=2, budget=planfit.Budget(planfit.Limits(max_states=200_000), timeout=0.001))
-    ahead = planfit.ProAct(max_depth=3)
-    ahead.fit(planfit.Study(tasks, pd.DataFrame([first_step(tasks)])))
-    study = ahead.simulate(planfit.Design.random(tasks, 3, 2), max_steps=3)
+    study = simulated_study(tasks, participants=3, trials=2, max_steps=3)
     comparison = planfit.compare(study, ["proact", "optimal-no-undo"], max_depth=3, repeats=1)
     assert comparison.models["name"].tolist() == ["proact"]
     assert "Skipped optimal-no-undo" in caplog.text and "--timeout" in comparison.skipped["optimal-no-undo"]
-
-
-def first_step(tasks):
-    action = next(iter(tasks.positions.moves[tasks.positions.start("task1")]))
-    return {"participant": "p", "trial": 1, "task": "task1", "step": 1, "action": action, "time_ms": 500}

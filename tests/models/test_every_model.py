@@ -2,11 +2,11 @@
 
 import json
 
+import corridor
 import numpy as np
 import pandas as pd
 import pytest
 
-import corridor
 import planfit
 
 every_model = pytest.mark.parametrize("name", planfit.MODEL_NAMES)
@@ -46,10 +46,10 @@ def test_no_peeking(name, study):
 @every_model
 def test_a_saved_model_predicts_the_same_on_part_of_the_study(name, study, study_folder, fitted, tmp_path):
     planfit.save_model(fitted(name), tmp_path / "model.json")
-    person = study.steps["participant"].iloc[-1]
-    planfit.Study(study.tasks, study.steps.query("participant == @person and trial <= 3")).save(tmp_path / "part")
+    part = f"participant == '{study.decisions.participant_names[-1]}' and trial <= 3"
+    planfit.Study(study.tasks, study.steps.query(part)).save(tmp_path / "part")
     found = planfit.load_model(tmp_path / "model.json").predict(planfit.load_study(tmp_path / "part"))
-    expected = fitted(name).predict(study).query("participant == @person and trial <= 3")
+    expected = fitted(name).predict(study).query(part)
     np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-9)
     np.testing.assert_allclose(found.groupby(KEY[:3])["probability"].sum(), 1)
     assert (found["probability"] > 0).all()
@@ -57,17 +57,15 @@ def test_a_saved_model_predicts_the_same_on_part_of_the_study(name, study, study
 
 @every_model
 def test_told_the_same_pauses_the_live_predictor_equals_predict(name, study, study_folder, fitted):
-    people = study.decisions.participant_names[7:9]  # one whose last trials are new, and a stranger
+    people = f"participant in {study.decisions.participant_names[7:9]}"  # one with some new trials, and a stranger
     assert name != "ensemble" or fitted(name).learned["trees"]
     live, found = planfit.LivePredictor(fitted(name)), []
-    for (person, trial), played in study.steps.query("participant in @people").groupby(KEY[:2]):
+    for (person, trial), played in study.steps.query(people).groupby(KEY[:2]):
         live.start(person, study_folder / f"problems/{played['task'].iloc[0]}.pddl", trial=trial)
         for row in played.itertuples():
             found += live.predict(row.time_ms).probabilities.values()
             live.act(row.action, row.time_ms)
-    np.testing.assert_allclose(
-        found, fitted(name).predict(study).query("participant in @people")["probability"], atol=1e-9
-    )
+    np.testing.assert_allclose(found, fitted(name).predict(study).query(people)["probability"], atol=1e-9)
 
 
 @pytest.mark.parametrize("split", ["trials", "participants", "tasks", "decisions", "later"])

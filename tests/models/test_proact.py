@@ -1,9 +1,9 @@
+import corridor
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
 
-import corridor
 import planfit
 from planfit.models.profiles import additive_effects
 

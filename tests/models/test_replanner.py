@@ -1,12 +1,12 @@
 import itertools
 import math
 
+import corridor
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit, softmax
 
-import corridor
 import planfit
 from planfit.evaluation.scores import score
 from planfit.models import pooling
@@ -133,9 +133,12 @@ def test_recovery_finds_people_and_the_generating_model(tower_tasks):
 def test_a_covariates_effect_is_found_and_confounds_are_named(study, caplog):
     slow = study.decisions.participant % 2 == 1
     steps = study.steps.assign(
-        time_ms=study.steps["time_ms"] * np.where(study.steps["trial"] > 4, 2, 1), late=1.0 * (study.steps["trial"] > 4),
-        group=np.where(slow, "b", "a"), site=np.where(slow, "x", "y"), lone=1.0 * (study.decisions.participant == 0),
-    )  # fmt: skip
+        time_ms=study.steps["time_ms"] * np.where(study.steps["trial"] > 4, 2, 1),
+        late=1.0 * (study.steps["trial"] > 4),
+        group=np.where(slow, "b", "a"),
+        site=np.where(slow, "x", "y"),
+        lone=1.0 * (study.decisions.participant == 0),
+    )
     changed = planfit.Study(study.tasks, steps, settings={"covariates": ["late", "group", "site", "lone"]})
     effects = planfit.Replanner().fit(changed).tables(changed)["covariates"].query("acts_on == 'pause'")
     late, group, lone = effects.to_dict("records")

@@ -1,8 +1,8 @@
+import corridor
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
-import corridor
 import planfit
 from planfit.evaluation.scores import score
 from planfit.models.rules import fit_lapse

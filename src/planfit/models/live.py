@@ -12,10 +12,9 @@ from planfit.files import PathLike
 from planfit.models.base import Model
 from planfit.models.saving import load_model
 from planfit.pddl.syntax import Source
-from planfit.pddl.task import ground_name
 from planfit.studies.decisions import Decisions
 from planfit.studies.tables import column_name
-from planfit.studies.taskset import DEFAULT_BUDGET, Budget, TaskSet
+from planfit.studies.taskset import DEFAULT_BUDGET, Budget, Play, TaskSet
 
 
 class Prediction(NamedTuple):
@@ -39,8 +38,7 @@ class LivePredictor:
         self._budget = budget
         self._task_sets: dict[tuple[str, str], TaskSet] = {}
         self._last_trial: dict[str, int] = {}
-        self._path: list[int] = []
-        self._choices: list[int] = []
+        self._play: Play | None = None
         self._pauses: list[float] = []
 
     def start(
@@ -64,52 +62,49 @@ class LivePredictor:
         self._trial = last + 1 if trial is None else trial
         self._covariates = given | {"trial": self._trial}
         self._tasks.positions.cover(task)
-        self._path = [self._tasks.positions.start(task)]
+        self._play = self._tasks.play(task)
         if self.options:
             self.predict()  # searches and compiles now, so that later answers come at once
 
     @property
     def options(self) -> list[str]:
         """The actions that are legal now."""
-        return list(self._moves())
+        return self._playing().options
 
     @property
     def solved(self) -> bool:
-        self._moves()
-        return bool(self._tasks.positions.is_goal(np.array(self._path[-1:]))[0])
+        return self._playing().solved
 
     def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
         """Give `pause_ms` if the pause before the action is over, `waiting_ms` if it is still going on, or neither."""
         if pause_ms is not None and waiting_ms is not None:
             raise PlanfitError("Give pause_ms or waiting_ms, not both.")
-        if not (moves := self._moves()):
+        play = self._playing()
+        if not (options := play.options):
             raise PlanfitError("No action is legal in this state, so there is nothing to predict.")
         time_ms = _checked(pause_ms if waiting_ms is None else waiting_ms)
-        trial = self._decisions(self._path, [*self._choices, 0], [*self._pauses, time_ms])
+        trial = self._decisions(play.path, [*play.choices, 0], [*self._pauses, time_ms])
         probabilities, replanning = self.model.forecast(trial, waiting=waiting_ms is not None)
         chance = None if math.isnan(replanning) else float(replanning)
-        return Prediction(dict(zip(moves, probabilities.tolist(), strict=True)), chance)
+        return Prediction(dict(zip(options, probabilities.tolist(), strict=True)), chance)
 
     def act(self, action: str, pause_ms: float | None = None) -> None:
         """Tell the predictor what the person did, and after how long a pause."""
-        moves, name, time_ms = self._moves(), ground_name(action), _checked(pause_ms)
-        if name not in moves:
-            raise PlanfitError(f"{name} is not legal now. Legal: {' '.join(moves) or 'nothing'}.")
-        self._path.append(self._tasks.positions.after(moves[name]))
-        self._choices.append(list(moves).index(name))
+        time_ms = _checked(pause_ms)
+        self._playing().act(action)
         self._pauses.append(time_ms)
 
     def finish(self) -> None:
         """End the trial and learn from it. `start` does this too."""
-        if self._choices:
-            self.model = self.model.having_seen(self._decisions(self._path[:-1], self._choices, self._pauses))
+        if self._play and self._pauses:
+            self.model = self.model.having_seen(self._decisions(self._play.path[:-1], self._play.choices, self._pauses))
             self._last_trial[self._participant] = self._trial
-        self._path, self._choices, self._pauses = [], [], []
+        self._play, self._pauses = None, []
 
-    def _moves(self) -> dict[str, int]:
-        if not self._path:
+    def _playing(self) -> Play:
+        if self._play is None:
             raise PlanfitError("No trial is under way. Call start(participant, problem) first.")
-        return self._tasks.positions.moves[self._path[-1]]
+        return self._play
 
     def _decisions(self, path: list[int], choices: list[int], pauses: list[float]) -> Decisions:
         covariates = {}

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from planfit.errors import PlanfitError
+import numpy as np
+
+from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
+from planfit.pddl.task import ground_name
 from planfit.planners.oracle import Oracle
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.positions import Positions
@@ -31,12 +34,47 @@ class Budget:
 DEFAULT_BUDGET = Budget()
 
 
+class Play:
+    """One attempt at a task, stepped through by hand: for turning a raw log into actions, or following a person."""
+
+    def __init__(self, positions: Positions, task: str) -> None:
+        self._positions = positions
+        self.path = [positions.start(task)]
+        self.choices: list[int] = []
+
+    @property
+    def options(self) -> list[str]:
+        """The actions that are legal now."""
+        return list(self._positions.moves[self.path[-1]])
+
+    @property
+    def state(self) -> frozenset[str]:
+        """The atoms that are true now, apart from static facts."""
+        return self._positions.atoms(self.path[-1])
+
+    @property
+    def solved(self) -> bool:
+        return bool(self._positions.is_goal(np.array(self.path[-1:]))[0])
+
+    def act(self, action: str) -> None:
+        name, options = ground_name(action), self.options
+        if name not in options:
+            raise PlanfitError(f"{name} is not legal now. Legal: {' '.join(options) or 'nothing'}.")
+        self.choices.append(options.index(name))
+        self.path.append(self._positions.after(self._positions.moves[self.path[-1]][name]))
+
+
 class TaskSet:
     def __init__(self, domain: Source, problems: Mapping[str, Source], budget: Budget = DEFAULT_BUDGET) -> None:
         self.domain = domain
         self.problems = dict(problems)
         self.positions = Positions(ground_tasks(domain, problems), budget.limits)
         self.oracle = Oracle(self.positions, budget.timeout, budget.workers)
+
+    def play(self, task: str) -> Play:
+        if task not in self.problems:
+            raise PlanfitError(f"Unknown task '{task}'.{did_you_mean(task, self.problems)}")
+        return Play(self.positions, task)
 
     @classmethod
     def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> "TaskSet":

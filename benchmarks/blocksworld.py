@@ -1,7 +1,16 @@
-"""Random blocksworld tasks, whose spaces are far too large to enumerate."""
+"""`proact` at depth 6 on simulated people who play 15-block blocksworld, whose space is far too large to enumerate.
+
+python benchmarks/blocksworld.py FOLDER writes the study there, and runs the comparison on it.
+"""
 
 import random
+import resource
+import subprocess
+import sys
+import time
 from itertools import pairwise
+
+import pandas as pd
 
 import planfit
 
@@ -38,3 +47,22 @@ def random_tasks(blocks, count, budget, seed=0):
             f"(:init (hand-empty) {clear} {facts(start)}) (:goal (and {facts(towers())})))"
         )
     return planfit.TaskSet.from_texts(DOMAIN, problems, budget)
+
+
+def simulated_study(tasks, participants, trials, max_steps):
+    """People who look three steps ahead. Their model is fitted to a single step, which sets nothing but its form."""
+    step = {"participant": "p", "trial": 1, "task": "task1", "step": 1, "action": tasks.play("task1").options[0]}
+    player = planfit.make_model("vanilla", max_depth=3, temperature=0.3, heuristic="unmet-goals")
+    player.fit(planfit.Study(tasks, pd.DataFrame([step | {"time_ms": 500}])))
+    player.learned["intercept"] = [3]
+    return player.simulate(planfit.Design.random(tasks, participants, trials), max_steps=max_steps)
+
+
+if __name__ == "__main__":
+    simulated_study(random_tasks(15, 30, planfit.Budget()), participants=20, trials=10, max_steps=40).save(sys.argv[1])
+    for models in ("proact,no-undo,chance", "proact,optimal-no-undo"):
+        start = time.perf_counter()
+        arguments = ["compare", sys.argv[1], "--max-depth", "6", "--models", models]
+        subprocess.run([sys.executable, "-m", "planfit", *arguments], check=True)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        print(f"{time.perf_counter() - start:.1f} s; the largest process so far took {peak:.0f} MB\n")
