@@ -210,7 +210,8 @@ def _check_free(out: Path | None, overwrite: bool, folder: bool) -> None:
 
 def _print_means(runs: Any, by: list[str]) -> None:
     measures = [name for name in ("saved", "most_saved", "victims", "rooms_seen", "seconds", "value") if name in runs]
-    means = runs.fillna("none").groupby(by, sort=False)[measures].mean().reset_index()
+    means = runs.groupby(by, sort=False, dropna=False)[measures].mean().reset_index()
+    means[by] = means[by].map(lambda value: f"{value:g}" if isinstance(value, float) else value).replace("nan", "none")
     rows = [[*row[: len(by)], *(f"{mean:.2f}" for mean in row[len(by) :])] for row in means.itertuples(index=False)]
     print_table(f"Means of {len(runs):,} simulated runs", [*by, *measures], rows, len(by))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,8 @@ _SQUARES = {
     VICTIM: ("#ffa9c6", "victim seen, not saved"),
     SAVED: ("#6fd08c", "victim saved"),
 }
-_LEG_COLOURS = ("#0072b2", "#d55e00", "#007a59", "#7b3fb5", "#222222", "#b8860b")
+_AGENT = "#ffd43b"
+_LEG_COLOURS = ("#0072b2", "#d55e00", "#007a59", "#7b3fb5", "#222222", "#b8860b", "#c2185b", "#0097a7")
 _LANES = (0, 0.14, -0.14, 0.27, -0.27)
 """Legs run side by side, so that a way there and back shows as two lines."""
 
@@ -47,15 +49,18 @@ def cost_figure(timeout: float, settings: RescueSettings | None = None) -> Any:
             axes.plot(times, curve, color=colour, label=cost_name(cost))
         axes.set(xlabel="Time (s)", ylabel="Subjective cost (s)")
         axes.set_title(title, fontsize=10)
-        axes.legend(frameon=False, fontsize=9)
         axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(handles=list(axes.lines), loc="outside lower center", ncols=4, frameon=False, fontsize=9)
     return figure
 
 
 def path_figure(episodes: Sequence[Episode], title: str = "", columns: int = 3) -> Any:
     """A panel for each episode, with its numbered legs and its victims saved or left."""
     boards = [Board(episode.task) for episode in episodes]
-    figure, panels = _panels(title or f"{episodes[0].task.name} (simulated)", boards[0], len(episodes), columns)
+    instant = any(episode.settings.instant_rescue for episode in episodes)
+    figure, panels = _panels(
+        title or f"{episodes[0].task.name} (simulated)", boards[0], len(episodes), columns, instant
+    )
     for axes, board, episode in zip(panels, boards, episodes, strict=True):
         outcome = f"saved {len(episode.last.saved)} of {len(episode.task.victims)}"
         _draw_board(axes, board, episode.last, f"{_describe(episode)}: {outcome}")
@@ -67,7 +72,8 @@ def steps_figure(episode: Episode) -> Any:
     """The start, and then a panel for each leg."""
     board, legs = Board(episode.task), episode.legs[: MAX_PANELS - 1]
     part = f", first {len(legs)} of {len(episode.legs)} legs" if len(legs) < len(episode.legs) else ""
-    figure, panels = _panels(f"{episode.task.name}: {_describe(episode)}{part} (simulated)", board, len(legs) + 1, 4)
+    title = f"{episode.task.name}: {_describe(episode)}{part} (simulated)"
+    figure, panels = _panels(title, board, len(legs) + 1, 4, episode.settings.instant_rescue)
     _draw_board(panels[0], board, episode.first, "Start")
     for number, (axes, leg) in enumerate(zip(panels[1:], legs, strict=True), start=1):
         _draw_board(axes, board, leg.after, f"{number}. {_caption(leg)}, {leg.after.clock:.1f} s")
@@ -85,7 +91,7 @@ def save_animation(episode: Episode, path: Path) -> None:
     if len(moments) > MAX_FRAMES:
         note(f"The animation shows the first {MAX_FRAMES} of {len(moments):,} frames.")
         moments = moments[:MAX_FRAMES]
-    figure, (axes,) = _panels(f"{episode.task.name}: {_describe(episode)} (simulated)", board, 1, 1)
+    figure, (axes,) = _panels(f"{episode.task.name}: {_describe(episode)} (simulated)", board, 1, 1, False, "path")
     _draw_board(axes, board, episode.first, " ")
     (trail,) = axes.plot([], [], color=_LEG_COLOURS[0], linewidth=2)
     canvas, frames = FigureCanvasAgg(figure), []
@@ -117,7 +123,9 @@ def _caption(leg: Leg) -> str:
     return f"{option.kind} {' '.join(option.rooms[:2])}{'' if done else ' (cut short)'}"
 
 
-def _panels(title: str, board: Board, count: int, columns: int) -> tuple[Any, list[Any]]:
+def _panels(
+    title: str, board: Board, count: int, columns: int, instant: bool, trail: str = "leg, numbered at its end"
+) -> tuple[Any, list[Any]]:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
@@ -128,8 +136,11 @@ def _panels(title: str, board: Board, count: int, columns: int) -> tuple[Any, li
     width, height = max(square * (board.width + 2), 3.2), square * (board.height + 2)
     figure = _figure(title, (max(columns * (width + 0.15), 6.2), rows * (height + 0.35) + 1))
     key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in _SQUARES.values() if label]
-    key.append(Line2D([], [], marker="o", color="black", markerfacecolor="#ffd43b", linestyle="", label="agent"))
-    figure.legend(handles=key, loc="outside lower center", ncols=4, frameon=False, fontsize=8)
+    agent = Line2D([], [], marker="o", color="black", markerfacecolor=_AGENT, linestyle="", label="agent")
+    lines = [Line2D([], [], color=_LEG_COLOURS[0], label=trail)]
+    if instant:
+        lines.append(Line2D([], [], color=_LEG_COLOURS[0], linestyle=":", label="instant rescue"))
+    figure.legend(handles=[*key, agent, *lines], loc="outside lower center", ncols=4, frameon=False, fontsize=8)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
@@ -151,7 +162,7 @@ def _draw_board(axes: Any, board: Board, situation: Situation, title: str) -> No
     axes.set(xlim=(-0.5, right), ylim=(bottom, -0.5))
     axes.set_axis_off()
     axes.set_title(title, fontsize=9, parse_math=False)
-    axes.add_patch(Circle(board.position[situation.cell][::-1], 0.24, facecolor="#ffd43b", edgecolor="black", zorder=4))
+    axes.add_patch(Circle(board.position[situation.cell][::-1], 0.24, facecolor=_AGENT, edgecolor="black", zorder=4))
     layout = board.task.layout
     if len(layout.sizes) <= 12:  # more names would crowd the board
         for room, cells in zip(layout.sight.regions, layout.sight.members, strict=True):
@@ -163,14 +174,17 @@ def _draw_legs(axes: Any, board: Board, episode: Episode, numbers: Sequence[int]
     def colour(number: int) -> str:
         return _LEG_COLOURS[(number - 1) % len(_LEG_COLOURS)]
 
-    lane = 0
+    lanes, joint = cycle(_LANES), None
     for number in numbers:
         leg = episode.legs[number - 1]
-        from_afar = sorted(leg.after.saved - leg.before.saved - {leg.after.cell})
-        if len(cells := leg.cells + from_afar) > 1:
-            rows, columns = np.transpose([board.position[cell] for cell in cells]) + _LANES[lane % len(_LANES)]
-            axes.plot(columns, rows, ":" if from_afar else "-", color=colour(number), linewidth=1.8)
-            lane += 1
+        for victim in leg.after.saved - leg.before.saved - {leg.after.cell}:
+            rows, columns = np.transpose([board.position[leg.after.cell], board.position[victim]])
+            axes.plot(columns, rows, ":", color=colour(number), linewidth=1.8)
+        if len(leg.cells) > 1:
+            points = np.array([board.position[cell] for cell in leg.cells]) + next(lanes)
+            rows, columns = np.transpose(points if joint is None else [joint, *points])
+            axes.plot(columns, rows, color=colour(number), linewidth=1.8)
+            joint = points[-1]
     for (row, column), legs in board.leg_ends(episode, numbers).items():
         label = ",".join(map(str, legs)) if len(legs) <= 2 else f"{legs[0]}…{legs[-1]}"
         box = {"boxstyle": "round,pad=0.15", "facecolor": colour(legs[0]), "linewidth": 0}

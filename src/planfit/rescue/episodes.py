@@ -128,7 +128,7 @@ class _Run:
 
     def follow(self, option: Option, agent: RescueAgent) -> list[Situation]:
         instant = option.kind == RESCUE and self._settings.instant_rescue
-        moments = []
+        moments: list[Situation] = []
         for cell in [] if instant else agent.route(self.now, option):
             if not self._spend(1):
                 return moments

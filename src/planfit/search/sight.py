@@ -56,7 +56,7 @@ class SightMap:
 
     def seeing(self, regions: int) -> Array:
         """Which cells see any of these regions."""
-        return self._seen_from[bits(regions, len(self.regions))].any(axis=0)
+        return np.logical_or.reduce(self._seen_from[bits(regions, len(self.regions))])
 
     def steps(self, sources: Sequence[int], stops: Array) -> Array:
         """The fewest moves from each source (rows) to each cell, never passing through a stop; -1 for no route."""
