@@ -1,8 +1,8 @@
+import corridor
 import numpy as np
 import pandas as pd
 import pytest
 
-import corridor
 import planfit
 
 CLEAN = """participant,trial,task,step,action,time_ms,group

@@ -13,7 +13,7 @@ from planfit.studies.taskset import TaskSet
 
 Value = TypeVar("Value")
 
-_MEMO_SIZE = 12
+_MEMO_SIZE = 8
 
 
 def log_seconds(time_ms: Array) -> Array:

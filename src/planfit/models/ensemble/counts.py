@@ -9,7 +9,16 @@ from planfit.models.cues import Cues
 from planfit.models.replanner.inputs import Prepared
 from planfit.search import signatures
 
-CONTEXTS = ("position", "position and last action", "whole path", "movement", "person's movement", "person's gesture")
+CONTEXTS = (
+    "position",
+    "position and last action",
+    "whole path",
+    "movement",
+    "person's movement",
+    "person's gesture",
+    "person's optimality",
+    "person's greed",
+)
 
 _PERSONAL = slice(4, None)
 _PRIOR_VARIANCE = 3.0
@@ -59,8 +68,10 @@ def _keys(cues: Cues) -> Array:
     own, gesture = cues.signatures[:, signatures.OPTION], cues.signatures[:, signatures.GESTURE]
     person = np.array([signatures.signature(name) for name in decisions.participant_names])[decisions.participant]
     none = np.zeros_like(person)
-    contexts = np.array([none, cues.of_previous(own), cues.so_far(own[decisions.chosen]), none, person, person]).T
-    subjects = np.array([own, own, own, cues.movement, cues.movement, gesture]).T
+    contexts = np.array([none, cues.of_previous(own), cues.so_far(own[decisions.chosen]), none, *[person] * 4]).T
+    kind = 4 * (2 * decisions.is_undo + (decisions.step == 0)[decisions.owner])
+    greed = (cues.shortfall[:, 0] > 0) + 2 * (cues.of_options["looks worse in two"] > 0)
+    subjects = np.array([own, own, own, cues.movement, cues.movement, gesture, kind + cues.optimal, kind + greed]).T
     return subjects + ((contexts + _SALT) * signatures.MIX)[decisions.owner]
 
 

@@ -56,7 +56,8 @@ class Ensemble(LookaheadModel):
         _lightgbm()
         replanner = self.replanner
         replanner._fit(decisions, train)
-        self.learned |= {"counts": list(Counts.of(replanner.filter(decisions), train)), "trees": "", "temperature": 1.0}
+        cues = replanner.cues(decisions)
+        self.learned |= {"counts": list(Counts.of(replanner.filter(cues), train)), "trees": "", "temperature": 1.0}
         rng = np.random.default_rng(self.seed)
         fold = _inner_folds(decisions, rng)[decisions.trial]
         choices = train & self._trees_apply(decisions)
@@ -65,7 +66,7 @@ class Ensemble(LookaheadModel):
             inside, wanted = train & (fold != number), choices & (fold == number)
             if inside.any():
                 refitted = replanner.refitted(decisions, inside)
-                found, new = refitted.filter(decisions), new_trials(refitted.learned, decisions)
+                found, new = refitted.filter(cues), new_trials(refitted.learned, decisions)
                 counts, options = Counts.of(found, inside), decisions.options_of(wanted)
                 self.learned["features"], table = option_features(self.learned, counts, found, options, new)
                 rows.append(np.flatnonzero(wanted))
@@ -105,7 +106,7 @@ class Ensemble(LookaheadModel):
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
         self.check_fitted()
         part, rows = with_history(self.learned, decisions, wanted)
-        return self._corrected(self.replanner.filter(part), wanted[rows], new_trials(self.learned, part))
+        return self._corrected(self._filtered(part), wanted[rows], new_trials(self.learned, part))
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         found = self.replanner.filter_trial(trial, waiting)
@@ -115,6 +116,9 @@ class Ensemble(LookaheadModel):
         else:
             probabilities = self._corrected(found, trial.step == len(trial) - 1, None)
         return Forecast(probabilities, results.beliefs[-1, kernels.REPLANNING])
+
+    def _filtered(self, decisions: Decisions) -> Prepared:
+        return self.replanner.filter(self.replanner.cues(decisions))
 
     def _corrected(self, found: Prepared, wanted: Array, new: Array | None) -> Array:
         decisions = found.cues.decisions
@@ -130,7 +134,7 @@ class Ensemble(LookaheadModel):
     def having_seen(self, decisions: Decisions) -> Self:
         if not new_trials(self.learned, decisions).all():
             return self
-        counts = Counts(*self.learned["counts"]).with_person(self.replanner.filter(decisions))
+        counts = Counts(*self.learned["counts"]).with_person(self._filtered(decisions))
         return self._with(self.replanner.having_seen(decisions).learned | {"counts": list(counts)})
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:

@@ -66,11 +66,10 @@ class Replanner(LookaheadModel):
         return model
 
     def cues(self, decisions: Decisions) -> Cues:
-        lookahead, schemas = self._lookahead(step_cost=0.0, may_undo=False), self.learned["schemas"]
-        key = ("cues", lookahead, self.planner, *schemas)
-        return decisions.memo(key, lambda: Cues(decisions, lookahead, self.planner, schemas))
+        self.check_fitted()
+        return Cues(decisions, self._lookahead(step_cost=0.0, may_undo=False), self.planner, self.learned["schemas"])
 
-    def _choose_inputs(self, decisions: Decisions, train: Array) -> None:
+    def _choose_inputs(self, decisions: Decisions, train: Array) -> Cues:
         decisions.optimal(self.planner)  # first, since it is what a large task may refuse
         self._choose_lookahead(decisions, train, DEEPEST_PARTIAL_PLAN)
         terms = choose_terms(decisions, train)
@@ -82,14 +81,14 @@ class Replanner(LookaheadModel):
         }
         cues = self.cues(decisions)
         self.learned |= {"cues": list(cues.of_decisions), "habits": list(cues.of_options)}
+        return cues
 
     def _fit(self, decisions: Decisions, train: Array) -> None:
         from planfit.models.replanner.estimation import estimate
 
-        self._choose_inputs(decisions, train)
-        cues = self.cues(decisions)
+        cues = self._choose_inputs(decisions, train)
         # The ensemble holds a replanner too, so a comparison asks for each fit twice.
-        key = ("replanner", cues, self.without, train.tobytes())
+        key = ("replanner", self._lookahead(0.0, False), self.planner, self.without, train.tobytes())
         self.learned |= decisions.memo(key, lambda: estimate(self.learned, cues, train, self.without, refit=False))
         if not self.learned["converged"]:
             note("The fit of replanner did not converge, so its profiles and intervals are not to be trusted.")
@@ -102,12 +101,11 @@ class Replanner(LookaheadModel):
         return self._with(estimate(self.learned, self.cues(part), train[rows], self.without, refit=True))
 
     def prepare(self, decisions: Decisions) -> inputs.Prepared:
-        self.check_fitted()
         return inputs.prepare(self.learned, self.cues(decisions))
 
-    def filter(self, decisions: Decisions) -> inputs.Prepared:
+    def filter(self, cues: Cues) -> inputs.Prepared:
         """The probabilities and beliefs at every decision, each from the past and the pause alone."""
-        prepared = self.prepare(decisions)
+        prepared = inputs.prepare(self.learned, cues)
         learning.run_in_order(self.learned, prepared)
         return prepared
 
@@ -121,7 +119,7 @@ class Replanner(LookaheadModel):
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
         self.check_fitted()
         part, rows = learning.with_history(self.learned, decisions, wanted)
-        return self.filter(part).passes.results.probability[part.options_of(wanted[rows])]
+        return self.filter(self.cues(part)).passes.results.probability[part.options_of(wanted[rows])]
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         results = self.filter_trial(trial, waiting).passes.results
