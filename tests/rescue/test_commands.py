@@ -46,7 +46,7 @@ def test_the_papers_study(cli):
     assert len(runs) == 10 * 2 * 3 * 2
     orders = runs.query("maze == 'test-02' and preset == 'consistent' and cost == 'linear'")["room_order"]
     assert list(orders) == ["room1 room3", "room3 room1"]
-    for words, holds in {"flip": [True, True], "loiter": [False, True], "higher value": [False, False]}.items():
+    for words, holds in {"flip": ["yes", "yes"], "loiter": ["no", "yes"], "higher value": ["no", "no"]}.items():
         assert list(claims.loc[claims["claim"].str.contains(words), "holds"]) == holds
 
 

@@ -123,3 +123,11 @@ def test_pyperplan_solves_the_domain(root):
     assert len(rescues) == (root / "problems/rescue/practice-1.txt").read_text().count("V")
     for number in rescues:
         assert any(a.startswith("(explore") and a.split()[2] == plan[number].split()[2] for a in plan[:number])
+
+
+def test_keep_direction_counts_quarter_turns():
+    task = task_of(CROSSROADS)
+    options = RescueAgent(task.layout, RescueSettings(agent="keep-direction"), 30).options(
+        Situation(task.start, heading="left")
+    )
+    assert {option.rooms[0]: option.value for option in options} == {"room1": -1, "room2": -2, "room3": 0}

@@ -9,6 +9,7 @@ from scipy.integrate import quad
 
 import planfit
 from planfit import MazeDesign, PlanfitError, RescuePlanner, RescueSettings, RescueTask, Situation, TooLargeError
+from planfit.compiled import Kernel
 from planfit.rescue.costs import COSTS, time_cost
 
 
@@ -116,3 +117,12 @@ def test_many_rooms_need_a_horizon():
     with pytest.raises(TooLargeError, match=r"20 rooms are within reach.*--horizon"):
         planfit.plan_rescue(task, settings)
     assert planfit.plan_rescue(task, replace(settings, horizon=3, r=5)).last.saved == set(task.victims.values())
+
+
+@pytest.mark.parametrize("budget", [0, 10**12], ids=["compiled", "interpreted"])
+def test_seven_rooms_equal_the_plain_tree(budget, monkeypatch):
+    monkeypatch.setattr(Kernel, "work_left_uncompiled", budget)
+    maze = planfit.generate_mazes(design=MazeDesign(rooms=7))["maze-01"]
+    task = RescueTask.of(maze)
+    expected = PlainTree(maze.rows, "consistent", 30).values_at(Situation(task.start))
+    assert values(task, Situation(task.start), timeout=30) == pytest.approx(expected)

@@ -122,8 +122,8 @@ def plan(
     print(path_text(episode), end="\n\n")
     rows = [
         (
-            *(row.leg, f"{row.clock:.1f}", "chosen" if row.chosen else "" if row.allowed else "too late"),
-            *(row.kind, row.rooms, row.cell, row.steps, f"{row.value:.3f}", f"{row.probability:.2f}"),
+            *(row.leg, f"{row.clock:.1f}", "chosen" if row.chosen else "" if row.allowed else "ruled out"),
+            *(row.kind, row.rooms, row.cell, row.steps, f"{row.value:z.3f}", f"{row.probability:.2f}"),
         )
         for row in table[table["leg"] <= _SHOWN_LEGS].itertuples()
     ]
@@ -191,7 +191,7 @@ def paper(
     for claim, rows in study.claims.groupby("claim", sort=False):
         print(f"\n{claim}")
         for row in rows.itertuples():
-            print(f"  {row.preset:<11}{'yes' if row.holds else 'no':<5}{row.measured}")
+            print(f"  {row.preset:<11}{row.holds:<9}{row.measured}")
     _say_written(out)
 
 
@@ -212,7 +212,7 @@ def _print_means(runs: Any, by: list[str]) -> None:
     measures = [name for name in ("saved", "most_saved", "victims", "rooms_seen", "seconds", "value") if name in runs]
     means = runs.groupby(by, sort=False, dropna=False)[measures].mean().reset_index()
     means[by] = means[by].map(lambda value: f"{value:g}" if isinstance(value, float) else value).replace("nan", "none")
-    rows = [[*row[: len(by)], *(f"{mean:.2f}" for mean in row[len(by) :])] for row in means.itertuples(index=False)]
+    rows = [[*row[: len(by)], *(f"{mean:z.2f}" for mean in row[len(by) :])] for row in means.itertuples(index=False)]
     print_table(f"Means of {len(runs):,} simulated runs", [*by, *measures], rows, len(by))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from planfit.progress import note
+from planfit.progress import note, track
 from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
 from planfit.report.figures import _figure
 from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board
@@ -96,7 +96,7 @@ def save_animation(episode: Episode, path: Path) -> None:
     (trail,) = axes.plot([], [], color=_LEG_COLOURS[0], linewidth=2)
     canvas, frames = FigureCanvasAgg(figure), []
     rows, columns = np.transpose([board.position[moment.cell] for moment in moments])
-    for count, moment in enumerate(moments, start=1):
+    for count, moment in enumerate(track(moments, "Drawing frames"), start=1):
         axes.images[0].set_data(_colours(board, moment))
         axes.patches[0].set_center((columns[count - 1], rows[count - 1]))
         trail.set_data(columns[:count], rows[:count])
@@ -134,7 +134,7 @@ def _panels(
     longest = max(board.width, board.height) + 2
     square = min(max(0.27 if count > 1 else 0.42, 3.3 / longest), (5 if count > 1 else 10) / longest)
     width, height = max(square * (board.width + 2), 3.2), square * (board.height + 2)
-    figure = _figure(title, (max(columns * (width + 0.15), 6.2), rows * (height + 0.35) + 1))
+    figure = _figure(title, (max(columns * (width + 0.15), 6.6), rows * (height + 0.35) + 1))
     key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in _SQUARES.values() if label]
     agent = Line2D([], [], marker="o", color="black", markerfacecolor=_AGENT, linestyle="", label="agent")
     lines = [Line2D([], [], color=_LEG_COLOURS[0], label=trail)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -57,10 +58,11 @@ def _cells(agent: RescueAgent, _situation: Situation, option: Option) -> float:
 
 
 def _straightness(agent: RescueAgent, situation: Situation, option: Option) -> float:
-    """1 if the route's first move goes straight on, 0 if it turns or there is no heading yet, -1 if it goes back."""
-    sight, route = agent.layout.sight, agent.route(situation, option)
-    first = sight.moves[sight.cell_number[situation.cell]][sight.cell_number[route[0]]] if route else ""
-    return np.dot(DIRECTIONS.get(first, (0, 0)), DIRECTIONS.get(situation.heading, (0, 0)))
+    """Minus the quarter turns on the route, counted from the present heading. Turning back counts two."""
+    sight = agent.layout.sight
+    cells = [sight.cell_number[cell] for cell in [situation.cell, *agent.route(situation, option)]]
+    ways = [situation.heading, *(sight.moves[here][to] for here, to in pairwise(cells))]
+    return sum(np.dot(*turn) - 1 for turn in pairwise(DIRECTIONS[way] for way in ways if way in DIRECTIONS))
 
 
 _HEURISTICS: dict[str, Callable[[RescueAgent, Situation, Option], float]] = {

@@ -16,7 +16,8 @@ from planfit.rescue.world import RescueTask
 SHORT, LONG = TIMEOUTS = (5.0, 10.0)
 LINEAR, HYPERBOLIC, INVERSE = COSTS
 
-Verdict = tuple[bool, str]
+Verdict = tuple[str, str]
+"""`yes`, `no` or `unclear`, and what was measured."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,47 +66,56 @@ def _by_maze(runs: pd.DataFrame, preset: str) -> pd.DataFrame:
 def _some(mazes: Sequence[str], table: pd.DataFrame) -> Verdict:
     """A claim that the paper makes of one map holds if any maze shows it."""
     listed = f" ({', '.join(mazes[:4])}{', ...' if len(mazes) > 4 else ''})" if len(mazes) else ""
-    return len(mazes) > 0, f"{len(mazes)} of {len(table)} mazes{listed}"
+    return "yes" if len(mazes) else "no", f"{len(mazes)} of {len(table)} mazes{listed}"
 
 
-def _means(table: pd.DataFrame, measure: str) -> tuple[dict[str, float], str]:
-    means = {cost: float(table[measure, cost].to_numpy().mean()) for cost in COSTS}
-    return means, ", ".join(f"{cost} {mean:.2f}" for cost, mean in means.items())
+def _all_positive(*differences: pd.Series) -> str:
+    """Whether each difference, paired by maze, is above 0 by its 95% t interval."""
+    from scipy.special import stdtrit
+
+    means = np.array([values.mean() for values in differences])
+    margins = np.array([stdtrit(len(values) - 1, 0.975) * values.sem() for values in differences])
+    return "yes" if (means - margins > 0).all() else "no" if (means + margins <= 0).any() else "unclear"
+
+
+def _hyperbolic_is_worth_least(table: pd.DataFrame) -> Verdict:
+    value, text = _by_cost(table["value"])
+    return _all_positive(value[LINEAR] - value[HYPERBOLIC], value[INVERSE] - value[HYPERBOLIC]), f"mean value: {text}"
+
+
+def _by_cost(measure: pd.DataFrame) -> tuple[dict[str, pd.Series], str]:
+    """Each maze's mean over the timeouts, for each cost, and the overall means as text."""
+    means = {cost: measure[cost].mean(axis=1) for cost in COSTS}
+    return means, ", ".join(f"{cost} {values.mean():.2f}" for cost, values in means.items())
+
+
+def _explores_most(leader: str, rooms: pd.DataFrame, when: str) -> Verdict:
+    means, text = _by_cost(rooms)
+    leads = [means[leader] - means[cost] for cost in COSTS if cost != leader]
+    return _all_positive(*leads), f"rooms seen {when} half time: {text}"
 
 
 def _curves_are_ordered(_table: pd.DataFrame) -> Verdict:
     inside = np.linspace(0, 1, 101)[1:-1]
     curves = [[time_cost(inside * end, end, cost) for cost in (HYPERBOLIC, LINEAR, INVERSE)] for end in TIMEOUTS]
     ordered = (np.diff(curves, axis=1) > 0).all(axis=1)
-    return bool(ordered.all()), f"at {ordered.sum()} of {ordered.size} times"
+    return "yes" if ordered.all() else "no", f"at {ordered.sum()} of {ordered.size} times"
 
 
 def _linear_is_like_inverse(table: pd.DataFrame) -> Verdict:
-    inverse, hyperbolic = ((table["path", LINEAR] == table["path", cost]).sum().sum() for cost in (INVERSE, HYPERBOLIC))
-    text = f"same path as linear in {inverse} (inverse) and {hyperbolic} (hyperbolic) of {2 * len(table)} runs"
-    return bool(inverse > hyperbolic), text
-
-
-def _hyperbolic_is_worth_least(table: pd.DataFrame) -> Verdict:
-    means, text = _means(table, "value")
-    return min(means[LINEAR], means[INVERSE]) > means[HYPERBOLIC], f"mean value: {text}"
-
-
-def _hyperbolic_explores_early(table: pd.DataFrame) -> Verdict:
-    means, text = _means(table, "rooms_by_half_time")
-    return means[HYPERBOLIC] > max(means[LINEAR], means[INVERSE]), f"rooms seen by half time: {text}"
-
-
-def _inverse_explores_late(table: pd.DataFrame) -> Verdict:
-    late = pd.concat({"late": table["rooms_seen"] - table["rooms_by_half_time"]}, axis=1)
-    means, text = _means(late, "late")
-    return means[INVERSE] > max(means[LINEAR], means[HYPERBOLIC]), f"rooms seen after half time: {text}"
+    paths = table["path"]
+    inverse, hyperbolic = ((paths[LINEAR] == paths[cost]).mean(axis=1) for cost in (INVERSE, HYPERBOLIC))
+    text = f"same path as linear: inverse-hyperbolic {inverse.mean():.0%}, hyperbolic {hyperbolic.mean():.0%}"
+    return _all_positive(inverse - hyperbolic), text
 
 
 def _more_time_gives_more(table: pd.DataFrame) -> Verdict:
-    rooms, saved = (table[measure].mean().groupby(level="timeout").mean() for measure in ("rooms_seen", "saved"))
-    text = f"rooms {rooms[SHORT]:.2f} to {rooms[LONG]:.2f}, saved {saved[SHORT]:.2f} to {saved[LONG]:.2f}"
-    return bool(rooms[LONG] > rooms[SHORT] and saved[LONG] > saved[SHORT]), text
+    rooms, saved = (table[measure].T.groupby(level="timeout").mean().T for measure in ("rooms_seen", "saved"))
+    text = ", ".join(
+        f"{name} {counts[SHORT].mean():.2f} to {counts[LONG].mean():.2f}"
+        for name, counts in (("rooms", rooms), ("saved", saved))
+    )
+    return _all_positive(rooms[LONG] - rooms[SHORT], saved[LONG] - saved[SHORT]), text
 
 
 def _hyperbolic_only_looks(table: pd.DataFrame) -> Verdict:
@@ -134,8 +144,10 @@ _CLAIMS: dict[str, Callable[[pd.DataFrame], Verdict]] = {
     "Before the timeout, inverse hyperbolic cost > linear > hyperbolic": _curves_are_ordered,
     "Linear paths are more like inverse hyperbolic than hyperbolic ones": _linear_is_like_inverse,
     "Linear and inverse hyperbolic reach a higher value than hyperbolic": _hyperbolic_is_worth_least,
-    "Hyperbolic explores most early on": _hyperbolic_explores_early,
-    "Inverse hyperbolic explores most late on": _inverse_explores_late,
+    "Hyperbolic explores most early on": lambda table: _explores_most(HYPERBOLIC, table["rooms_by_half_time"], "by"),
+    "Inverse hyperbolic explores most late on": lambda table: _explores_most(
+        INVERSE, table["rooms_seen"] - table["rooms_by_half_time"], "after"
+    ),
     "With 10 s the agent sees and saves more than with 5 s": _more_time_gives_more,
     "Hyperbolic can leave every victim at 5 s, yet rescue at 10 s": _hyperbolic_only_looks,
     "With linear cost, the room order can flip with the timeout": lambda table: _some(_flips(table), table),
