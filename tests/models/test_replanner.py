@@ -58,7 +58,7 @@ def step_probability(model, prepared, t, before, fresh, plan):
         extra = math.exp(channel["thinking"]) * (1 + math.exp(channel["growth"]) * math.log(plan or distance))
     else:
         extra = motor[data.choice[t]] + channel["fluency"] * (plan == 0)
-    spread = 0.02 + math.exp(channel["thinking spread" if fresh else "spread"])
+    spread = (0.2 if fresh else 0.05) + math.exp(channel["thinking spread" if fresh else "spread"])
     paused = 1 if np.isnan(data.log_time[t]) else stats.logistic.pdf(data.log_time[t], channel["pause"] + extra, spread)
     return moved * acted * paused
 

@@ -25,7 +25,8 @@ HIDDEN, OBSERVED, WAITING = range(3)
 APPEAL, MOTOR = range(2)
 REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, REPLANNING_IN_HINDSIGHT = range(5)
 
-_LEAST_SPREAD = 0.02  # so that identical times cannot make the likelihood infinite
+# While following and while replanning. Without floors, the effects in a small study could pass through every pause.
+LEAST_SPREAD = (0.05, 0.2)
 
 
 class Data(NamedTuple):
@@ -110,8 +111,8 @@ def _link(data: Data, shared: _Shared, offsets: Array, channel: Array, row: int)
         channel[c] = 1 / (1 + math.exp(-channel[c]))
     for c in (THINKING, GROWTH):
         channel[c] = math.exp(channel[c])
-    for c in (SPREAD, SPREAD + 1):
-        channel[c] = _LEAST_SPREAD + math.exp(channel[c])
+    for fresh in range(2):
+        channel[SPREAD + fresh] = LEAST_SPREAD[fresh] + math.exp(channel[SPREAD + fresh])
     channel[NOISE] = math.exp(-channel[NOISE])  # from here on, the precision
 
 
@@ -273,7 +274,8 @@ def _pause_gradient(work: Work, posterior: Array, slopes: Array, t: int) -> floa
             following += push * (1 - fresh)
             replanning += push * fresh
             growth += push * fresh * work.size[t, k]
-        slopes[SPREAD + fresh] = (stretch - mass / channel[SPREAD + fresh]) * (channel[SPREAD + fresh] - _LEAST_SPREAD)
+        spread = channel[SPREAD + fresh]
+        slopes[SPREAD + fresh] = (stretch - mass / spread) * (spread - LEAST_SPREAD[fresh])
     slopes[PAUSE] = following + replanning
     slopes[FLUENCY] = posterior[0, 0] * work.slope[t, 0, 0]
     slopes[GROWTH] = growth * channel[THINKING] * channel[GROWTH]

@@ -91,7 +91,10 @@ class Replanner(LookaheadModel):
         key = ("replanner", self._lookahead(0.0, False), self.planner, self.without, train.tobytes())
         self.learned |= decisions.memo(key, lambda: estimate(self.learned, cues, train, self.without, refit=False))
         if not self.learned["converged"]:
-            note("The fit of replanner did not converge, so its profiles and intervals are not to be trusted.")
+            note(
+                "The fit of replanner did not converge, so its profiles and intervals are not to be trusted. "
+                "More trials, or fewer covariates, may help."
+            )
 
     def refitted(self, decisions: Decisions, train: Array) -> Self:
         """A copy that is fitted to part of this model's training data, starting from where this one ended."""

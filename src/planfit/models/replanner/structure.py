@@ -32,9 +32,10 @@ _CUES_OF = {
 }
 _START = {
     "thinking": -0.3, "hazard": -1.5, "solution": 1.0, "solution hazard": -2.5, "lapse": -4.5, "growth": -1.5,
-    "spread": -1.6, "thinking spread": -0.9,
+    "spread": -1.9, "thinking spread": -1.6,
 }  # fmt: skip
 _PRIOR_SD = 1.5
+_SPREAD_PRIOR_SD = 0.25
 _FIXED = 1e-4
 
 
@@ -83,6 +84,8 @@ class Structure:
                 mean[number], sd[number] = (1.5, 1.0) if cue == "solution" else (0.5, 0.5)
             elif target == "log prior":
                 sd[number] = 1.0
+            if "spread" in target:
+                sd[number] = _SPREAD_PRIOR_SD
             removed = {
                 "habits": target.startswith("choice"),
                 "commitment": "hazard" in target,
