@@ -38,9 +38,13 @@ def process(arguments, runs):
     return min(found)
 
 
+def floor_of(study):
+    return process(["-c", f"import pandas, scipy.sparse; pandas.read_csv({str(study / 'steps.csv')!r})"], runs=7)[0]
+
+
 def commands(study, scratch):
     compileall.compile_dir(Path(planfit.__file__).parent, quiet=1)
-    floor, _ = process(["-c", f"import pandas, scipy.sparse; pandas.read_csv({str(study / 'steps.csv')!r})"], runs=7)
+    floor = floor_of(study)
     print(f"floor: {floor:.2f} s")
     eight = ",".join(name + kind for name in PROFILES for kind in ("", "-untimed"))
     jobs = {"eight profile rows, ten splits": (["compare", study, "--models", eight, "--steps", 5, "--repeats", 10], 7)}

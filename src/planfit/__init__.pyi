@@ -67,8 +67,9 @@ from .search.limits import Limits as Limits
 from .search.lookahead import Lookahead as Lookahead
 from .studies.decisions import Decisions as Decisions
 from .studies.importers import import_study as import_study
+from .studies.loading import load_study as load_study
+from .studies.loading import load_tasks as load_tasks
+from .studies.loading import study_of as study_of
 from .studies.study import Study as Study
-from .studies.study import load_study as load_study
 from .studies.taskset import Budget as Budget
 from .studies.taskset import TaskSet as TaskSet
-from .studies.taskset import load_tasks as load_tasks

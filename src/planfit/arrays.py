@@ -3,6 +3,7 @@
 `starts` holds the first index of each segment and then the total length, as the index pointer of a CSR matrix does.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,3 +65,12 @@ def lookup(keys: Array, wanted: Array) -> Array:
         return np.zeros(len(wanted), np.int64)
     places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
     return np.where(keys[places] == wanted, places, len(keys))
+
+
+def lookup_each(keys: Sequence[Array], wanted: Iterable[Array]) -> list[Array]:
+    """`lookup` for several kinds of key, whose tables lie end to end, each with a last row for keys that it lacks."""
+    found, offset = [], 0
+    for known, values in zip(keys, wanted, strict=True):
+        found.append(lookup(known, values) + offset)
+        offset += len(known) + 1
+    return found

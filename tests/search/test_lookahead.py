@@ -1,9 +1,9 @@
 import random
 
+import corridor
 import numpy as np
 import pytest
 
-import corridor
 import planfit
 from planfit.puzzles.berg import BOARDS, TOWER
 from planfit.search import positions as positions_module

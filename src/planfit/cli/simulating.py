@@ -45,9 +45,11 @@ def simulate(
     fitted = planfit.load_model(model, heuristic)
     loaded = _load(source, skip_invalid, fitted.covariates, max_states, max_memory)
     if isinstance(loaded, planfit.Study):
-        design = planfit.Design.like(loaded, participants, trials, seed) if participants or trials else loaded
+        design = (
+            planfit.Design.like(loaded, participants, trials, seed, fitted.people) if participants or trials else loaded
+        )
     elif participants:
-        design = planfit.Design.random(loaded, participants, trials or len(loaded.problems), seed)
+        design = planfit.Design.random(loaded, participants, trials or len(loaded.problems), seed, fitted.people)
     else:
         raise PlanfitError(f"{source} has no steps.csv to take a design from. Give --participants.")
     study = fitted.simulate(design, seed, max_steps)
@@ -57,7 +59,7 @@ def simulate(
 
 def recover(
     source: Source,
-    models: Annotated[str, Option(help="Models that simulate.")] = "replanner,proact,optimal-no-undo",
+    models: Annotated[str, Option(help="Models that simulate.", show_default="a few, by the kind of study")] = "",
     participants: Annotated[str, Option(help="Numbers of people to try, such as 20,40.", show_default=False)] = "",
     trials: Annotated[str, Option(help="Numbers of trials for each person to try.", show_default=False)] = "",
     repeats: Annotated[int, Option(min=1, max=1000, help="Simulated studies for each design and model.")] = 3,

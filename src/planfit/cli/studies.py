@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 import planfit
 from planfit.cli import options
@@ -13,16 +13,17 @@ from planfit.errors import PlanfitError
 
 
 def import_(
-    format: Annotated[str, Argument(help="zhang2023 or sokoban-keys.")],
+    format: Annotated[str, Argument(help="zhang2023, sokoban-keys or kryven-mst.")],
     source: Annotated[Path, Argument(help="The folder that holds the data.")],
     out: options.OutFolder,
+    experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn data in a known format into a study."""
     from planfit.files import check_free
 
     check_free(out, overwrite, folder=True)
-    study = planfit.import_study(format, source)
+    study = planfit.import_study(format, source, experiment)
     study.save(out, overwrite)
     print(f"{describe(study.summary())}\nWrote {out}")
 
@@ -44,12 +45,16 @@ def check(study: options.StudyFolder, skip_invalid: options.SkipInvalid = False,
 
 
 def describe(summary: dict[str, Any]) -> str:
-    return (
+    text = (
         "{title}\n{participants:,} participants, {tasks:,} tasks, {trials:,} trials ({solved_trials:,} solved), "
         "{steps:,} steps ({steps_without_time:,} without a time)"
-    ).format(**summary) + (
-        f"; {summary['skipped_trials']:,} invalid trials skipped" if summary["skipped_trials"] else ""
     )
+    if summary["skipped_trials"]:
+        text += "; {skipped_trials:,} invalid trials skipped"
+    if "decisions" in summary:
+        text += "\n{decisions:,} decisions, besides {forced_legs:,} legs without a choice"
+        text += " and {unfinished_legs:,} left unfinished"
+    return text.format(**summary)
 
 
 def load(

@@ -15,9 +15,11 @@ from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 from planfit.evaluation import statistics
 from planfit.evaluation.scores import Scores, calibration_error, score
 from planfit.evaluation.splits import Split, make_splits
-from planfit.models.registry import MODEL_NAMES, make_model
+from planfit.models.base import check_study
+from planfit.models.registry import NAMES_BY_KIND, make_model
 from planfit.progress import note, track
 from planfit.studies.study import Study
+from planfit.studies.taskset import PDDL
 
 _MEASURES = ("accuracy", "log_likelihood")
 
@@ -36,7 +38,7 @@ class Comparison:
 
     @cached_property
     def held_out(self) -> Array:
-        """The row of `study.steps` that each score belongs to."""
+        """The row of `study.choices` that each score belongs to."""
         return np.concatenate([np.flatnonzero(split.test) for split in self.splits])
 
     @cached_property
@@ -63,6 +65,14 @@ class Comparison:
     @property
     def by_step(self) -> pd.DataFrame:
         return self._means_by("step", self.study.decisions.step[self.held_out] + 1)
+
+    @property
+    def by_participant(self) -> pd.DataFrame:
+        """`best` marks the model, or those tied, with each person's highest held-out log-likelihood."""
+        decisions = self.study.decisions
+        table = self._means_by("participant", decisions.participant[self.held_out])
+        best = table["log_likelihood"] >= table.groupby("participant")["log_likelihood"].transform("max") - 1e-12
+        return table.assign(participant=np.array(decisions.participant_names, object)[table["participant"]], best=best)
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -119,11 +129,11 @@ class Comparison:
 
     def _dead_ends(self) -> dict[str, Array]:
         """Solvable and dead-end decisions apart, if there are both and a model has had to find out which is which."""
-        scored = np.zeros(len(self.study.steps), bool)
+        scored = np.zeros(len(self.study.decisions), bool)
         scored[self.held_out] = True
         part, rows = self.study.decisions.leading_to(scored)
         planner = self.settings.get("planner")
-        if not self.study.tasks.oracle.knows(part.position, planner):
+        if self.study.tasks.kind != PDDL or not self.study.tasks.oracle.knows(part.position, planner):
             return {}
         dead = np.isinf(part.optimal(planner)[1])[np.searchsorted(rows, self.held_out)]
         return {"solvable": ~dead, "dead_end": dead} if dead.any() and not dead.all() else {}
@@ -144,10 +154,12 @@ def compare(
 
     Further settings, such as `heuristic`, `max_depth` or `planner`, go to each named model that has them.
     """
-    if steps is not None and steps < 1:
-        raise PlanfitError("--steps must be 1 or more.")
-    unfitted = _by_name(MODEL_NAMES if models is None else models, settings | {"steps": steps, "seed": seed})
-    scored = study.decisions.within(steps)
+    scored = check_study(study).decisions.within(steps)
+    wanted = NAMES_BY_KIND[study.tasks.kind] if models is None else models
+    unfitted = _by_name(wanted, settings | {"steps": steps, "seed": seed})
+    for name, value in settings.items():
+        if value is not None and not any(hasattr(model, name) for model in unfitted.values()):
+            note(f"None of these models has the setting --{name.replace('_', '-')}, so it changes nothing.")
     splits = [Split(train, test & scored) for train, test in make_splits(study.decisions, split, repeats, folds, seed)]
     splits = [part for part in splits if part.test.any()]
     if not splits:
@@ -170,7 +182,12 @@ def compare(
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
     scores = {name: Scores(*map(np.concatenate, zip(*results[name], strict=True))) for name in ran}
-    return Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped)
+    comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped)
+    chance = -np.log(study.decisions.option_count[comparison.held_out]).mean()
+    with_profiles = [name for name in ran if getattr(unfitted[name], "profile_columns", ())]
+    if lost := [name for name in with_profiles if scores[name].log_likelihood.mean() < chance]:
+        note(f"Chance has a better log-likelihood than {', '.join(lost)}, so do not read meaning into their profiles.")
+    return comparison
 
 
 def _by_name(models: Sequence[Any] | Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:

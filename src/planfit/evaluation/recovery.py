@@ -10,16 +10,22 @@ import pandas as pd
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import compare
 from planfit.models.base import Model
+from planfit.models.mazes.individual import PerPerson
 from planfit.models.registry import make_model
 from planfit.models.replanner.model import Replanner
 from planfit.models.rollout import MAX_STEPS, Design
 from planfit.progress import note, track
 from planfit.studies.study import Study
-from planfit.studies.taskset import TaskSet
+from planfit.studies.taskset import PDDL, TaskSet
 
-DEFAULT_MODELS = ("replanner", "proact", "optimal-no-undo")
+DEFAULT_MODELS = {
+    PDDL: ("replanner", "proact", "optimal-no-undo"),
+    "rescue": ("linear", "hyperbolic", "inverse-hyperbolic"),
+    "maze-search": ("eu", "du", "pw", "steps-cells"),
+}
 
 _DESIGN = ["participants", "trials"]
+_FACTORS = ("noise", "pause", "thinking", "hazard", "temperature", "cost_weight", "beta")  # correlated as logs
 _PILOT = (30, 20)
 
 
@@ -51,7 +57,7 @@ class Recovery:
 
 def recover(
     source: Study | TaskSet,
-    models: Sequence[str] = DEFAULT_MODELS,
+    models: Sequence[str] = (),
     *,
     participants: Sequence[int] = (),
     trials: Sequence[int] = (),
@@ -62,18 +68,22 @@ def recover(
 ) -> Recovery:
     """Each model is fitted to the study, and then plays every combination of `participants` and `trials`.
 
-    Without either it plays the study's own design. Given only tasks, the study is one that a replanner with made-up
-    parameters has played.
+    Without either it plays the study's own design. Given only tasks, people with made-up parameters play them first.
     """
-    if repeats < 1 or not models:
-        raise PlanfitError("Recovery needs at least one repeat and one model.")
+    if repeats < 1:
+        raise PlanfitError("Recovery needs at least one repeat.")
+    tasks = source.tasks if isinstance(source, Study) else source
+    models = models or DEFAULT_MODELS[tasks.kind]
     generators = {name: make_model(name, seed=seed, **settings) for name in models}
     for name, model in generators.items():
         if not getattr(model, "generative", False):
             raise PlanfitError(f"{name} does not simulate, so it cannot be recovered. Leave it out of --models.")
     pilot = source if isinstance(source, Study) else _made_up_pilot(source, seed, max_steps)
-    for model in generators.values():
-        model.fit(pilot)
+    for name, model in generators.items():
+        made_up = pilot is not source and isinstance(model, PerPerson) and tasks.kind in model.kinds
+        generators[name] = model.made_up(tasks) if made_up else model.fit(pilot)
+    # The maze papers fit each person alone, and cross-validate within the person.
+    split: dict[str, Any] = {"repeats": 1} if tasks.kind == PDDL else {"split": "decisions", "folds": 4}
     people = len(pilot.decisions.participant_names)
     usual = max(1, round(len(pilot.trials) / people))
     own_design = isinstance(source, Study) and not participants and not trials
@@ -90,7 +100,7 @@ def recover(
             fitted = make_model(name, seed=seed, **settings).fit(study)
             runs += [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
         if len(generators) > 1:
-            winner = compare(study, list(generators), repeats=1, seed=seed, **settings).models["name"][0]
+            winner = compare(study, list(generators), seed=seed, **split, **settings).models["name"][0]
             winners.append(label | {"generated_by": generators[name].name, "winner": winner})
     columns = [*_DESIGN, "repeat", "model", "parameter", "correlation", "coverage", "identified", "auc"]
     return Recovery(
@@ -102,7 +112,10 @@ def recover(
 
 def _made_up_pilot(tasks: TaskSet, seed: int, max_steps: int) -> Study:
     note("There is no log to fit to, so the simulated people have made-up parameters. A pilot study gives truer ones.")
-    return Replanner.example(tasks).simulate(Design.random(tasks, *_PILOT, seed=seed), seed, max_steps)
+    if tasks.kind == PDDL:
+        return Replanner.example(tasks).simulate(Design.random(tasks, *_PILOT, seed=seed), seed, max_steps)
+    player = PerPerson(family=DEFAULT_MODELS[tasks.kind][0]).made_up(tasks)
+    return player.simulate(Design.random(tasks, _PILOT[0], len(tasks.problems), seed), seed, max_steps)
 
 
 def _parameters(truth: Model, fitted: Model, study: Study) -> list[dict[str, Any]]:
@@ -116,8 +129,7 @@ def _parameters(truth: Model, fitted: Model, study: Study) -> list[dict[str, Any
         actual, estimate = true[name][known], found[name][known]
         row = {"parameter": name, "identified": known.mean()}
         if known.sum() > 2 and actual.std() > 0 and estimate.std() > 0:
-            # The others are factors, whose logs are what is Gaussian.
-            row["correlation"] = actual.corr(estimate) if name == "depth" else np.log(actual).corr(np.log(estimate))
+            row["correlation"] = np.log(actual).corr(np.log(estimate)) if name in _FACTORS else actual.corr(estimate)
         if f"{name}_low" in found:
             row["coverage"] = actual.between(found[f"{name}_low"][known], found[f"{name}_high"][known]).mean()
         rows.append(row)

@@ -39,7 +39,7 @@ def make_splits(
     keys = {
         "trials": decisions.participant * len(decisions.task_names) + decisions.task,  # retries stay together
         "participants": decisions.participant,
-        "tasks": decisions.task,
+        "tasks": decisions.task_family,
         "decisions": np.arange(len(decisions)),
     }
     distinct, unit = np.unique(keys[kind], return_inverse=True)

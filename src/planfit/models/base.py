@@ -12,8 +12,11 @@ from planfit.arrays import Array, is_best, normalised
 from planfit.errors import PlanfitError
 from planfit.models.pauses import draw_pauses, pause_quantiles
 from planfit.models.rollout import MAX_STEPS, Design, Move, Player, roll_out, sample_options
+from planfit.pddl.syntax import Source, spell
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
+from planfit.studies.taskset import PDDL, TaskSet
 
 
 class Forecast(NamedTuple):
@@ -31,6 +34,7 @@ class Model:
     learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     learns_from_whole_trials: ClassVar[bool] = False
+    kinds: ClassVar[tuple[str, ...]] = (PDDL,)
     generative: ClassVar[bool] = True
     profile_columns: ClassVar[tuple[str, ...]] = ()
     """The columns of the table `user_profiles` that are a person's parameters."""
@@ -40,11 +44,22 @@ class Model:
         """The columns that the fitted model needs of a study."""
         return list(self.learned.get("covariates", ()))
 
+    @property
+    def people(self) -> list[str]:
+        """Those who have a profile of their own."""
+        return [*self.learned.get("people", ()), *self.learned.get("users", ())]
+
     def fit(self, study: Study, train: ArrayLike | None = None) -> Self:
-        """Learn from the rows of `study.steps` that `train` marks; all by default."""
-        mask = np.ones(len(study.steps), bool) if train is None else np.asarray(train)
-        if mask.dtype != bool or mask.shape != (len(study.steps),):
-            raise PlanfitError(f"`train` must hold True or False for each of the study's {len(study.steps):,} steps.")
+        """Learn from the rows of `study.choices` that `train` marks; all by default."""
+        count = len(check_study(study).decisions)
+        if study.tasks.kind not in self.kinds:
+            raise PlanfitError(
+                f"{self.name or type(self).__name__} does not model studies of the kind {study.tasks.kind}. "
+                "Leave out --models to compare those that do."
+            )
+        mask = np.ones(count, bool) if train is None else np.asarray(train)
+        if mask.dtype != bool or mask.shape != (count,):
+            raise PlanfitError(f"`train` must hold True or False for each of the study's {count:,} decisions.")
         if not self.learns_from_whole_trials:
             mask = mask & study.decisions.within(self.steps)
         if not mask.any():
@@ -53,6 +68,7 @@ class Model:
         mask = mask[rows]
         self.learned = {
             "domain": study.tasks.domain.text,
+            "kind": study.tasks.kind,
             "simulated": study.simulated,
             "pauses": decisions.memo(("pauses", mask.tobytes()), lambda: pause_quantiles(decisions, mask)),
         }
@@ -65,7 +81,10 @@ class Model:
 
     def predict(self, study: Study, steps: int | None = None) -> pd.DataFrame:
         """One row for every legal option of every decision, or of the first `steps` of each trial."""
+        self.check_fitted(check_study(study).tasks)
         wanted = study.decisions.within(steps)
+        if not wanted.any():
+            raise PlanfitError(f"No decision is made within the first {steps} steps. Raise --steps.")
         rows = study.options.take(study.decisions.options_of(wanted)).reset_index(drop=True)
         rows.insert(4, "probability", self.probabilities(study.decisions, wanted))
         return rows.assign(simulated=True) if study.simulated else rows
@@ -78,13 +97,17 @@ class Model:
 
     def simulate(self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS) -> Study:
         """A new study, labelled as simulated, in which the model plays each trial of the design."""
-        self.check_fitted()
+        self.check_fitted(design.tasks)
         name = self.name or type(self).__name__
         if not self.generative:
             raise PlanfitError(f"{name} predicts but does not simulate. Use replanner, or another model.")
         design = Design.of(design) if isinstance(design, Study) else design
         player = self.populated(design, np.random.default_rng([seed, 1]))._player()
-        return roll_out(design, player, seed, max_steps, f"played by {name}")
+        if absent := [column for column in self.covariates if column not in design.covariates]:
+            note(f"The design does not give the covariate '{absent[0]}', so everyone is average in it.")
+            empty = {column: np.nan for column in absent if column not in ("trial", "step")}
+            design = Design(design.tasks, design.trials.assign(**empty), [*design.covariates, *absent])
+        return _play(design, player, seed, max_steps, f"played by {name}")
 
     def populated(self, design: Design, rng: np.random.Generator) -> Self:
         """The model with a profile drawn for each person of the design whom it has not met."""
@@ -107,7 +130,7 @@ class Model:
             best = normalised(1.0 * is_best(self.probabilities(decisions, last), starts), starts)
             return Move(sample_options(best, decisions.option_count[last], rng), decisions.time_ms[last])
 
-        return roll_out(design, likeliest, seed, max_steps, "").steps.drop(columns="time_ms")
+        return _play(design, likeliest, seed, max_steps, "").steps.drop(columns="time_ms")
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:
         """What the fitted model says of the study's people, tasks and steps, by table name."""
@@ -121,9 +144,15 @@ class Model:
         """The decisions at which the model names no action, which count as misses."""
         return np.zeros(len(decisions), bool)
 
-    def check_fitted(self) -> None:
+    def check_fitted(self, tasks: TaskSet | None = None) -> None:
         if not self.learned:
             raise PlanfitError(f"The model {self.name or type(self).__name__} is not fitted. Call fit(study) first.")
+        if tasks and tasks.domain.text != self.learned["domain"]:
+            theirs, mine = (spell(source.parse()[1]) for source in (tasks.domain, Source("", self.learned["domain"])))
+            if theirs != mine:
+                raise PlanfitError(f"The model was fitted in {mine}, but these tasks are in {theirs}. Fit it to them.")
+        if tasks and tasks.kind != self.learned.get("kind", tasks.kind):
+            raise PlanfitError(f"The model was fitted to a study of the kind {self.learned['kind']}, not {tasks.kind}.")
 
     def _fit(self, decisions: Decisions, train: Array) -> None:
         """Fill `learned`. Decisions outside `train` are the earlier steps of training decisions."""
@@ -148,6 +177,23 @@ class Model:
         other = copy.copy(self)
         other.learned = self.learned | learned
         return other
+
+
+def _play(design: Study | Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
+    design = Design.of(design) if isinstance(design, Study) else design
+    if design.tasks.kind == PDDL:
+        return roll_out(design, player, seed, max_steps, title)
+    from planfit.models.walking import walk_out
+
+    return walk_out(design, player, seed, max_steps, title)
+
+
+def check_study(study: Any) -> Study:
+    if not isinstance(study, Study):
+        raise PlanfitError(
+            f"Expected a study, but got {type(study).__name__}. Read one with planfit.load_study(folder)."
+        )
+    return study
 
 
 def rows_by_name(table: dict[str, Any], names: list[str], width: int) -> Array:

@@ -7,7 +7,9 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.progress import note
+from planfit.studies.covariates import level_name
 from planfit.studies.decisions import Decisions
+from planfit.studies.tables import map_distinct
 
 MAX_LEVELS = 20
 
@@ -28,7 +30,7 @@ def choose_terms(decisions: Decisions, train: Array) -> list[Term]:
                 )
             offered = [
                 {"column": name, "label": f"{name}: {level} against {levels[0]}", "level": level, "scale": 1.0}
-                | {"centre": float(np.mean(seen[seen != ""] == level))}
+                | {"levels": levels, "centre": float(np.mean(seen[seen != ""] == level))}
                 for level in levels[1:]
             ]
         else:
@@ -66,17 +68,18 @@ def _check_replication(term: Term, decisions: Decisions, train: Array) -> None:
 
 
 def term_values(terms: list[Term], decisions: Decisions) -> Array:
-    """A column for each term. An empty cell counts as the training mean."""
+    """A column for each term. An empty cell, or a level that training never saw, counts as the training mean."""
     columns = np.zeros((len(decisions), len(terms)))
     for column, term in zip(columns.T, terms, strict=True):
-        values = decisions.covariates.get(term["column"])
+        values = decisions.covariates.get(name := term["column"])
         if values is None:
-            raise PlanfitError(f"The model was fitted with the covariate '{term['column']}'. Give it here too.")
+            raise PlanfitError(f"The model was fitted with the covariate '{name}'. Give it here too.")
         if "level" in term:
-            values = (
-                np.where(values == "", np.nan, values == term["level"]) if values.dtype == object else values * np.nan
-            )
+            names = map_distinct(values, level_name)
+            if unknown := set(names) - {"", *term["levels"]}:
+                note(f"The model has not met the level '{min(unknown)}' of '{name}', so it counts as average.")
+            values = np.where(np.isin(names, term["levels"]), names == term["level"], np.nan)
         elif values.dtype == object:
-            raise PlanfitError(f"The covariate '{term['column']}' was a number in training, but here it holds text.")
+            raise PlanfitError(f"The covariate '{name}' was a number in training, but here it holds text.")
         column[:] = np.nan_to_num((values - term["centre"]) / term["scale"])
     return columns

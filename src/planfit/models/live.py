@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ from planfit.files import PathLike
 from planfit.models.base import Model
 from planfit.models.saving import load_model
 from planfit.pddl.syntax import Source
+from planfit.studies.covariates import level_name
 from planfit.studies.decisions import Decisions
 from planfit.studies.tables import column_name
-from planfit.studies.taskset import DEFAULT_BUDGET, Budget, Play, TaskSet
+from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, Play, TaskSet
 
 
 class Prediction(NamedTuple):
@@ -35,6 +37,8 @@ class LivePredictor:
     def __init__(self, model: Model | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self.model.check_fitted()
+        if self.model.learned.get("kind", PDDL) != PDDL:
+            raise PlanfitError("Live prediction is of single actions, but this model was fitted to the legs of mazes.")
         self._budget = budget
         self._task_sets: dict[tuple[str, str], TaskSet] = {}
         self._last_trial: dict[str, int] = {}
@@ -49,7 +53,7 @@ class LivePredictor:
         covariates: Mapping[str, float | str] | None = None,
     ) -> None:
         """Begin a trial on a problem file, whose name is the task's. By default it is the person's next trial."""
-        given = {column_name(name): value for name, value in (covariates or {}).items()}
+        given = {column_name(name): _covariate(value) for name, value in (covariates or {}).items()}
         if missing := set(self.model.covariates) - {*given, "trial", "step"}:
             raise PlanfitError(f"The model needs the covariate '{min(missing)}'. Pass it in `covariates`.")
         source, task = Source.read(problem), Path(problem).stem
@@ -112,10 +116,8 @@ class LivePredictor:
             value = self._covariates.get(name)
             if name == "step":
                 covariates[name] = np.arange(1.0, len(path) + 1)
-            elif isinstance(value, str | bool):
-                covariates[name] = np.full(len(path), str(value).lower(), object)
             else:
-                covariates[name] = np.full(len(path), value, float)
+                covariates[name] = np.full(len(path), value, object if isinstance(value, str) else float)
         only = np.zeros(1, np.int64)
         return Decisions(
             *(self._tasks, [self._participant], [self._task], only, np.array([self._trial]), only),
@@ -123,7 +125,14 @@ class LivePredictor:
         )
 
 
+def _covariate(value: object) -> float | str:
+    try:
+        return float(level_name(value) or "nan")
+    except ValueError:
+        return level_name(value)
+
+
 def _checked(time_ms: float | None) -> float:
-    if time_ms is not None and (time_ms < 0 or math.isinf(time_ms)):
-        raise PlanfitError(f"A pause of {time_ms} ms is not possible. Give the milliseconds since the last action.")
+    if time_ms is not None and (not isinstance(time_ms, Real) or time_ms < 0 or math.isinf(time_ms)):
+        raise PlanfitError(f"A pause of {time_ms!r} ms is not possible. Give the milliseconds since the last action.")
     return math.nan if time_ms is None else float(time_ms)

@@ -1,6 +1,7 @@
 """Plays all the trials of a design side by side, one step at a time."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, TooLargeError
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.studies.taskset import TaskSet
@@ -28,41 +30,60 @@ class Design:
     @classmethod
     def of(cls, study: Study) -> "Design":
         """The people, tasks and covariates of a study, without what anyone did."""
-        firsts = study.decisions.trial_starts[:-1]
-        covariates = {name: values[firsts] for name, values in study.decisions.covariates.items()}
+        actions = study.replayed
+        covariates = {name: values[actions.trial_starts[:-1]] for name, values in actions.covariates.items()}
+        for name, values in covariates.items():
+            if name != "step" and not pd.Series(values[actions.trial]).equals(pd.Series(actions.covariates[name])):
+                note(f"The covariate '{name}' changes within trials. A simulated trial keeps its first value.")
         trials = study.trials[["participant", "trial", "task"]]
-        own = {name: values for name, values in covariates.items() if name != "trial"}
+        own = {name: values for name, values in covariates.items() if name not in ("trial", "step")}
         return cls(study.tasks, trials.assign(**own), list(covariates))
 
     @classmethod
-    def random(cls, tasks: TaskSet, participants: int, trials: int, seed: int = 0) -> "Design":
-        """New people, each of whom plays tasks in an order of their own and repeats none before having played all."""
+    def random(
+        cls, tasks: TaskSet, participants: int, trials: int, seed: int = 0, besides: Collection[str] = ()
+    ) -> "Design":
+        """New people, each of whom plays tasks in an order of their own and repeats none before having played all.
+
+        None of them is given a name among `besides`.
+        """
         if participants < 1 or trials < 1:
             raise PlanfitError("A design needs at least one participant and one trial.")
         if participants * trials > MAX_TRIALS:
             raise TooLargeError(f"The design passes the limit of {MAX_TRIALS:,} trials. Use fewer people or trials.")
         rng = np.random.default_rng(seed)
         names = sorted(tasks.problems)
+        taken = {name.rpartition("-")[0] for name in besides}
+        prefix = next(word for n in itertools.count(1) if (word := f"simulated{n if n > 1 else ''}") not in taken)
         rounds = -(-trials // len(names))
         rows = [
-            (f"simulated-{person:0{len(str(participants))}}", number, task)
+            (f"{prefix}-{person:0{len(str(participants))}}", number, task)
             for person in range(1, participants + 1)
             for number, task in enumerate(np.concatenate([rng.permutation(names) for _ in range(rounds)])[:trials], 1)
         ]
         return cls(tasks, pd.DataFrame(rows, columns=["participant", "trial", "task"]).astype({"task": str}))
 
     @classmethod
-    def like(cls, study: Study, participants: int | None, trials: int | None, seed: int = 0) -> "Design":
+    def like(
+        cls, study: Study, participants: int | None, trials: int | None, seed: int = 0, besides: Collection[str] = ()
+    ) -> "Design":
         """New people on a study's tasks. Each has the covariates of one real person, trial by trial."""
         real = cls.of(study)
-        played = np.bincount(study.decisions.trial_participant)
+        played = np.bincount(study.replayed.trial_participant)
         participants, trials = participants or len(played), trials or round(played.mean())
-        design = cls.random(study.tasks, participants, trials, seed)
+        design = cls.random(study.tasks, participants, trials, seed, [*besides, *study.replayed.participant_names])
         rng = np.random.default_rng([seed, 1])
         donor = np.resize(rng.permutation(len(played)), participants).repeat(trials)
         rows = starts_of(played)[donor] + (design.trials["trial"].to_numpy() - 1) % played[donor]
-        borrowed = {name: real.trials[name].to_numpy()[rows] for name in real.covariates if name != "trial"}
+        borrowed = {
+            name: real.trials[name].to_numpy()[rows] for name in real.covariates if name not in ("trial", "step")
+        }
         return cls(study.tasks, design.trials.assign(**borrowed), real.covariates)
+
+    def ordered(self) -> pd.DataFrame:
+        if unknown := sorted(set(self.trials["task"]) - set(self.tasks.problems)):
+            raise PlanfitError(f"The design has the task '{unknown[0]}', which is not among the problems.")
+        return self.trials.astype({"participant": str}).sort_values(["participant", "trial"], ignore_index=True)
 
 
 class Move(NamedTuple):
@@ -76,15 +97,12 @@ Player = Callable[[Decisions, Array, np.random.Generator], Move]
 """Is given the unfinished trials and the mask of their last decisions, which it makes."""
 
 
-def roll_out(design: Study | Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
+def roll_out(design: Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
     """A trial ends at the goal, where no action is legal, or after `max_steps`."""
-    design = Design.of(design) if isinstance(design, Study) else design
-    trials = design.trials.astype({"participant": str}).sort_values(["participant", "trial"], ignore_index=True)
+    trials = design.ordered()
     positions = design.tasks.positions
     participant, participant_names = pd.factorize(trials["participant"])
     task, task_names = pd.factorize(trials["task"], sort=True)
-    if unknown := sorted(set(task_names) - set(design.tasks.problems)):
-        raise PlanfitError(f"The design has the task '{unknown[0]}', which is not among the problems.")
     for name in task_names:
         positions.cover(name)
     rng = np.random.default_rng(seed)
@@ -101,7 +119,7 @@ def roll_out(design: Study | Design, player: Player, seed: int, max_steps: int, 
             *(design.tasks, list(participant_names), list(task_names)),
             *(participant[active], trials["trial"].to_numpy()[active], task[active], np.full(len(active), step)),
             *(path.ravel(), choices.ravel(), times.flatten()),
-            {name: np.repeat(trials[name].to_numpy()[active], step) for name in design.covariates},
+            {name: np.repeat(trials[name].to_numpy()[active], step) for name in design.covariates if name != "step"},
         )
         if "step" in design.covariates:
             decisions.covariates["step"] = decisions.step + 1.0
@@ -116,6 +134,8 @@ def roll_out(design: Study | Design, player: Player, seed: int, max_steps: int, 
         times = np.pad(times, ((0, 0), (0, 1)), constant_values=np.nan)
     if not played:
         raise PlanfitError("There is nothing to play: every task starts at its goal or has no legal action.")
+    if idle := len(trials) - len(played[0]):
+        note(f"{idle:,} simulated trial(s) have no steps, as their task starts at its goal or has no legal action.")
     settings = {"title": title, "simulated": True, "covariates": design.covariates}
     return Study(design.tasks, pd.concat(played, ignore_index=True), settings=settings)
 

@@ -1,12 +1,14 @@
 """Baselines that follow a rule, and otherwise lapse: p = (1 - lapse) / preferred options + lapse / all options."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from planfit.arrays import Array, is_best, normalised
 from planfit.models.base import Model
 from planfit.studies.decisions import Decisions
+from planfit.studies.taskset import PDDL
 
 
 def fit_lapse(ruled: Array, option_count: Array) -> float:
@@ -47,7 +49,9 @@ class Rule(Model):
 
 @dataclass(kw_only=True, eq=False)
 class Chance(Rule):
-    """Any legal action."""
+    """Any legal option."""
+
+    kinds: ClassVar[tuple[str, ...]] = (PDDL, "rescue", "maze-search")
 
     def rank(self, decisions: Decisions) -> Array:
         return np.zeros(len(decisions.option))

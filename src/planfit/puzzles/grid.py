@@ -22,6 +22,12 @@ def beside(cell: Cell) -> list[Cell]:
     return [(cell[0] + down, cell[1] + right) for down, right in DIRECTIONS.values()]
 
 
+def adjacency(floor: Collection[Cell]) -> list[tuple[str, ...]]:
+    """The facts (adjacent direction from to)."""
+    pairs = ((way, cell, to) for cell in sorted(floor) for way, to in zip(DIRECTIONS, beside(cell), strict=True))
+    return [("adjacent", way, cell_name(cell), cell_name(to)) for way, cell, to in pairs if to in floor]
+
+
 def connected(start: Cell, cells: Collection[Cell]) -> set[Cell]:
     """The start, and those of `cells` that can be walked to from it."""
     found, frontier = {start}, [start]

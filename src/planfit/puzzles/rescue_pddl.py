@@ -4,18 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 from planfit.files import PathLike, staged, write_texts
-from planfit.pddl.write import domain_text, problem_text, task_files
-from planfit.puzzles.grid import Sightlines, beside, cell_name
+from planfit.pddl.write import domain_text, task_files
+from planfit.puzzles.grid import Sightlines, adjacency, cell_name
 from planfit.puzzles.rescue import RescueMaze, centre
-from planfit.puzzles.sokoban import DIRECTIONS
+from planfit.puzzles.schemas import Fact, Schema, problem_of, rules_of
 from planfit.search.sight import Move
-
-Fact = tuple[str, ...]
-Schema = tuple[str, str, str, str]
-"""An action's parameters, precondition, adds and deletes, each a list with commas."""
 
 _COMMENT = """Search and rescue. A room is explored from any cell that sees it, and only then can its victim be rescued.
 Walls are simply not cells. No action reads (centre ?cell ?room): it is where an agent expects an unseen victim."""
@@ -66,21 +61,17 @@ _TIMED_ACTIONS: dict[str, Schema] = {
     ),
     "lift": ("stage, later", "in-stage stage, busy stage, follows stage later", "in-stage later", "in-stage stage"),
 }
-_TYPE_OF = {"from": "cell", "to": "cell", "later": "stage", "more": "count"}
-"""Any other variable is named after its type."""
 
 
 @cache
 def rescue_domain() -> str:
-    return domain_text(_rules("rescue", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
+    return domain_text(rules_of("rescue", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
 
 
 def rescue_problem(name: str, maze: RescueMaze) -> str:
     """The goal is to save every victim. PDDL has no clock here, so the time limit goes in the opening comment."""
     facts: list[Fact] = [("at", cell_name(maze.start))]
-    for cell in sorted(maze.floor):
-        onward = zip(DIRECTIONS, beside(cell), strict=True)
-        facts += [("adjacent", way, cell_name(cell), cell_name(to)) for way, to in onward if to in maze.floor]
+    facts += adjacency(maze.floor)
     sightlines = Sightlines(maze.floor)
     for number, cells in enumerate(maze.rooms, start=1):
         room = f"room{number}"
@@ -90,7 +81,7 @@ def rescue_problem(name: str, maze: RescueMaze) -> str:
     facts += [("victim-at", cell_name(cell)) for cell in maze.victims]
     goal = [("saved", cell_name(cell)) for cell in maze.victims]
     title = "-".join(["rescue", *re.findall(r"[a-z0-9_]+", name.lower())])
-    return _problem(_rules("rescue", _PREDICATES, _ACTIONS), title, facts, goal, maze.text())
+    return problem_of(rules_of("rescue", _PREDICATES, _ACTIONS), title, facts, goal, maze.text())
 
 
 def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bool = False) -> None:
@@ -102,7 +93,7 @@ def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bo
 
 @cache
 def timed_rescue_domain() -> str:
-    rules = _rules("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
+    rules = rules_of("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
     return domain_text(rules, _TIMED_COMMENT, arguments=_TIMED_PREDICATES)
 
 
@@ -116,49 +107,5 @@ def timed_rescue_problem(
     facts += [("adjacent", *move) for move in moves] + [("victim-at", cell) for cell in victims]
     facts += [("busy", stage) for stage in stages[1:]] + [("one-more", *pair) for pair in pairwise(counts)]
     facts += [("follows", *pair) for pair in pairwise([*stages, stages[0]])]
-    rules = _rules("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
-    return _problem(rules, f"save-{wanted}", facts, [("total", counts[-1]), ("in-stage", stages[0])])
-
-
-def _rules(name: str, predicates: Mapping[str, str], actions: Mapping[str, Schema]) -> Any:
-    from tarski import fstrips
-    from tarski.syntax import land
-
-    language = fstrips.language(name, theories=[])
-    types = {word: _TYPE_OF.get(word, word) for words in predicates.values() for word in words.split()}
-    sorts = {kind: language.sort(kind) for kind in dict.fromkeys(types.values())}
-    variables = {word: language.variable(word, sorts[kind]) for word, kind in types.items()}
-    for predicate, words in predicates.items():
-        language.predicate(predicate, *(sorts[types[word]] for word in words.split()))
-
-    def atoms(text: str) -> list[Any]:
-        return [language.get(head)(*map(variables.get, rest)) for head, *rest in map(str.split, text.split(","))]
-
-    problem = fstrips.create_fstrips_problem(language, domain_name=name)
-    for action, (parameters, precondition, adds, deletes) in actions.items():
-        problem.action(
-            action,
-            [variables[word] for word in parameters.split(", ")],
-            precondition=land(*atoms(precondition), flat=True),
-            effects=[*map(fstrips.AddEffect, atoms(adds)), *map(fstrips.DelEffect, atoms(deletes))],
-        )
-    return problem
-
-
-def _problem(problem: Any, name: str, facts: Iterable[Fact], goal: Iterable[Fact], comment: str = "") -> str:
-    """Objects are declared as the facts name them, with the type that the predicate takes there."""
-    from tarski.syntax import land
-
-    problem.name = name
-    language = problem.language
-    constant = cache(language.constant)
-
-    def terms(predicate: str, *words: str) -> list[Any]:
-        symbol = language.get(predicate)
-        return [symbol, *(constant(word, sort.name) for word, sort in zip(words, symbol.sort, strict=True))]
-
-    for fact in facts:
-        problem.init.add(*terms(*fact))
-    wanted = [symbol(*objects) for symbol, *objects in (terms(*fact) for fact in goal)]
-    problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
-    return problem_text(problem, comment)
+    rules = rules_of("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
+    return problem_of(rules, f"save-{wanted}", facts, [("total", counts[-1]), ("in-stage", stages[0])])

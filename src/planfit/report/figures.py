@@ -28,7 +28,7 @@ def depth_distribution(encodings: pd.DataFrame) -> pd.DataFrame:
 
 
 def depth_figure(distribution: pd.DataFrame, title: str) -> Any:
-    figure = _figure(title, (8, 4))
+    figure = new_figure(title, (8, 4))
     axes = figure.subplots()
     places = np.arange(len(distribution), dtype=float)
     places[-1] += 0.8
@@ -43,7 +43,7 @@ def depth_figure(distribution: pd.DataFrame, title: str) -> Any:
 
 
 def comparison_figure(models: pd.DataFrame, title: str) -> Any:
-    figure = _figure(title, (8, 1.4 + 0.26 * len(models)))
+    figure = new_figure(title, (8, 1.4 + 0.26 * len(models)))
     panels = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
     rows = np.arange(len(models))[::-1]
     both = figure.subplots(1, 2, sharey=True)
@@ -51,10 +51,24 @@ def comparison_figure(models: pd.DataFrame, title: str) -> Any:
         axes.hlines(rows, scale * models[f"{measure}_low"], scale * models[f"{measure}_high"], color=_BLUE)
         axes.plot(scale * models[measure], rows, "o", color=_BLUE, markersize=4)
         axes.set_xlabel(label)
+        axes.locator_params(axis="x", nbins=5)
         axes.grid(color="0.92")
         axes.spines[["top", "right"]].set_visible(False)
     both[0].set_yticks(rows, list(models["name"]), parse_math=False)
     figure.supxlabel("Held-out means, with 95% intervals from a bootstrap over participants", fontsize=9)
+    return figure
+
+
+def frequency_figure(frequencies: pd.DataFrame, correlation: pd.DataFrame, model: str, title: str) -> Any:
+    figure = new_figure(title, (5.5, 5.2))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="0.7", linewidth=1)
+    sizes = 6 + 30 * frequencies["visits"] / frequencies["visits"].max()
+    axes.scatter(frequencies["probability"], frequencies["frequency"], sizes, _BLUE, alpha=0.45, linewidths=0)
+    axes.set_title("r = {r:.2f}, 95% interval {low:.2f} to {high:.2f}".format(**correlation.iloc[0]), fontsize=10)
+    axes.set(xlabel=f"Probability under {model}, for the typical person", ylabel="Share of people who chose it")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("A point for each option of each choice point; larger where more people came", fontsize=9)
     return figure
 
 
@@ -63,11 +77,11 @@ def save_figure(figure: Any, stem: Path) -> None:
     import matplotlib
 
     with matplotlib.rc_context({"svg.hashsalt": "planfit"}):
-        figure.savefig(stem.with_suffix(".svg"), metadata={"Date": None})
-    figure.savefig(stem.with_suffix(".png"), dpi=150)
+        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+    figure.savefig(f"{stem}.png", dpi=150)
 
 
-def _figure(title: str, size: tuple[float, float]) -> Any:
+def new_figure(title: str, size: tuple[float, float]) -> Any:
     from matplotlib.figure import Figure
 
     figure = Figure(size, layout="constrained")

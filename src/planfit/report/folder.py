@@ -1,6 +1,7 @@
 """Results as a folder of CSV tables and figures."""
 
 import copy
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
 from planfit.files import PathLike, staged, strict_json
+from planfit.models.base import Model
+from planfit.models.mazes.base import MazeModel
 from planfit.report import figures
 from planfit.studies.tables import write_table
 
@@ -15,21 +18,26 @@ _EXPLAINING = ("proact", "replanner")
 
 
 def save_comparison(comparison: Comparison, folder: PathLike, overwrite: bool = False) -> None:
-    """Write the scores and tests, and the profiles of `proact` and `replanner` fitted to the whole study."""
+    """Write the scores and tests, and the profiles of the explaining models, fitted to the whole study."""
     study = comparison.study
     tables = {
         "models": comparison.models,
         "by_split": comparison.by_split,
         "by_step": comparison.by_step,
+        "by_participant": comparison.by_participant,
         "differences": comparison.differences,
         "t_tests": comparison.t_tests,
         "anova": comparison.anova,
     }
-    for name in _EXPLAINING:
-        if hasattr(model := comparison.unfitted.get(name), "tables"):
-            found = copy.deepcopy(model).fit(study).tables(study)  # type: ignore[union-attr]
-            tables |= {f"{name}_{table}": rows for table, rows in found.items()}
     drawings = {"models": figures.comparison_figure(comparison.models, study.title)}
+    for name, model in comparison.unfitted.items():
+        if isinstance(model, MazeModel) or (name in _EXPLAINING and isinstance(model, Model)):
+            found = copy.deepcopy(model).fit(study).tables(study)
+            label = re.sub(r"[^\w-]+", "_", name)
+            tables |= {f"{label}_{table}": rows for table, rows in found.items()}
+            if "correlation" in found:
+                drawn = figures.frequency_figure(found["choice_frequencies"], found["correlation"], name, study.title)
+                drawings[f"{label}_choice_frequencies"] = drawn
     if "depth" in tables.get("proact_encodings", ()):
         tables["depth_distribution"] = figures.depth_distribution(tables["proact_encodings"])
         drawings["depth_distribution"] = figures.depth_figure(tables["depth_distribution"], study.title)

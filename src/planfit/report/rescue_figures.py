@@ -10,7 +10,7 @@ import numpy as np
 
 from planfit.progress import note, track
 from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
-from planfit.report.figures import _figure
+from planfit.report.figures import new_figure
 from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board
 from planfit.rescue.costs import COSTS, SCALINGS, cost_name, time_cost
 from planfit.rescue.episodes import Episode, Leg
@@ -40,7 +40,7 @@ _LANES = (0, 0.14, -0.14, 0.27, -0.27)
 def cost_figure(timeout: float, settings: RescueSettings | None = None) -> Any:
     """The three costs, and the settings' own if it is another, under both scalings."""
     settings = settings or RescueSettings()
-    figure = _figure(f"Subjective cost of time, with a timeout of {timeout:g} s", (8, 3.6))
+    figure = new_figure(f"Subjective cost of time, with a timeout of {timeout:g} s", (8, 3.6))
     times = np.linspace(0, timeout, 400)
     titles = ("Scaled to equal cost at the timeout", "Scaled to equal area")
     for axes, scaling, title in zip(figure.subplots(1, 2), SCALINGS, titles, strict=True):
@@ -134,7 +134,7 @@ def _panels(
     longest = max(board.width, board.height) + 2
     square = min(max(0.27 if count > 1 else 0.42, 3.3 / longest), (5 if count > 1 else 10) / longest)
     width, height = max(square * (board.width + 2), 3.2), square * (board.height + 2)
-    figure = _figure(title, (max(columns * (width + 0.15), 6.6), rows * (height + 0.35) + 1))
+    figure = new_figure(title, (max(columns * (width + 0.15), 6.6), rows * (height + 0.35) + 1))
     key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in _SQUARES.values() if label]
     agent = Line2D([], [], marker="o", color="black", markerfacecolor=_AGENT, linestyle="", label="agent")
     lines = [Line2D([], [], color=_LEG_COLOURS[0], label=trail)]

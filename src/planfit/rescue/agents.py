@@ -11,6 +11,7 @@ from planfit.puzzles.sokoban import DIRECTIONS
 from planfit.rescue.settings import EXPECTED_UTILITY, RescueSettings
 from planfit.rescue.values import EXPLORE, RESCUE, SKIP, Option, RescuePlanner
 from planfit.rescue.world import Layout, Situation
+from planfit.search.looks import LookGraph
 
 
 class RescueAgent:
@@ -21,8 +22,8 @@ class RescueAgent:
             settings = replace(settings, horizon=1, repeat_victim_reward=False)
         self._planner = RescuePlanner(layout, settings, timeout)
 
-    def options(self, situation: Situation) -> list[Option]:
-        options = self._planner.options(situation)
+    def options(self, situation: Situation, graph: LookGraph | None = None) -> list[Option]:
+        options = self._planner.options(situation, graph)
         if self._heuristic is None:
             return options
         if situation.waiting:

@@ -61,6 +61,10 @@ class RescueTask:
     def of(cls, maze: RescueMaze, name: str = "maze", domain: PathLike | None = None) -> "RescueTask":
         return _ground(name, Source(name, rescue_problem(name, maze)), domain)
 
+    @classmethod
+    def grounded(cls, task: Task, problem: Source) -> "RescueTask":
+        return _split(task, problem)
+
     def observe(self, situation: Situation) -> Situation:
         """The situation once the rooms in view are explored. This is the only way in which a victim becomes known."""
         rooms = [room for room in self.layout.in_view(situation.cell) if room not in situation.seen]
@@ -101,7 +105,10 @@ def maze_files(paths: Iterable[PathLike]) -> dict[str, Path]:
 
 def _ground(name: str, problem: Source, domain: PathLike | None) -> RescueTask:
     rules = Source("planfit's rescue domain", rescue_domain()) if domain is None else Source.read(domain)
-    task = ground_tasks(rules, {name: problem})[name]
+    return _split(ground_tasks(rules, {name: problem})[name], problem)
+
+
+def _split(task: Task, problem: Source) -> RescueTask:
     facts = _initial_facts(task, problem)
     starts, centres = arguments_of("at", facts), {room: cell for cell, room in arguments_of("centre", facts)}
     if len(starts) != 1:
@@ -120,7 +127,7 @@ def _ground(name: str, problem: Source, domain: PathLike | None) -> RescueTask:
     if not victims:
         raise problem.error("the maze has no victim. Add (victim-at CELL) for a cell of a room.", near=":init")
     comments = {n: line.replace(";", " ") for n, line in enumerate(problem.text.split("\n"), 1) if line[:1] == ";"}
-    return RescueTask(name, layout, starts[0][0], victims, read_time_limit(comments, problem.name))
+    return RescueTask(task.name, layout, starts[0][0], victims, read_time_limit(comments, problem.name))
 
 
 def _initial_facts(task: Task, problem: Source) -> list[str]:

@@ -153,8 +153,8 @@ def _value_place(links: Links, pay: Payoffs, places: Rows, looks: Rows, place: i
         places.values[row + step] = best
 
 
-@Kernel
-def back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
+@helper
+def _back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
     """Fill in the values, from the last group to the first. Places past the horizon keep their zeros."""
     end = pay.last_step
     for group in range(len(links.group_depth) - 1, -1, -1):
@@ -175,3 +175,30 @@ def back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
             for look in range(links.group_looks[group], links.group_looks[group + 1]):
                 if links.look_repeats[look]:
                     _value_look(links, pay, places, looks, look, step, step)
+
+
+@Kernel
+def back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
+    _back_up(links, pay, places, looks)
+
+
+@Kernel
+def back_up_each(
+    links: Links, pay: Payoffs, places: Rows, looks: Rows, costs: Array, paid: Array, gammas: Array, horizons: Array,
+    errand: bool, values: Array,
+) -> None:  # fmt: skip
+    """For each setting, fill a column of `values`: Q of the root's legs, or its errand's advantage over leaving it."""
+    for n in range(len(gammas)):
+        own = Payoffs(
+            pay.gain, pay.chance, pay.prize, costs[n], paid[n], gammas[n], pay.last_step, pay.pickup_steps, horizons[n],
+            pay.detour_delays, pay.detour_must_fit, pay.late_legs_count,
+        )  # fmt: skip
+        places.values[:] = 0.0
+        _back_up(links, own, places, looks)
+        for leg in range(len(values)):
+            look, steps = links.leg_look[leg], links.leg_steps[leg]
+            if errand:
+                fetch, leave = branches(links, own, places, look, 0)
+                values[leg, n] = fetch - leave
+            elif steps <= pay.last_step:
+                values[leg, n] = looks.values[looks.offset[look] + steps] + paid[n, 0]

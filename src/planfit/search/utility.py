@@ -1,6 +1,7 @@
 """Discounted expected utility, backed up over a graph of looks. A state is a place or a look, with a step."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from planfit.arrays import Array, starts_of
 from planfit.errors import TooLargeError
@@ -51,6 +52,28 @@ class Utilities:
             return 0.0, 0.0
         fetch, leave = kernels.branches(self.graph.links, self.payoffs, self._places, 0, 0)
         return float(fetch + self.payoffs.paid[0]), float(leave + self.payoffs.paid[0])
+
+    def at_root_under(self, cost_factors: Array, gammas: ArrayLike, horizons: ArrayLike | None = None) -> Array:
+        """Q of each of the root's legs (rows) under many settings (columns); -inf for a leg that ends too late.
+
+        A root with an errand has one row: the advantage of fetching over leaving. This uses up the stored values.
+        """
+        pay, links = self.payoffs, self.graph.links
+        values = np.full((links.legs[1], len(cost_factors)), -np.inf)
+        if pay.last_step >= 0:
+            ahead = np.full(len(cost_factors), pay.horizon if horizons is None else horizons, np.int64)
+            kernels.back_up_each.sized(3 * self.state_count * len(cost_factors))(
+                *(
+                    links,
+                    pay,
+                    self._places,
+                    self._looks,
+                    np.outer(cost_factors, pay.cost),
+                    np.outer(cost_factors, pay.paid),
+                ),
+                *(np.full(len(cost_factors), gammas, float), ahead, bool(self.graph.root.errands), values),
+            )
+        return values
 
 
 def _empty_rows(count: int, last_step: int) -> Rows:

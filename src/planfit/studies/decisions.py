@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from planfit.arrays import Array, ranges, starts_of
+from planfit.errors import PlanfitError
 from planfit.search.lookahead import Lookahead
 from planfit.studies.taskset import TaskSet
 
@@ -42,6 +43,8 @@ class Decisions:
     covariates: dict[str, Array] = field(default_factory=dict)
     """For each decision, floats or text."""
 
+    _PER_DECISION: ClassVar[tuple[str, ...]] = ("position", "choice", "time_ms")
+
     def __len__(self) -> int:
         return len(self.position)
 
@@ -66,6 +69,15 @@ class Decisions:
     @cached_property
     def task(self) -> Array:
         return self.trial_task[self.trial]
+
+    @property
+    def task_family(self) -> Array:
+        """Tasks with the same number here are held out together."""
+        return self.task
+
+    @property
+    def option_names(self) -> list[str]:
+        return self.tasks.positions.actions
 
     @cached_property
     def log_time(self) -> Array:
@@ -132,7 +144,8 @@ class Decisions:
         return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted))
 
     def _cut(self, wanted: Array) -> tuple["Decisions", Array]:
-        lengths = np.maximum.reduceat(np.where(wanted, self.step + 1, 0), self.trial_starts[:-1])
+        first = self.trial_starts[:-1]
+        lengths = np.maximum(np.maximum.reduceat(wanted * np.arange(1, len(self) + 1), first) - first, 0)
         kept = lengths > 0
         rows = ranges(self.trial_starts[:-1][kept], lengths[kept])
         part = replace(
@@ -141,16 +154,16 @@ class Decisions:
             trial_number=self.trial_number[kept],
             trial_task=self.trial_task[kept],
             trial_length=lengths[kept],
-            position=self.position[rows],
-            choice=self.choice[rows],
-            time_ms=self.time_ms[rows],
+            **{name: getattr(self, name)[rows] for name in self._PER_DECISION},
             covariates={name: values[rows] for name, values in self.covariates.items()},
         )
         return part, rows
 
     def within(self, steps: int | None) -> Array:
         """Which decisions are among the first `steps` of their trial."""
-        return self.step < (steps or len(self))
+        if steps is not None and steps < 1:
+            raise PlanfitError("--steps must be 1 or more.")
+        return self.step < (steps or np.inf)
 
     def memo(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Share a result between the models that are fitted to one split. Only the latest few are kept."""

@@ -15,7 +15,7 @@ from planfit.studies.tables import write_table
 
 FORMAT = 1
 
-_SETTING_TYPES = {"format": int, "title": str, "source": str, "simulated": bool, "covariates": list}
+_SETTING_TYPES = {"format": int, "title": str, "source": str, "simulated": bool, "covariates": list, "copy_of": dict}
 
 
 @dataclass
@@ -27,12 +27,18 @@ class StudyFiles:
     steps: pd.DataFrame
     trials: pd.DataFrame | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    drawings: dict[str, str] = field(default_factory=dict)
+    set_aside: pd.DataFrame | None = None
+    """The source's trials that are not in the study, and why."""
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         with staged(folder, overwrite, folder=True) as draft:
             settings = {"format": FORMAT} | self.settings
             toml = "".join(f"{json.dumps(key)[1:-1]} = {_toml(value)}\n" for key, value in settings.items())
             write_texts(draft, task_files(self.domain, self.problems) | {"study.toml": toml})
+            write_texts(draft, {f"mazes/{name}.txt": text for name, text in self.drawings.items()})
+            if self.set_aside is not None:
+                write_table(self.set_aside, draft / "set_aside.csv")
             write_table(self.steps, draft / "steps.csv")
             # Always written, so that overwriting a study cannot leave the trials of the old one.
             trials = self.steps[["participant", "trial", "task"]].drop_duplicates()
@@ -73,7 +79,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
         raise PlanfitError(f"{path} is not valid TOML: {error}.") from None
     for key, kind in _SETTING_TYPES.items():
         if key in settings and not isinstance(settings[key], kind):
-            example = {int: "1", str: '"some text"', bool: "true", list: '["condition"]'}[kind]
+            example = {int: "1", str: '"some text"', bool: "true", list: '["condition"]', dict: '{"b" = "a"}'}[kind]
             raise PlanfitError(f"{path}: '{key}' has the wrong kind of value. Write it as in {key} = {example}.")
     if settings.get("format", FORMAT) != FORMAT:
         raise PlanfitError(f"{path} has format {settings['format']}, but this planfit reads {FORMAT}. Upgrade planfit.")

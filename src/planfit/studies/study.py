@@ -1,8 +1,7 @@
 """A study: tasks, and a log that has been checked and replayed through them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ import pandas as pd
 from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
-from planfit.pddl.syntax import Source
 from planfit.progress import note
+from planfit.studies.covariates import read_covariate
 from planfit.studies.decisions import Decisions
-from planfit.studies.folder import StudyFiles, entry, problem_files, read_settings
+from planfit.studies.folder import StudyFiles
 from planfit.studies.replay import COLUMNS, InvalidStepsError, Replay, task_names
-from planfit.studies.tables import MISSING, column_name, map_distinct, read_numbers, read_table
-from planfit.studies.taskset import DEFAULT_BUDGET, Budget, TaskSet
+from planfit.studies.tables import column_name, map_distinct, read_numbers
+from planfit.studies.taskset import PDDL, TaskSet
 
 _TRIAL_KEY = ["participant", "trial"]
 _NOT_COVARIATES = {"participant", "task", "action", "time_ms", "outcome", "final_pause_ms"}
@@ -56,7 +55,21 @@ class Study:
         self.steps = replay.steps
         self.steps.attrs = dict(steps.attrs)
         self._final_position = replay.final_position
-        self.decisions = self._decisions(replay, file)
+        self.set_aside: pd.DataFrame | None = None
+        self.replayed = self._replayed(replay, file)
+        self._decision_rows = np.arange(len(self.steps))
+        self.decisions = self._decide(self.replayed)
+
+    def _decide(self, actions: Decisions) -> Decisions:
+        """Every action is a decision."""
+        if self.tasks.kind != PDDL:
+            raise PlanfitError("These tasks are mazes. Make their study with planfit.study_of(tasks, steps).")
+        return actions
+
+    @cached_property
+    def choices(self) -> pd.DataFrame:
+        """One row per decision: the row of `steps` at which it was made."""
+        return self.steps.iloc[self._decision_rows].reset_index(drop=True)
 
     @property
     def simulated(self) -> bool:
@@ -71,8 +84,8 @@ class Study:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """One row per trial: its task, its length, whether its last step reached the goal, and trials.csv's columns."""
-        trials = self.steps.loc[self.decisions.trial_starts[:-1], [*_TRIAL_KEY, "task"]].reset_index(drop=True)
-        trials = trials.assign(steps=self.decisions.trial_length)
+        trials = self.steps.loc[self.replayed.trial_starts[:-1], [*_TRIAL_KEY, "task"]].reset_index(drop=True)
+        trials = trials.assign(steps=self.replayed.trial_length)
         trials = trials.assign(solved=self.tasks.positions.is_goal(self._final_position))
         return self._with_trial_columns(trials)
 
@@ -80,14 +93,14 @@ class Study:
     def options(self) -> pd.DataFrame:
         """One row for each legal option of each decision."""
         decisions = self.decisions
-        options = self.steps[[*_TRIAL_KEY, "step"]].take(decisions.owner).reset_index(drop=True)
+        options = self.choices[[*_TRIAL_KEY, "step"]].take(decisions.owner).reset_index(drop=True)
         chosen = np.zeros(len(options), np.int64)
         chosen[decisions.chosen] = 1
-        return options.assign(option=np.array(self.tasks.positions.actions, object)[decisions.option], chosen=chosen)
+        return options.assign(option=np.array(decisions.option_names, object)[decisions.option], chosen=chosen)
 
-    def state(self, decision: int) -> frozenset[str]:
-        """The atoms that were true at the decision in that row of `steps`, apart from static facts."""
-        return self.tasks.positions.atoms(self.decisions.position[decision])
+    def state(self, row: int) -> frozenset[str]:
+        """The atoms that were true before the action in that row of `steps`, apart from static facts."""
+        return self.tasks.positions.atoms(self.replayed.position[row])
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -105,23 +118,35 @@ class Study:
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         problems = {name: source.text for name, source in self.tasks.problems.items()}
         files = StudyFiles(self.tasks.domain.text, problems, self.steps, self._logged_trials, self.settings)
+        files.drawings, files.set_aside = self.tasks.drawings, self.set_aside
         files.save(folder, overwrite)
 
-    def _with_trial_columns(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _with_trial_columns(self, rows: pd.DataFrame, same_tasks: bool = False) -> pd.DataFrame:
         """Join trials.csv's own columns. Its rows for trials that have no steps play no part."""
         if self._logged_trials is None:
             return rows
         logged = self._logged_trials
         numbers, _ = read_numbers(logged, "trial", "trials.csv")
+        if same_tasks and "task" in logged:
+            logged = logged.assign(logged_task=task_names(logged["task"], self.tasks.problems))
         further = [name for name in logged if name not in rows]
         logged = logged[further].assign(participant=map_distinct(logged["participant"], str), trial=numbers)
         logged = logged[np.isfinite(numbers)].astype({"participant": object, "trial": np.int64}).drop_duplicates()
         if logged.duplicated(_TRIAL_KEY).any():
             row = logged.index[logged.duplicated(_TRIAL_KEY)][0]
             raise PlanfitError(f"trials.csv, row {row}: an earlier row describes the same trial differently. Keep one.")
-        return rows.merge(logged, on=_TRIAL_KEY, how="left")
+        joined = rows.merge(logged, on=_TRIAL_KEY, how="left")
+        if "logged_task" in joined:
+            for row in joined[
+                joined["logged_task"].fillna("").ne("") & joined["logged_task"].ne(joined["task"])
+            ].itertuples():
+                raise PlanfitError(
+                    f"trials.csv gives participant {row.participant}, trial {row.trial} the task {row.logged_task}, "
+                    f"but steps.csv gives {row.task}. Number the trials alike, or covariates go to the wrong ones."
+                )
+        return joined
 
-    def _decisions(self, replay: Replay, file: str) -> Decisions:
+    def _replayed(self, replay: Replay, file: str) -> Decisions:
         firsts = self.steps.iloc[starts_of(replay.trial_length)[:-1]]
         participant, participants = pd.factorize(firsts["participant"].to_numpy())
         task, names = pd.factorize(firsts["task"].to_numpy(), sort=True)
@@ -143,36 +168,14 @@ class Study:
         )
 
     def _covariate(self, name: str, file: str) -> Array:
-        table = self.steps if name in self.steps else self._with_trial_columns(self.steps[_TRIAL_KEY])
+        table = self.steps if name in self.steps else self._with_trial_columns(self.steps[[*_TRIAL_KEY, "task"]], True)
         if name in _NOT_COVARIATES:
             raise PlanfitError(f"'{name}' cannot be a covariate: models use it already, or it tells the future.")
         if name not in table:
             cure = did_you_mean(name, [*self.steps, *table])
             raise PlanfitError(f"The covariate '{name}' is not a column of {file} or trials.csv.{cure}")
-        numbers, unreadable = read_numbers(table, name, file)
-        if not unreadable.any():
-            return numbers
-        return map_distinct(table[name], lambda cell: "" if str(cell).lower() in MISSING else str(cell).lower())
-
-
-def load_study(
-    folder: PathLike,
-    *,
-    skip_invalid: bool = False,
-    covariates: Sequence[str] = (),
-    budget: Budget = DEFAULT_BUDGET,
-    all_problems: bool = False,
-) -> Study:
-    """Read a study folder. `covariates` adds to those in study.toml. Unplayed problems are read only if asked."""
-    folder = Path(folder)
-    settings = read_settings(folder)
-    if covariates:
-        settings["covariates"] = list(dict.fromkeys([*map(str, settings.get("covariates", [])), *covariates]))
-    domain = Source.read(entry(folder, "domain.pddl"))
-    files = problem_files(folder)
-    steps_file, trials_file = entry(folder, "steps.csv"), entry(folder, "trials.csv")
-    steps = read_table(steps_file, COLUMNS)
-    trials = read_table(trials_file, _TRIAL_KEY) if trials_file.exists() else None
-    used = set(files if all_problems else task_names(steps["task"], files))
-    tasks = TaskSet(domain, {name: Source.read(path) for name, path in files.items() if name in used}, budget)
-    return Study(tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files)
+        values = read_covariate(table, name, file if name in self.steps else "trials.csv")
+        if empty := int((values == "").sum() if values.dtype == object else np.isnan(values).sum()):
+            where = "" if name in self.steps else " Check that ids and trial numbers in trials.csv match steps.csv."
+            note(f"Covariate '{name}' is empty at {empty:,} of {len(values):,} steps, which count as average.{where}")
+        return values

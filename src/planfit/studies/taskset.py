@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.files import PathLike
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import ground_name
 from planfit.planners.oracle import Oracle
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.positions import Positions
-from planfit.studies.folder import entry, problem_files
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,8 @@ class Budget:
 
 
 DEFAULT_BUDGET = Budget()
+PDDL = "pddl"
+"""The kind of any study that is not one of mazes."""
 
 
 class Play:
@@ -57,7 +56,7 @@ class Play:
         return bool(self._positions.is_goal(np.array(self.path[-1:]))[0])
 
     def act(self, action: str) -> None:
-        name, options = ground_name(action), self.options
+        name, options = ground_name(str(action)), self.options
         if name not in options:
             raise PlanfitError(f"{name} is not legal now. Legal: {' '.join(options) or 'nothing'}.")
         self.choices.append(options.index(name))
@@ -65,11 +64,15 @@ class Play:
 
 
 class TaskSet:
+    kind = PDDL
+
     def __init__(self, domain: Source, problems: Mapping[str, Source], budget: Budget = DEFAULT_BUDGET) -> None:
         self.domain = domain
         self.problems = dict(problems)
         self.positions = Positions(ground_tasks(domain, problems), budget.limits)
         self.oracle = Oracle(self.positions, budget.timeout, budget.workers)
+        self.drawings: dict[str, str] = {}
+        """The text of each maze, for the folder `mazes`."""
 
     def play(self, task: str) -> Play:
         if task not in self.problems:
@@ -80,9 +83,3 @@ class TaskSet:
     def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> "TaskSet":
         sources = {name: Source(f"problems/{name}.pddl", text) for name, text in problems.items()}
         return cls(Source("domain.pddl", domain), sources, budget)
-
-
-def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
-    """Read `domain.pddl` and everything in `problems/`. The folder needs no log."""
-    domain = Source.read(entry(Path(folder), "domain.pddl"))
-    return TaskSet(domain, {name: Source.read(path) for name, path in problem_files(Path(folder)).items()}, budget)

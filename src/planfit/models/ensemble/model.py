@@ -21,6 +21,7 @@ from planfit.models.replanner import kernels
 from planfit.models.replanner.inputs import Prepared
 from planfit.models.replanner.learning import new_trials, with_history
 from planfit.models.replanner.model import Replanner
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -73,6 +74,8 @@ class Ensemble(LookaheadModel):
                 tables.append(table)
         if rows:
             self._boost(decisions, np.concatenate(rows), np.concatenate(tables), rng)
+        if not self.learned["trees"]:
+            note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
 
     def _trees_apply(self, decisions: Decisions) -> Array:
         """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""

@@ -3,7 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from planfit.arrays import Array
+from planfit.arrays import Array, lookup_each
 from planfit.models.base import rows_by_name
 from planfit.models.cues import Cues
 from planfit.models.curvature import Estimate
@@ -39,13 +39,14 @@ def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...
         weight_scores, effect_scores = results.scores[:, :size], results.scores[:, size : size + _WIDTH]
         return Evaluation(results.log_likelihood.sum(), weight_scores, effect_scores, *results.option_scores.T)
 
-    typical = np.nanquantile(decisions.log_time[train], 0.35) if learned["timed"] else 0.0
+    times = passes.data.log_time[train]
+    typical = np.nanquantile(times, 0.35) if not np.isnan(times).all() else 0.0
     prior = structure.prior(float(typical), without)
     frozen = tuple(part in without for part in ("people", "tasks", "appeal", "motor"))
     pooling = Pooling(evaluate, prior, (person, task), kinds, frozen)
     with threadpool_limits(1):  # BLAS threads would spin against the kernel's
         if refit:
-            known = [learned["option_effects"][index] for index in inputs.effect_indices(learned["keys"], keys)]
+            known = [learned["option_effects"][index] for index in lookup_each(learned["keys"], keys)]
             start = Estimate(
                 learned["weights"],
                 np.array([inputs.person(learned, name)["effects"] for name in people]),

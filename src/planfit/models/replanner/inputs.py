@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from planfit.arrays import Array, lookup
+from planfit.arrays import Array, lookup_each
 from planfit.models.base import rows_by_name
 from planfit.models.covariates import term_values
 from planfit.models.cues import Cues
@@ -52,11 +52,6 @@ def option_keys(cues: Cues) -> list[Array]:
     return [cues.signatures[:, signatures.OPTION], cues.movement]
 
 
-def effect_indices(keys: list[Array], wanted: list[Array]) -> list[Array]:
-    """The effects of each kind lie end to end, and each kind's last one stays 0, for keys that were never seen."""
-    return [lookup(keys[0], wanted[0]), lookup(keys[1], wanted[1]) + len(keys[0]) + 1]
-
-
 def offsets(effects: Array) -> Array:
     padded = np.zeros((len(effects), kernels.WIDTH))
     padded[:, : len(PROFILE)] = effects
@@ -79,7 +74,7 @@ def kernel_data(learned: Learned, cues: Cues, keys: list[Array]) -> kernels.Data
         distance=cues.distance,
         habits=np.array([cues.of_options[name] for name in learned["habits"]], float).T.copy(),
         shortfall=shortfall,
-        effect_index=np.array(effect_indices(keys, option_keys(cues))).T.copy(),
+        effect_index=np.array(lookup_each(keys, option_keys(cues))).T.copy(),
     )
 
 

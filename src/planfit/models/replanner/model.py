@@ -50,7 +50,12 @@ class Replanner(LookaheadModel):
 
         model = cls(name="replanner", **settings)
         tour = roll_out(Design.random(tasks, 1, len(tasks.problems)), first_option, seed=0, max_steps=4, title="")
-        model.learned = {"domain": tasks.domain.text, "simulated": True, "pauses": [[_EXAMPLE_PAUSE_MS]]}
+        model.learned = {
+            "domain": tasks.domain.text,
+            "kind": tasks.kind,
+            "simulated": True,
+            "pauses": [[_EXAMPLE_PAUSE_MS]],
+        }
         model._choose_inputs(tour.decisions, np.ones(len(tour.steps), bool))
         weights, precision = inputs.structure_of(model.learned).prior(np.log(_EXAMPLE_PAUSE_MS / 1000), model.without)
         model.learned |= {

@@ -1,0 +1,1 @@
+"""Models of where people go next in a maze."""

@@ -1,0 +1,95 @@
+"""Does planning get shallower as the timeout nears?
+
+People plan `horizon` rooms ahead, under the linear cost. In `horizon-changing` it runs in a straight line from one
+value at the start to another at the timeout; in `horizon-constant` the two are equal. Between whole numbers of rooms
+the values are interpolated. One person's few decisions say little of this, so all share the horizon and the cost
+weight, and only the temperature is their own.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.models.mazes.choice import Choices
+from planfit.models.mazes.individual import PerPerson, maximise
+from planfit.models.mazes.values import Axis
+from planfit.models.rollout import Design
+from planfit.studies.decisions import Decisions
+from planfit.studies.mazes.maze import RULES, Junction
+from planfit.studies.study import Study
+
+
+@dataclass(kw_only=True, eq=False)
+class Horizon(PerPerson):
+    family: str = "horizon"
+    changing: bool = True
+
+    @property
+    def profile_columns(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("temperature",)
+
+    @property
+    def _axes(self) -> dict[str, Axis]:
+        axes = super()._axes
+        horizon = axes.pop("horizon")
+        return axes | {"horizon_at_start": horizon, "horizon_at_timeout": horizon}
+
+    def _at(self, choices: Choices, places: Array) -> Array:
+        decisions = choices.decisions
+
+        def time_used() -> Array:
+            table, rows, _ = decisions.tasks.table("time used", _share_of_time_used, decisions.position)
+            return table[rows]
+
+        horizon = places[:, 2] + (places[:, 3] - places[:, 2]) * decisions.memo("time used", time_used)
+        return super()._at(choices, np.column_stack((places[:, :2], horizon)))
+
+    def _fit(self, decisions: Decisions, train: Array) -> None:
+        codes, person = np.unique(decisions.participant, return_inverse=True)
+        choices = self._choices(decisions)
+
+        def by_person(temperatures: Array, shared: Array) -> Array:
+            places = np.column_stack((temperatures[person], np.tile(shared, (len(person), 1))))
+            return np.bincount(person, train * np.log(self._at(choices, places)[decisions.chosen]))
+
+        def improved(temperatures: Array, shared: Array, free: list[int]) -> tuple[Array, Array]:
+            """Fit the shared parameters and then the temperatures, keeping only what gains."""
+            found, total = maximise(lambda at: by_person(temperatures, at[0, free]).sum()[None], 1, max(free) + 1)
+            shared = found[0, free] if total[0] > by_person(temperatures, shared).sum() else shared
+            places, each = maximise(lambda at: by_person(at[:, 0], shared), len(codes), 1)
+            return np.where(each > by_person(temperatures, shared), places[:, 0], temperatures), shared
+
+        fitted = np.full(len(codes), 0.4), np.full(3, 0.5)
+        for _ in range(3):
+            fitted = improved(*fitted, free=[0, 1, 1])
+        self.learned["constant_log_likelihood"] = float(by_person(*fitted).sum())
+        for _ in range(2 * self.changing):
+            fitted = improved(*fitted, free=[0, 1, 2])
+        places, each = np.column_stack((fitted[0], np.tile(fitted[1], (len(codes), 1)))), by_person(*fitted)
+        self._keep([decisions.participant_names[code] for code in codes], places, each)
+
+    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+        """Made-up people plan four rooms ahead at first and one at the end, or two and a half throughout."""
+        users = super().populated(design, rng).learned["users"]
+        shared = self.learned["median"][1:]
+        if not self.learned["users"]:
+            shared = [shared[0], *((1.0, 0.0) if self.changing else (0.5, 0.5))]
+        return self._with({"users": {name: [places[0], *shared] for name, places in users.items()}})
+
+    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
+        """Adds the likelihood-ratio test of a changing horizon against a constant one."""
+        from scipy import stats
+
+        tables = super().tables(study)
+        if self.changing and "log_likelihoods" in self.learned:
+            gain = max(sum(self.learned["log_likelihoods"].values()) - self.learned["constant_log_likelihood"], 0)
+            horizons = tables["median"][["horizon_at_start", "horizon_at_timeout"]]
+            tables["test"] = horizons.assign(chi_squared=2 * gain, df=1, p=stats.chi2.sf(2 * gain, 1))
+        return tables
+
+
+def _share_of_time_used(junction: Junction) -> Array:
+    return np.array([min(junction.moment.clock * RULES.step_time / (junction.maze.time_limit or 1), 1.0)])

@@ -1,0 +1,37 @@
+"""A covariate's column, as numbers or as levels."""
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.errors import PlanfitError
+from planfit.studies.tables import MISSING, map_distinct, read_numbers
+
+_TRUTHS = {"true": "1", "false": "0"}
+_FEWEST_OF_A_SCALE = 4
+
+
+def level_name(value: object) -> str:
+    """One spelling for a level, whether it comes as text, a number or a truth value. Empty if it is missing."""
+    text = str(value).strip().lower()
+    if value is None or pd.isna(value) or (text in MISSING and text != "none"):  # "none" is a usual control group
+        return ""
+    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdecimal() else _TRUTHS.get(text, text)
+
+
+def read_covariate(table: pd.DataFrame, name: str, file: str) -> Array:
+    """Floats if every cell is a number or a truth value, and else the names of levels."""
+    levels = pd.DataFrame({name: map_distinct(table[name], level_name)}, dtype=object)
+    levels.attrs = table.attrs
+    numbers, unreadable = read_numbers(levels, name, file)
+    unreadable |= (levels[name] == "none").to_numpy()
+    if not unreadable.any():
+        return numbers
+    words = levels[name][unreadable].unique()
+    if len(np.unique(numbers[np.isfinite(numbers)])) >= max(_FEWEST_OF_A_SCALE, 2 * len(words)):
+        row = table.iloc[unreadable.argmax()]
+        raise PlanfitError(
+            f"{file}, participant {row['participant']}, trial {row['trial']}: the covariate {name} is '{row[name]}', "
+            "but other cells are numbers. Correct it or leave it empty; or, for levels, begin every cell with a letter."
+        )
+    return levels[name].to_numpy()

@@ -1,0 +1,82 @@
+"""Makes the right kind of study from a folder or from an importer's files."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from planfit.errors import PlanfitError, did_you_mean
+from planfit.files import PathLike, read_text
+from planfit.pddl.syntax import Source
+from planfit.studies.folder import StudyFiles, entry, problem_files, read_settings
+from planfit.studies.replay import COLUMNS, task_names
+from planfit.studies.study import Study
+from planfit.studies.tables import read_table
+from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, TaskSet
+
+
+def load_study(
+    folder: PathLike,
+    *,
+    skip_invalid: bool = False,
+    covariates: Sequence[str] = (),
+    budget: Budget = DEFAULT_BUDGET,
+    all_problems: bool = False,
+) -> Study:
+    """Read a study folder. `covariates` adds to those in study.toml. Unplayed problems are read only if asked."""
+    folder = Path(folder)
+    settings = read_settings(folder)
+    covariates = [covariates] if isinstance(covariates, str) else covariates
+    if covariates:
+        settings["covariates"] = list(dict.fromkeys([*map(str, settings.get("covariates", [])), *covariates]))
+    files = problem_files(folder)
+    steps_file, trials_file = entry(folder, "steps.csv"), entry(folder, "trials.csv")
+    steps = read_table(steps_file, COLUMNS)
+    trials = read_table(trials_file, ["participant", "trial"]) if trials_file.exists() else None
+    used = set(files if all_problems else task_names(steps["task"], files))
+    tasks = _read_tasks(folder, {name: path for name, path in files.items() if name in used}, settings, budget)
+    return study_of(tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files)
+
+
+def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
+    """Read `domain.pddl` and everything in `problems/`. The folder needs no log."""
+    return _read_tasks(Path(folder), problem_files(Path(folder)), read_settings(Path(folder)), budget)
+
+
+def study_from_files(files: StudyFiles, source: str) -> Study:
+    problems = {name: Source(f"problems/{name}.pddl", text) for name, text in files.problems.items()}
+    tasks = _task_set(files.settings.get("kind", PDDL), Source("domain.pddl", files.domain), problems, DEFAULT_BUDGET)
+    tasks.drawings = files.drawings
+    study = study_of(tasks, files.steps, files.trials, files.settings, file=source)
+    study.set_aside = files.set_aside
+    return study
+
+
+def study_of(tasks: TaskSet, *arguments: Any, **options: Any) -> Study:
+    """A study of the tasks' own kind, from the arguments of `Study`."""
+    if tasks.kind == PDDL:
+        return Study(tasks, *arguments, **options)
+    from planfit.studies.mazes.study import MazeStudy
+
+    return MazeStudy(tasks, *arguments, **options)
+
+
+def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any], budget: Budget) -> TaskSet:
+    """Without `kind` in study.toml, a folder with `mazes/` is of the kind that its domain is named after."""
+    domain, mazes = Source.read(entry(folder, "domain.pddl")), entry(folder, "mazes")
+    named = re.search(r"\(\s*domain\s+(rescue|maze-search)\s*\)", domain.text.lower())
+    kind = str(settings.get("kind", named[1] if named and mazes.is_dir() else PDDL)).lower()
+    tasks = _task_set(kind, domain, {name: Source.read(path) for name, path in files.items()}, budget)
+    tasks.drawings = {name: read_text(path) for name in files if (path := mazes / f"{name}.txt").is_file()}
+    return tasks
+
+
+def _task_set(kind: str, domain: Source, problems: Mapping[str, Source], budget: Budget) -> TaskSet:
+    if kind == PDDL:
+        return TaskSet(domain, problems, budget)
+    from planfit.studies.mazes.mazeset import KINDS, MazeSet
+
+    if kind not in KINDS:
+        kinds = [*KINDS, PDDL]
+        raise PlanfitError(f"study.toml: unknown kind '{kind}'.{did_you_mean(kind, kinds)} Use {', '.join(kinds)}.")
+    return MazeSet(kind, domain, problems, budget)
