@@ -1,6 +1,6 @@
 """The figures of docs/maze-models.md.
 
-    python benchmarks/mazes.py SOURCE [fits] [speed] [recovery] [horizon]
+    python benchmarks/mazes.py SOURCE [fits] [speed] [horizon]
 
 SOURCE is a clone of the Maze Search Task's repository.
 """
@@ -116,40 +116,38 @@ def speed(source):
             print(f"experiment {experiment}: {seconds:.1f} s, {seconds / floor:.1f} times the floor, {memory:.0f} MB")
 
 
-def rescue_tasks(folder):
-    planfit.write_mazes(folder, {file.stem: planfit.read_maze(file) for file in sorted(MAZES.glob("test-*.txt"))})
-    return planfit.load_tasks(folder)
-
-
-def recovery(_source):
-    """SIMULATED people on the ten test mazes; more than ten trials means playing mazes again."""
+def rescue_tasks(rooms=None):
+    """The ten test mazes, or ten with more rooms, four victims and 40 s."""
+    mazes = {name: maze for name, maze in planfit.standard_mazes().items() if name.startswith("test")}
     with tempfile.TemporaryDirectory() as folder:
-        tasks = rescue_tasks(folder)
-    for people, trials in ((15, 10), (15, 30), (45, 10)):
-        found = planfit.recover(tasks, participants=[people], trials=[trials], repeats=20)
-        print(found.parameters[["participants", "trials", "model", "parameter", "correlation"]].round(2).to_string())
-        print(found.confusion.round(2).to_string())
+        planfit.write_mazes(
+            folder,
+            planfit.generate_mazes(10, planfit.MazeDesign(rooms=rooms, victims=4, time_limit=40)) if rooms else mazes,
+        )
+        return planfit.load_tasks(folder)
 
 
 def horizon(_source):
-    """How often the test finds a changing horizon at p < 0.05, in 40 SIMULATED studies of each kind."""
-    with tempfile.TemporaryDirectory() as folder:
-        tasks = rescue_tasks(folder)
-    for people, name in itertools.product((15, 45), ("horizon-constant", "horizon-changing")):
-        player, tests = planfit.make_model(name).made_up(tasks), []
-        for seed in range(40):
-            study = player.simulate(planfit.Design.random(tasks, people, 10, seed), seed)
-            tests.append(planfit.make_model("horizon-changing").fit(study).tables(study)["test"])
-        tests = pd.concat(tests)
-        print(
-            people, name, f"found in {(tests['p'] < 0.05).mean():.0%};", tests.iloc[:, :2].median().round(1).to_dict()
-        )
+    """How often the test finds a changing horizon at p < 0.05, in 20 SIMULATED studies of 15 people on 10 mazes."""
+    for rooms in (None, 7):
+        tasks = rescue_tasks(rooms)
+        for name in ("horizon-constant", "horizon-changing"):
+            player, tests = planfit.make_model(name).made_up(tasks), []
+            for seed in range(20):
+                study = player.simulate(planfit.Design.random(tasks, 15, 10, seed), seed)
+                tests.append(planfit.make_model("horizon-changing").fit(study).tables(study)["test"])
+            found = pd.concat(tests)
+            print(
+                rooms or "3 or 4",
+                "rooms,",
+                name,
+                f"{(found['p'] < 0.05).sum()} of 20",
+                found.iloc[:, :2].median().round(1).to_dict(),
+            )
 
-
-MAZES = Path(__file__).parent.parent / "problems" / "rescue"
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (fits, speed, recovery, horizon)}
+    sections = {section.__name__: section for section in (fits, speed, horizon)}
     for chosen in sys.argv[2:] or sections:
         print(f"\n{chosen}: {sections[chosen].__doc__}")
         sections[chosen](Path(sys.argv[1]))

@@ -83,3 +83,10 @@ def fitted(study):
 @pytest.fixture(scope="session")
 def zhang(public_data):
     return planfit.import_study("zhang2023", public_data / "zhang2023")
+
+
+@pytest.fixture(scope="session")
+def mst(public_data):
+    return functools.cache(
+        lambda experiment: planfit.import_study("kryven-mst", public_data / "kryven-mst", experiment)
+    )

@@ -29,6 +29,9 @@ from .planners.interface import Solution as Solution
 from .planners.registry import get_planner as get_planner
 from .planners.registry import solve as solve
 from .puzzles.berg import berg_tasks as berg_tasks
+from .puzzles.maze_search import parse_search_maze as parse_search_maze
+from .puzzles.maze_search import search_domain as search_domain
+from .puzzles.maze_search import search_problem as search_problem
 from .puzzles.rescue import RescueMaze as RescueMaze
 from .puzzles.rescue import parse_maze as parse_maze
 from .puzzles.rescue import read_maze as read_maze

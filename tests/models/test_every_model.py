@@ -116,3 +116,16 @@ def test_a_model_file_never_names_code_to_run(study, tmp_path):
         planfit.load_model(tmp_path / "model.json")
     found = planfit.load_model(tmp_path / "model.json", heuristic=count).predict(study)
     pd.testing.assert_frame_equal(found, planfit.ProAct().fit(study).predict(study))
+
+
+def test_a_model_refuses_tasks_of_another_domain(fitted):
+    other = corridor.walks("a-b b-g", "g", "ab")
+    for use in (fitted("no-undo").predict, fitted("no-undo").simulate):
+        with pytest.raises(
+            planfit.PlanfitError, match=r"fitted in \(domain tower\), but these tasks are in \(domain walk\)"
+        ):
+            use(other)
+
+
+def test_new_simulated_people_never_take_the_names_of_old_ones(study):
+    assert not set(planfit.Design.like(study, 12, 2).trials["participant"]) & set(study.steps["participant"])

@@ -194,3 +194,12 @@ def test_on_real_people_the_ensemble_leads_and_both_beat_the_baselines(zhang):
     names = ["ensemble", "replanner", "optimal-no-undo", "proact"]
     found = [score(planfit.make_model(name).fit(sample, train), sample, ~train).log_likelihood.mean() for name in names]
     assert found[0] > found[1] > max(found[2:]) + 0.1
+
+
+@pytest.mark.parametrize(("people", "trials"), [(3, 5), (8, 8)])
+def test_a_small_real_pilot_converges_and_beats_the_baseline(people, trials, zhang):
+    pilot = planfit.Study(zhang.tasks, zhang.steps[zhang.decisions.participant < people])
+    train = (pilot.steps["trial"] <= trials).to_numpy()
+    model, baseline = (planfit.make_model(name).fit(pilot, train) for name in ("replanner", "optimal-no-undo"))
+    assert model.learned["converged"]
+    assert score(model, pilot, ~train).log_likelihood.mean() > score(baseline, pilot, ~train).log_likelihood.mean()

@@ -20,6 +20,7 @@ from planfit.models.rollout import Design
 from planfit.studies.decisions import Decisions
 from planfit.studies.mazes.maze import RULES, Junction
 from planfit.studies.study import Study
+from planfit.studies.taskset import TaskSet
 
 
 @dataclass(kw_only=True, eq=False)
@@ -71,12 +72,14 @@ class Horizon(PerPerson):
         places, each = np.column_stack((fitted[0], np.tile(fitted[1], (len(codes), 1)))), by_person(*fitted)
         self._keep([decisions.participant_names[code] for code in codes], places, each)
 
-    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+    def made_up(self, tasks: TaskSet) -> Self:
         """Made-up people plan four rooms ahead at first and one at the end, or two and a half throughout."""
-        users = super().populated(design, rng).learned["users"]
-        shared = self.learned["median"][1:]
-        if not self.learned["users"]:
-            shared = [shared[0], *((1.0, 0.0) if self.changing else (0.5, 0.5))]
+        model = super().made_up(tasks)
+        model.learned["median"][2:] = (1.0, 0.0) if self.changing else (0.5, 0.5)
+        return model
+
+    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+        users, shared = super().populated(design, rng).learned["users"], self.learned["median"][1:]
         return self._with({"users": {name: [places[0], *shared] for name, places in users.items()}})
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:
