@@ -64,8 +64,10 @@ def print_comparison(comparison: "planfit.Comparison") -> None:
         "log-likelihood": "{log_likelihood:.3f}",
         "95% interval ": "{log_likelihood_low:.3f} to {log_likelihood_high:.3f}",
     }
+    if table["accuracy_low"].isna().all():  # one participant cannot be resampled
+        columns = {name: cell for name, cell in columns.items() if "interval" not in name}
     if "accuracy_dead_end" in table:
-        del columns["95% interval "]
+        columns.pop("95% interval ", None)
         columns["solvable"] = "{accuracy_solvable:.1%} {log_likelihood_solvable:.3f}"
         columns["dead ends"] = "{accuracy_dead_end:.1%} {log_likelihood_dead_end:.3f}"
     steps = f"the first {settings['steps']} steps" if settings["steps"] else "all steps"

@@ -1,7 +1,8 @@
 """Printing. Results go to standard output; notes, progress and errors go to standard error."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 
@@ -18,20 +19,37 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, name in enumerate(header):
         table.add_column(Text(name), justify="left" if number < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
-    print(title, end="\n\n")
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
+    Console(width=None if sys.stdout.isatty() else 160).print(Text(f"{title}\n"), table)
 
 
 def show_progress(items: Sequence[Any], label: str) -> Iterable[Any]:
-    if not sys.stderr.isatty():
-        return items
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
+    return _with_bar(items, label) if len(items) > 1 and sys.stderr.isatty() else items
 
-    return track(items, escape(label), console=Console(stderr=True), transient=True)
+
+def _with_bar(items: Sequence[Any], label: str) -> Iterator[Any]:
+    """Work within work gets a second bar under the first."""
+    bars = _bars()
+    bars.start()
+    task = bars.add_task(label, total=len(items))
+    try:
+        for item in items:
+            yield item
+            bars.advance(task)
+    finally:
+        bars.remove_task(task)
+        if not bars.tasks:
+            bars.stop()
+
+
+@cache
+def _bars() -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
