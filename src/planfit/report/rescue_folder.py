@@ -44,8 +44,7 @@ def save_paper_study(study: PaperStudy, folder: PathLike, overwrite: bool = Fals
             for maze in track(list(study.runs["maze"].unique()), f"Drawing {preset}"):
                 episodes = [study.episodes[preset, maze, cost, timeout] for timeout in TIMEOUTS for cost in COSTS]
                 figure = drawing.path_figure(episodes, f"{maze}, preset {preset} (simulated)")
-                # save_figure replaces an ending, so one is given: the maze's name may hold a full stop.
-                save_figure(figure, draft / preset / f"paths-{maze}.svg")
+                save_figure(figure, draft / preset / f"paths-{maze}")
             for maze in study.flips(preset)[:1]:
                 for timeout in TIMEOUTS:
                     episode = study.episodes[preset, maze, LINEAR, timeout]
