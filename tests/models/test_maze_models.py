@@ -13,7 +13,7 @@ from planfit.models.mazes.individual import maximise
 from planfit.models.mazes.values import SEARCH_FAMILIES, exit_values
 from planfit.models.registry import NAMES_BY_KIND
 from planfit.rescue.values import RescuePlanner
-from planfit.studies.mazes.maze import RULES, SearchMazeRules
+from planfit.studies.mazes.maze import SearchMazeRules
 
 
 @pytest.mark.parametrize("experiment", [1, 4])
@@ -24,7 +24,7 @@ def test_trees_and_first_choices_equal_the_authors(experiment, public_data):
         files = [*source.glob(f"MST_webcode/*/*/{name}.txt"), *source.glob(f"*_{experiment}/mazes/{name}.txt")]
         problem = planfit.search_problem(name, planfit.parse_search_maze(files[0].read_text(), name))
         tasks = planfit.TaskSet.from_texts(planfit.search_domain(), {name: problem})
-        maze = SearchMazeRules(tasks.positions.tasks[name], tasks.problems[name])
+        maze = SearchMazeRules(tasks.positions.tasks[name], tasks.problems[name], planfit.RescueSettings())
         junction = maze.junction(maze.start)
         assert maze.costs.tree_size() == rows["tree_nodes"].iloc[0], name
         for (model, tau, gamma, beta), group in rows.groupby(["model", "tau", "gamma", "beta"], dropna=False):
@@ -75,7 +75,9 @@ def test_rescue_probabilities_come_from_the_planner_by_nested_softmaxes(cost, re
     found, decisions = model.predict(rescuers)["probability"].to_numpy(), rescuers.decisions
     for row in range(0, len(decisions), 3):
         maze, moment, ways, options = rescuers.tasks.junctions[decisions.position[row]]
-        planner = RescuePlanner(maze.task.layout, replace(RULES, cost=cost, gamma=0.8, cost_weight=0.2), maze.timeout)
+        planner = RescuePlanner(
+            maze.task.layout, replace(maze.rules, cost=cost, gamma=0.8, cost_weight=0.2), maze.timeout
+        )
         expected, left = np.zeros(len(options)), 1.0
         for way in (way for way in ways if way.rescues):
             rescue, skip = planner.options(maze.situation(moment, way.cell))

@@ -4,6 +4,7 @@ import pytest
 from mazewalks import rescue_study
 
 import planfit
+from planfit.models.mazes.values import too_late
 
 #        c1234567
 MAZE = """time: 20
@@ -25,7 +26,7 @@ def test_a_path_becomes_decisions_whatever_the_route(tmp_path):
         (1, ["(look r3c1)", "(look r3c6)"], "(look r3c6)"),
         (8, ["(rescue r2c6)", "(look r3c1)"], "(look r3c1)"),
     ]
-    assert study.decisions.time_ms.tolist() == [101, 108]
+    assert study.decisions.time_ms.tolist() == [101, 107 + 108]
     assert (study.summary()["unfinished_legs"], study.summary()["forced_legs"]) == (1, 0)
 
 
@@ -36,8 +37,9 @@ def test_a_skipped_victim_stays_an_option_and_a_last_one_is_no_choice(tmp_path):
 
 
 def test_people_who_wander_stop_short_or_overrun_the_clock_break_no_fit(tmp_path):
-    study = rescue_study(tmp_path, MAZE, "ud" * 90 + "lll uu! dd rrrrr", "u", "rr u!", "lll rrrrr", time_ms=400)
+    study = rescue_study(tmp_path, MAZE, "ud" * 22 + "lll uu! dd rrrrr", "u", "rr u!", "lll rrrrr", time_ms=400)
     table = planfit.compare(study, split="decisions", folds=2).models
+    assert (study.summary()["late_trials"], np.bincount(study.decisions.participant)[0]) == (1, 2)
     assert len(table) == 11 and np.isfinite(table["log_likelihood"]).all()
 
 
@@ -88,3 +90,29 @@ def test_kryven_mst_accounts_for_every_trial_and_has_the_authors_decisions(exper
 def test_a_bad_search_maze_is_explained(text, message):
     with pytest.raises(planfit.PlanfitError, match=message):
         planfit.parse_search_maze(text, "maze.txt")
+
+
+def test_on_a_victims_cell_the_pause_is_hidden_whatever_is_chosen(tmp_path):
+    study = rescue_study(tmp_path, "S.V\n##.\n##V\n", "rr !", "rr dd!")
+    assert study.choices["option"].tolist() == ["(rescue r1c3)", "(rescue r3c3)"]
+    assert np.isnan(study.decisions.time_ms).all()
+
+
+def test_a_study_sets_its_own_pace_and_is_told_when_it_should(tmp_path, caplog):
+    rescue_study(tmp_path / "tasks", MAZE.replace("20", "1"), "rr", "lll", time_ms=100).save(tmp_path / "study")
+    assert "Add step_time = 0.1 to study.toml" in caplog.text
+
+    def too_late_at_the_start():
+        study = planfit.load_study(tmp_path / "study")
+        return too_late(study.tasks.junctions[study.decisions.position[0]]).tolist()
+
+    assert too_late_at_the_start() == [True, False]
+    with (tmp_path / "study/study.toml").open("a") as file:
+        file.write("step_time = 0.1\n")
+    assert too_late_at_the_start() == [False, False]
+
+
+def test_time_on_an_explore_row_joins_the_next_pause(tmp_path):
+    study = rescue_study(tmp_path, MAZE, "rr lllll")
+    assert study.decisions.time_ms.tolist() == [101, 103 + 104]
+    assert study.choices["option"].tolist() == ["(look r3c6)", "(look r3c1)"]

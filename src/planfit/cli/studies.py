@@ -54,6 +54,7 @@ def describe(summary: dict[str, Any]) -> str:
     if "decisions" in summary:
         text += "\n{decisions:,} decisions, besides {forced_legs:,} legs without a choice"
         text += " and {unfinished_legs:,} left unfinished"
+        text += "; {late_trials:,} trials are cut at the time limit" * bool(summary["late_trials"])
     return text.format(**summary)
 
 

@@ -157,6 +157,8 @@ def compare(
     scored = check_study(study).decisions.within(steps)
     wanted = NAMES_BY_KIND[study.tasks.kind] if models is None else models
     unfitted = _by_name(wanted, settings | {"steps": steps, "seed": seed})
+    if study.decisions.covariates and not any(getattr(model, "reads_covariates", True) for model in unfitted.values()):
+        note("None of these models reads covariates, so they change nothing.")
     for name, value in settings.items():
         if value is not None and not any(hasattr(model, name) for model in unfitted.values()):
             note(f"None of these models has the setting --{name.replace('_', '-')}, so it changes nothing.")

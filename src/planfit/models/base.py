@@ -35,6 +35,7 @@ class Model:
 
     learns_from_whole_trials: ClassVar[bool] = False
     kinds: ClassVar[tuple[str, ...]] = (PDDL,)
+    reads_covariates: ClassVar[bool] = False
     generative: ClassVar[bool] = True
     profile_columns: ClassVar[tuple[str, ...]] = ()
     """The columns of the table `user_profiles` that are a person's parameters."""

@@ -8,9 +8,9 @@ import pandas as pd
 
 from planfit.models.rollout import Design, Player
 from planfit.search.sight import bits
-from planfit.studies.mazes.maze import RULES, Maze, Moment, SearchMazeRules
+from planfit.studies.mazes.maze import Maze, Moment, SearchMazeRules
 from planfit.studies.mazes.mazeset import MazeSet
-from planfit.studies.mazes.study import STEP_MS, MazeDecisions, MazeStudy, at_clock
+from planfit.studies.mazes.study import MazeDecisions, MazeStudy
 
 
 @dataclass
@@ -36,12 +36,12 @@ class _Walk:
         for number, cell in enumerate(sight.route(self.moment.cell, target, stops, self.moment.heading)):
             before, after = self.moment, self.maze.moved(self.moment, cell)
             move = f"(move {after.heading} {sight.cells[before.cell]} {sight.cells[cell]})"
-            if not self._act(move, STEP_MS if number or np.isnan(pause) else pause):
+            if not self._act(move, self.maze.usual_ms("move") if number or np.isnan(pause) else pause):
                 return
             self.moment = after
             self.explore(before.seen)
         room = next((region for region, cells in zip(sight.regions, sight.members, strict=True) if target in cells), "")
-        if rescues and self._act(f"(rescue {sight.cells[target]} {room})", RULES.k * STEP_MS):
+        if rescues and self._act(f"(rescue {sight.cells[target]} {room})", self.maze.usual_ms("rescue")):
             self.moment = self.moment._replace(saved=self.moment.saved | {target})
 
     def _act(self, action: str, time_ms: float) -> bool:
@@ -65,7 +65,7 @@ def walk_out(design: Design, player: Player, seed: int, max_steps: int, title: s
     while True:
         going = [n for n, walk in enumerate(walks) if not walk.stopped and not walk.maze.is_over(walk.moment)]
         at = {
-            n: tasks.junction(walks[n].maze.name, at_clock(walks[n].maze, walks[n].moment, walks[n].elapsed))
+            n: tasks.junction(walks[n].maze.name, walks[n].maze.at_clock(walks[n].moment, walks[n].elapsed))
             for n in going
         }
         active = np.array([n for n in going if tasks.junctions[at[n]].options], np.int64)
@@ -91,11 +91,5 @@ def walk_out(design: Design, player: Player, seed: int, max_steps: int, title: s
     played = [(n, step, *action) for n, walk in enumerate(walks) for step, action in enumerate(walk.actions, start=1)]
     rows = pd.DataFrame(played, columns=["walk", "step", "action", "time_ms"])
     steps_table = trials.join(rows.set_index("walk"), how="inner")
-    settings = {
-        "title": title,
-        "simulated": True,
-        "covariates": design.covariates,
-        "kind": tasks.kind,
-        "copy_of": tasks.copy_of,
-    }
+    settings = {"title": title, "simulated": True, "covariates": design.covariates}
     return MazeStudy(tasks, steps_table, settings=settings)

@@ -167,7 +167,8 @@ def _draw_board(axes: Any, board: Board, situation: Situation, title: str) -> No
     if len(layout.sizes) <= 12:  # more names would crowd the board
         for room, cells in zip(layout.sight.regions, layout.sight.members, strict=True):
             row, column = min(board.position[layout.sight.cells[cell]] for cell in cells)
-            axes.text(column - 0.5, row - 0.55, room, color="white", fontsize=6.5, va="bottom", parse_math=False)
+            backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+            axes.text(column - 0.45, row - 0.55, room, fontsize=6.5, va="bottom", bbox=backing, parse_math=False)
 
 
 def _draw_legs(axes: Any, board: Board, episode: Episode, numbers: Sequence[int]) -> None:

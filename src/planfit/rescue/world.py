@@ -87,7 +87,14 @@ def load_rescue(path: PathLike, domain: PathLike | None = None) -> RescueTask:
 
 
 def load_rescues(paths: Iterable[PathLike], domain: PathLike | None = None) -> list[RescueTask]:
-    return [load_rescue(file, domain) for file in maze_files(paths).values()]
+    """A folder with PDDL problems stands for those, since they hold the rules and may have been edited."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        problems = sorted(path.glob("problems/*.pddl")) or (
+            [] if any(path.glob("*.txt")) else sorted(path.glob("*.pddl"))
+        )
+        files += problems or [path]
+    return [load_rescue(file, domain) for file in maze_files(files).values()]
 
 
 def maze_files(paths: Iterable[PathLike]) -> dict[str, Path]:

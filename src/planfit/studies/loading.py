@@ -8,6 +8,7 @@ from typing import Any
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike, read_text
 from planfit.pddl.syntax import Source
+from planfit.progress import note
 from planfit.studies.folder import StudyFiles, entry, problem_files, read_settings
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import Study
@@ -30,6 +31,8 @@ def load_study(
     if covariates:
         settings["covariates"] = list(dict.fromkeys([*map(str, settings.get("covariates", [])), *covariates]))
     files = problem_files(folder)
+    for name in sorted(set(settings.get("copy_of", ())) - set(files)):
+        note(f"study.toml: copy_of names '{name}', which is not among the problems.{did_you_mean(name, files)}")
     steps_file, trials_file = entry(folder, "steps.csv"), entry(folder, "trials.csv")
     steps = read_table(steps_file, COLUMNS)
     trials = read_table(trials_file, ["participant", "trial"]) if trials_file.exists() else None
@@ -45,7 +48,9 @@ def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
 
 def study_from_files(files: StudyFiles, source: str) -> Study:
     problems = {name: Source(f"problems/{name}.pddl", text) for name, text in files.problems.items()}
-    tasks = _task_set(files.settings.get("kind", PDDL), Source("domain.pddl", files.domain), problems, DEFAULT_BUDGET)
+    tasks = _task_set(
+        files.settings.get("kind", PDDL), Source("domain.pddl", files.domain), problems, files.settings, DEFAULT_BUDGET
+    )
     tasks.drawings = files.drawings
     study = study_of(tasks, files.steps, files.trials, files.settings, file=source)
     study.set_aside = files.set_aside
@@ -66,12 +71,14 @@ def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any
     domain, mazes = Source.read(entry(folder, "domain.pddl")), entry(folder, "mazes")
     named = re.search(r"\(\s*domain\s+(rescue|maze-search)\s*\)", domain.text.lower())
     kind = str(settings.get("kind", named[1] if named and mazes.is_dir() else PDDL)).lower()
-    tasks = _task_set(kind, domain, {name: Source.read(path) for name, path in files.items()}, budget)
+    tasks = _task_set(kind, domain, {name: Source.read(path) for name, path in files.items()}, settings, budget)
     tasks.drawings = {name: read_text(path) for name in files if (path := mazes / f"{name}.txt").is_file()}
     return tasks
 
 
-def _task_set(kind: str, domain: Source, problems: Mapping[str, Source], budget: Budget) -> TaskSet:
+def _task_set(
+    kind: str, domain: Source, problems: Mapping[str, Source], settings: dict[str, Any], budget: Budget
+) -> TaskSet:
     if kind == PDDL:
         return TaskSet(domain, problems, budget)
     from planfit.studies.mazes.mazeset import KINDS, MazeSet
@@ -79,4 +86,4 @@ def _task_set(kind: str, domain: Source, problems: Mapping[str, Source], budget:
     if kind not in KINDS:
         kinds = [*KINDS, PDDL]
         raise PlanfitError(f"study.toml: unknown kind '{kind}'.{did_you_mean(kind, kinds)} Use {', '.join(kinds)}.")
-    return MazeSet(kind, domain, problems, budget)
+    return MazeSet(kind, domain, problems, settings, budget)

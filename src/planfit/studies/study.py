@@ -68,8 +68,9 @@ class Study:
 
     @cached_property
     def choices(self) -> pd.DataFrame:
-        """One row per decision: the row of `steps` at which it was made."""
-        return self.steps.iloc[self._decision_rows].reset_index(drop=True)
+        """One row per decision: the row of `steps` at which it was made, and the `option` that was chosen."""
+        taken = np.array(self.decisions.option_names, object)[self.decisions.option[self.decisions.chosen]]
+        return self.steps.iloc[self._decision_rows].reset_index(drop=True).assign(option=taken)
 
     @property
     def simulated(self) -> bool:

@@ -44,6 +44,7 @@ class Ensemble(LookaheadModel):
     seed: int = 0
 
     learns_from_whole_trials: ClassVar[bool] = True
+    reads_covariates: ClassVar[bool] = True
     generative: ClassVar[bool] = False
 
     @property

@@ -34,10 +34,12 @@ def frequency_tables(study: Study, probabilities: Array, seed: int) -> dict[str,
     points = pd.Series([(junctions[n].maze.name, *junctions[n].moment[:3]) for n in decisions.position]).factorize()[0]
     rows = study.options.assign(point=points[decisions.owner], probability=probabilities)
     rows = rows.assign(task=np.array(decisions.task_names)[decisions.task[decisions.owner]])
+    cells = np.array([junctions[n].maze.sight.cells[junctions[n].moment.cell] for n in decisions.position])
+    rows = rows.assign(cell=cells[decisions.owner])
     rows = rows[np.bincount(points)[rows["point"]] >= FEWEST_VISITS]
     if rows.empty:
         return {}
-    grouped = rows.groupby(["task", "point", "option"])
+    grouped = rows.groupby(["task", "point", "cell", "option"])
     table = grouped.agg(visits=("chosen", "size"), frequency=("chosen", "mean"), probability=("probability", "mean"))
     person, people = pd.factorize(rows["participant"])
     sums = np.zeros((3, len(people), len(table)))

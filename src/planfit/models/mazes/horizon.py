@@ -18,7 +18,7 @@ from planfit.models.mazes.individual import PerPerson, maximise
 from planfit.models.mazes.values import Axis
 from planfit.models.rollout import Design
 from planfit.studies.decisions import Decisions
-from planfit.studies.mazes.maze import RULES, Junction
+from planfit.studies.mazes.maze import Junction
 from planfit.studies.study import Study
 from planfit.studies.taskset import TaskSet
 
@@ -66,7 +66,7 @@ class Horizon(PerPerson):
         fitted = np.full(len(codes), 0.4), np.full(3, 0.5)
         for _ in range(3):
             fitted = improved(*fitted, free=[0, 1, 1])
-        self.learned["constant_log_likelihood"] = float(by_person(*fitted).sum())
+        self.learned["constant_log_likelihoods"] = by_person(*fitted)
         for _ in range(2 * self.changing):
             fitted = improved(*fitted, free=[0, 1, 2])
         places, each = np.column_stack((fitted[0], np.tile(fitted[1], (len(codes), 1)))), by_person(*fitted)
@@ -83,16 +83,24 @@ class Horizon(PerPerson):
         return self._with({"users": {name: [places[0], *shared] for name, places in users.items()}})
 
     def tables(self, study: Study) -> dict[str, pd.DataFrame]:
-        """Adds the likelihood-ratio test of a changing horizon against a constant one."""
+        """Adds the test of a changing horizon against a constant one.
+
+        The likelihood-ratio test trusts the model, and a t-test of people's gains does not. `p` is the larger.
+        """
         from scipy import stats
 
         tables = super().tables(study)
         if self.changing and "log_likelihoods" in self.learned:
-            gain = max(sum(self.learned["log_likelihoods"].values()) - self.learned["constant_log_likelihood"], 0)
+            gains = np.array(list(self.learned["log_likelihoods"].values())) - self.learned["constant_log_likelihoods"]
+            chi_squared = max(2 * gains.sum(), 0)
+            p = stats.chi2.sf(chi_squared, 1)
+            over_people = stats.ttest_1samp(gains, 0, alternative="greater").pvalue if np.ptp(gains) > 0 else 1.0
             horizons = tables["median"][["horizon_at_start", "horizon_at_timeout"]]
-            tables["test"] = horizons.assign(chi_squared=2 * gain, df=1, p=stats.chi2.sf(2 * gain, 1))
+            tables["test"] = horizons.assign(
+                chi_squared=chi_squared, p_likelihood_ratio=p, p_over_people=over_people, p=max(p, over_people)
+            )
         return tables
 
 
 def _share_of_time_used(junction: Junction) -> Array:
-    return np.array([min(junction.moment.clock * RULES.step_time / (junction.maze.time_limit or 1), 1.0)])
+    return np.array([min(junction.moment.clock * junction.maze.rules.step_time / (junction.maze.time_limit or 1), 1.0)])

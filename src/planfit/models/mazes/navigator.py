@@ -39,6 +39,7 @@ class _Inputs(NamedTuple):
 
 @dataclass(kw_only=True, eq=False)
 class Navigator(MazeModel):
+    reads_covariates: ClassVar[bool] = True
     profile_columns: ClassVar[tuple[str, ...]] = tuple(name.replace(" ", "_") for name in FEATURES[:PERSONAL])
 
     def _inputs(self, decisions: Decisions) -> _Inputs:
@@ -48,7 +49,7 @@ class Navigator(MazeModel):
         keys = tasks.table("keys", option_keys, decisions.position)[0][rows]
         people = np.array([signature(name) for name in decisions.participant_names])[decisions.participant]
         keys = np.column_stack((keys, keys[:, 1] + (people * MIX)[decisions.owner]))
-        first = decisions.step <= 0
+        first = decisions.is_first_leg
         pace = rows_by_name(self.learned["pace"], decisions.participant_names, 1)[decisions.participant, 0]
         pause = decisions.log_time - np.take(self.learned["usual_pause"], 1 * first) - pace
         pause = np.nan_to_num(pause * self.learned["timed"]).clip(-3, 3)
@@ -62,13 +63,14 @@ class Navigator(MazeModel):
         from planfit.models.curvature import Estimate
         from planfit.models.pooling import Evaluation, Pooling
 
+        assert isinstance(decisions, MazeDecisions)
         (people, person), (mazes, maze) = (
             np.unique(codes[train], return_inverse=True) for codes in (decisions.participant, decisions.task)
         )
         names = [decisions.participant_names[code] for code in people]
         terms = choose_terms(decisions, train)
         self.learned |= {"terms": terms, "covariates": list(dict.fromkeys(term["column"] for term in terms))}
-        self._learn_pace(decisions.log_time[train], decisions.step[train] <= 0, person, names)
+        self._learn_pace(decisions.log_time[train], decisions.is_first_leg[train], person, names)
         features, keys = (part[decisions.options_of(train)] for part in self._inputs(decisions))
         known = [np.unique(column) for column in keys.T]
         kinds, key = (

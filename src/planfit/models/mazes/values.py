@@ -13,7 +13,7 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.rescue.agents import RescueAgent
 from planfit.rescue.values import RescuePlanner
-from planfit.studies.mazes.maze import RULES, Junction, Moment, RescueMazeRules, SearchMazeRules
+from planfit.studies.mazes.maze import Junction, Moment, RescueMazeRules, SearchMazeRules
 
 TOO_LATE = -1e4
 """The value of a way that cannot end in time, which is then taken only by a lapse."""
@@ -66,8 +66,10 @@ def rescue_values(
     maze = junction.maze
     assert isinstance(maze, RescueMazeRules)
     ahead = most_ahead if horizon is None else int(horizon.max())
-    planner = RescuePlanner(maze.task.layout, replace(RULES, cost=cost, cost_weight=1.0, horizon=ahead), maze.timeout)
-    clock = junction.moment.clock * RULES.step_time
+    planner = RescuePlanner(
+        maze.task.layout, replace(maze.rules, cost=cost, cost_weight=1.0, horizon=ahead), maze.timeout
+    )
+    clock = junction.moment.clock * maze.rules.step_time
 
     def root_values(victim: int | None) -> tuple[Any, Array]:
         graph = _graph(maze, Moment(junction.moment.cell, junction.moment.seen), victim, ahead)
@@ -82,14 +84,14 @@ def rescue_values(
 @lru_cache(maxsize=20_000)
 def _graph(maze: RescueMazeRules, moment: Moment, victim: int | None, horizon: int | None) -> Any:
     """Made with all the time left, so that it serves every clock."""
-    planner = RescuePlanner(maze.task.layout, replace(RULES, horizon=horizon), maze.timeout)
+    planner = RescuePlanner(maze.task.layout, replace(maze.rules, horizon=horizon), maze.timeout)
     return planner.graph(maze.situation(moment, victim))
 
 
 def _heuristic_values(junction: Junction, _horizon: int | None, agent: str, eagerness: Array) -> Array:
     maze = junction.maze
     assert isinstance(maze, RescueMazeRules)
-    player = RescueAgent(maze.task.layout, replace(RULES, agent=agent), maze.timeout)
+    player = RescueAgent(maze.task.layout, replace(maze.rules, agent=agent), maze.timeout)
     graph, situation = (
         _graph(maze, Moment(junction.moment.cell, junction.moment.seen), None, 1),
         maze.situation(junction.moment),
@@ -101,8 +103,9 @@ def _heuristic_values(junction: Junction, _horizon: int | None, agent: str, eage
 
 def too_late(junction: Junction) -> Array:
     limit = junction.maze.time_limit
-    left = np.inf if limit is None else RULES.steps_in(limit) - junction.moment.clock
-    return np.array([way.steps + RULES.k * way.rescues > left for way in junction.ways])
+    rules = junction.maze.rules
+    left = np.inf if limit is None else rules.steps_in(limit) - junction.moment.clock
+    return np.array([way.steps + rules.k * way.rescues > left for way in junction.ways])
 
 
 SEARCH_FAMILIES = {

@@ -34,6 +34,7 @@ class Replanner(LookaheadModel):
     """Parts to take away, for an ablation: see `structure.PARTS`."""
 
     learns_from_whole_trials: ClassVar[bool] = True
+    reads_covariates: ClassVar[bool] = True
     profile_columns: ClassVar[tuple[str, ...]] = PROFILE
 
     def __post_init__(self) -> None:

@@ -1,5 +1,6 @@
 """What a person knows at each moment in a maze, and where they can go next. The two kinds differ in little."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,9 +14,6 @@ from planfit.rescue.settings import RescueSettings
 from planfit.rescue.world import RescueTask, Situation
 from planfit.search.exit_costs import ExitCosts
 from planfit.search.sight import SightMap, arguments_of, bits
-
-RULES = RescueSettings()
-"""People are taken to plan by the preset `consistent`, with its step time and time for picking up."""
 
 
 class Moment(NamedTuple):
@@ -52,8 +50,8 @@ class Maze:
     start: Moment
     time_limit: float | None = None
 
-    def __init__(self, name: str, sight: SightMap, start: str, source: Source) -> None:
-        self.name, self.sight = name, sight
+    def __init__(self, name: str, sight: SightMap, start: str, source: Source, rules: RescueSettings) -> None:
+        self.name, self.sight, self.rules = name, sight, rules
         cell = sight.cell_number[start]
         self.start = Moment(cell, sight.sees[cell])
         if unnamed := [name for name in sight.cells if named_cell(name) is None]:
@@ -71,6 +69,15 @@ class Maze:
     def moved(self, moment: Moment, cell: int) -> Moment:
         heading = self.sight.moves[moment.cell][cell]
         return moment._replace(cell=cell, seen=moment.seen | self.sight.sees[cell], heading=heading)
+
+    def at_clock(self, moment: Moment, elapsed_ms: float) -> Moment:
+        """The clock is rounded up to whole steps."""
+        if self.time_limit is None:
+            return moment
+        return moment._replace(clock=math.ceil(elapsed_ms / 1000 / self.rules.step_time - 1e-9))
+
+    def usual_ms(self, verb: str) -> float:
+        return 1000 * self.rules.step_time * {"move": 1, "rescue": self.rules.k}.get(verb, 0)
 
     def lookouts(self, moment: Moment) -> Array:
         return self.sight.seeing(~moment.seen)
@@ -109,10 +116,12 @@ class Maze:
 
 
 class RescueMazeRules(Maze):
-    def __init__(self, task: Task, source: Source) -> None:
+    def __init__(self, task: Task, source: Source, rules: RescueSettings) -> None:
         self.task = rescue = RescueTask.grounded(task, source)
-        super().__init__(task.name, rescue.layout.sight, rescue.start, source)
-        self.time_limit = self.timeout = rescue.timeout(None)
+        super().__init__(task.name, rescue.layout.sight, rescue.start, source, rules)
+        if rescue.time_limit is None:
+            raise source.error("the maze has no time limit. Add a comment line such as '; time: 20'.")
+        self.time_limit = self.timeout = rescue.time_limit
         number = self.sight.cell_number
         self._victims = {number[cell]: self.sight.region_number[room] for room, cell in sorted(rescue.victims.items())}
 
@@ -127,14 +136,14 @@ class RescueMazeRules(Maze):
         cells, regions = self.sight.cells, self.sight.regions
         seen = frozenset(regions[room] for room in bits(moment.seen, len(regions)))
         waiting = () if victim is None else (cells[victim],)
-        clock = moment.clock * RULES.step_time
+        clock = moment.clock * self.rules.step_time
         return Situation(cells[moment.cell], seen, frozenset(waiting), frozenset(), waiting, clock, moment.heading)
 
 
 class SearchMazeRules(Maze):
     """Each hidden cell is a region of its own, and the search ends when the exit has been seen."""
 
-    def __init__(self, task: Task, source: Source) -> None:
+    def __init__(self, task: Task, source: Source, rules: RescueSettings) -> None:
         grounding = task.grounding
         starts, goals = (
             arguments_of("at", [grounding.atoms[a] for a in atoms]) for atoms in (task.initial, task.goal.true)
@@ -147,7 +156,7 @@ class SearchMazeRules(Maze):
         cells = {starts[0][0], *(to for _, _, to in moves)}
         seen = [(cell, shown) for cell, shown in views if cell in cells and shown in hidden]
         sight = SightMap([(way, here, to) for way, here, to in moves], seen, hidden, starts[0][0])
-        super().__init__(task.name, sight, starts[0][0], source)
+        super().__init__(task.name, sight, starts[0][0], source, rules)
         self.exit = sight.cell_number[goals[0][0]]
         self._exit_region = sight.region_number[goals[0][0]]
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from planfit.arrays import Array, grown, ranges
+from planfit.errors import PlanfitError
 from planfit.pddl.syntax import Source
 from planfit.progress import track
+from planfit.rescue.settings import RescueSettings
 from planfit.studies.mazes.maze import Junction, Maze, Moment, RescueMazeRules, SearchMazeRules
 from planfit.studies.taskset import DEFAULT_BUDGET, Budget, TaskSet
 
@@ -18,12 +20,27 @@ KINDS: dict[str, Callable[..., Maze]] = {RESCUE: RescueMazeRules, SEARCH: Search
 
 class MazeSet(TaskSet):
     def __init__(
-        self, kind: str, domain: Source, problems: Mapping[str, Source], budget: Budget = DEFAULT_BUDGET
+        self,
+        kind: str,
+        domain: Source,
+        problems: Mapping[str, Source],
+        settings: Mapping[str, Any],
+        budget: Budget = DEFAULT_BUDGET,
     ) -> None:
         super().__init__(domain, problems, budget)
         self.kind = kind
-        self.mazes = {name: KINDS[kind](self.positions.tasks[name], source) for name, source in problems.items()}
-        self.copy_of: dict[str, Any] = {}
+        self.settings = {key: settings[key] for key in ("step_time", "k", "copy_of") if key in settings} | {
+            "kind": kind
+        }
+        """What study.toml says of the mazes."""
+        self.copy_of = {name: str(other) for name, other in settings.get("copy_of", {}).items()}
+        try:
+            self.rules = RescueSettings(**{key: settings[key] for key in ("step_time", "k") if key in settings})
+        except PlanfitError as error:
+            raise PlanfitError(f"study.toml: {error}") from None
+        self.mazes = {
+            name: KINDS[kind](self.positions.tasks[name], source, self.rules) for name, source in problems.items()
+        }
         self.junctions: list[Junction] = []
         self.option_names: list[str] = []
         self._numbers: dict[tuple[str, Moment], int] = {}

@@ -1,6 +1,7 @@
 """Turns paths into decisions. A leg ends at the first move that reveals something, or at a rescue."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,11 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
-from planfit.studies.mazes.maze import RULES, Maze, Moment
-from planfit.studies.mazes.mazeset import MazeSet
+from planfit.studies.mazes.maze import Maze
+from planfit.studies.mazes.mazeset import RESCUE, MazeSet
 from planfit.studies.study import Study
-
-STEP_MS = 1000 * RULES.step_time
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class MazeDecisions(Decisions):
     def _options(self) -> tuple[Array, Array]:
         return self.tasks.options(self.position)
 
+    @cached_property
+    def is_first_leg(self) -> Array:
+        moments = (self.tasks.junctions[number].moment for number in self.position.tolist())
+        return np.array([not moment.heading and not moment.saved for moment in moments])
+
     @property
     def option_names(self) -> list[str]:
         return self.tasks.option_names
@@ -44,31 +49,25 @@ class MazeDecisions(Decisions):
         return np.array([families[name] for name in self.task_names])[self.task]
 
 
-def at_clock(maze: Maze, moment: Moment, elapsed_ms: float) -> Moment:
-    """The clock is rounded up to whole steps, and stops at the time limit."""
-    if maze.time_limit is None:
-        return moment
-    return moment._replace(clock=math.ceil(min(elapsed_ms, 1000 * maze.time_limit) / STEP_MS - 1e-9))
-
-
 class MazeStudy(Study):
     """`steps` still has one row per action. `decisions`, `choices` and masks such as `train` have one per decision."""
 
     tasks: MazeSet
 
     def _decide(self, actions: Decisions) -> Decisions:
-        self.tasks.copy_of |= {name: str(other) for name, other in self.settings.get("copy_of", {}).items()}
-        self.forced_legs = self.unfinished_legs = 0
+        self.settings |= self.tasks.settings
+        self.left_out = {"forced_legs": 0, "unfinished_legs": 0, "late_trials": 0}
+        self._check_pace()
         names, times = self.steps["action"].tolist(), actions.time_ms.tolist()
-        found: list[tuple[int, int, int]] = []
+        found: list[tuple[int, int, int, float]] = []
         for trial, task in enumerate(actions.trial_task):
-            rows = range(actions.trial_starts[trial], actions.trial_starts[trial + 1])
-            found += self._legs(self.tasks.mazes[actions.task_names[task]], rows, names, times)
+            span = range(actions.trial_starts[trial], actions.trial_starts[trial + 1])
+            found += self._legs(self.tasks.mazes[actions.task_names[task]], span, names, times)
         if not found:
             raise PlanfitError(
                 "Nobody in this study finished a leg that offered a choice, so there is nothing to model."
             )
-        rows, junction, choice = np.array(found).T.copy()
+        rows, junction, choice, pause = map(np.array, zip(*found, strict=True))
         trials, lengths = np.unique(actions.trial[rows], return_counts=True)
         self._decision_rows = rows
         return MazeDecisions(
@@ -81,38 +80,51 @@ class MazeStudy(Study):
             trial_length=lengths,
             position=junction,
             choice=choice,
-            time_ms=actions.time_ms[rows],
+            time_ms=pause,
             covariates={name: values[rows] for name, values in actions.covariates.items()},
             first_move=actions.step[rows],
         )
 
-    def _legs(self, maze: Maze, rows: range, names: list[str], times: list[float]) -> list[tuple[int, int, int]]:
-        """The first row, the junction and the choice of each finished leg that offered a choice."""
-        legs: list[tuple[int, int, int]] = []
-        moment, elapsed, first = maze.start, 0.0, None
+    def _legs(
+        self, maze: Maze, rows: range, names: list[str], times: list[float]
+    ) -> Iterator[tuple[int, int, int, float]]:
+        """The first row, the junction, the choice and the pause of each leg that is a decision."""
+        moment, elapsed, looking, first = maze.start, 0.0, 0.0, None
         for row in rows:
             if maze.is_over(moment):
                 break
             verb, *words = names[row][1:-1].split()
-            acts = verb in ("move", "rescue")  # exploring is automatic, so its rows only carry time
-            if acts and first is None:
-                first, junction = row, self.tasks.junction(maze.name, at_clock(maze, moment, elapsed))
-            usual = STEP_MS * {"move": 1, "rescue": RULES.k}.get(verb, 0)
-            elapsed += usual if math.isnan(times[row]) else times[row]
-            if not acts:
+            spent = maze.usual_ms(verb) if math.isnan(times[row]) else times[row]
+            if verb not in ("move", "rescue"):  # exploring is automatic, so its time joins the next action's
+                looking += spent
                 continue
+            if first is None:
+                if maze.time_limit is not None and elapsed >= 1000 * maze.time_limit:
+                    self.left_out["late_trials"] += 1
+                    return
+                first, pause = row, looking + times[row]
+                number = self.tasks.junction(maze.name, maze.at_clock(moment, elapsed))
+            elapsed, looking = elapsed + looking + spent, 0.0
             before, cell = moment, maze.sight.cell_number[words[-1] if verb == "move" else words[0]]
             moment = maze.moved(moment, cell) if verb == "move" else moment._replace(saved=moment.saved | {cell})
-            if first is not None and (verb == "rescue" or moment.seen != before.seen):
-                options = self.tasks.junctions[junction].options
+            if verb == "rescue" or moment.seen != before.seen:
+                _, _, ways, options = self.tasks.junctions[number]
                 if len(options) > 1:
                     ended = f"({'look' if verb == 'move' else 'rescue'} {maze.sight.cells[cell]})"
-                    legs.append((first, junction, options.index(ended)))
-                self.forced_legs += len(options) == 1
+                    # On a victim's cell the time would give the choice away, since a rescue's includes picking up.
+                    yield first, number, options.index(ended), pause if all(way.steps for way in ways) else math.nan
+                self.left_out["forced_legs"] += len(options) == 1
                 first = None
-        self.unfinished_legs += first is not None
-        return legs
+        self.left_out["unfinished_legs"] += first is not None
+
+    def _check_pace(self) -> None:
+        times = self.steps["time_ms"][self.steps["action"].str.startswith("(move ")].dropna()
+        assumed = self.tasks.rules.step_time
+        if self.tasks.kind == RESCUE and len(times) and not 2 / 3 < times.median() / 1000 / assumed < 3 / 2:
+            note(
+                f"The median move takes {times.median():g} ms, but models plan with steps of {1000 * assumed:g} ms. "
+                f"Add step_time = {times.median() / 1000:.2g} to study.toml, or check that times are in milliseconds."
+            )
 
     def summary(self) -> dict[str, Any]:
-        legs = {"forced_legs": self.forced_legs, "unfinished_legs": self.unfinished_legs}
-        return super().summary() | {"kind": self.tasks.kind, "decisions": len(self.decisions)} | legs
+        return super().summary() | {"kind": self.tasks.kind, "decisions": len(self.decisions)} | self.left_out
