@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint jspsych
 
 demo: .venv/.has-test
 	$(BIN)/planfit demo
@@ -14,6 +14,10 @@ lint: .venv/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For the tests of the jsPsych plugins, which skip without it.
+jspsych:
+	npm install --prefix tests/experiment --no-package-lock --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

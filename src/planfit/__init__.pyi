@@ -7,6 +7,13 @@ from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.recovery import Recovery as Recovery
 from .evaluation.recovery import recover as recover
+from .experiment.export import export_experiment as export_experiment
+from .experiment.plugins import write_jspsych_plugins as write_jspsych_plugins
+from .experiment.records import backup_experiment as backup_experiment
+from .experiment.records import delete_participant as delete_participant
+from .experiment.records import experiment_status as experiment_status
+from .experiment.server import serve_experiment as serve_experiment
+from .experiment.template import init_experiment as init_experiment
 from .files import write_texts as write_texts
 from .models.base import Model as Model
 from .models.detector import ReplanningDetector as ReplanningDetector

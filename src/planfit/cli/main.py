@@ -7,7 +7,7 @@ import sys
 import typer
 
 from planfit import progress
-from planfit.cli import generating, modelling, planning, rescue, simulating, studies, tasks
+from planfit.cli import experiment, generating, modelling, planning, rescue, simulating, studies, tasks
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
 
@@ -22,6 +22,7 @@ def planfit() -> None:
 generating.app.command("rescue")(rescue.generate)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")
+app.add_typer(experiment.app, name="experiment", rich_help_panel="Studies")
 for panel, commands in {
     "Tasks": [tasks.inspect, planning.solve, planning.planners],
     "Studies": [studies.import_, studies.check],

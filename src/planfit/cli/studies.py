@@ -13,8 +13,8 @@ from planfit.errors import PlanfitError
 
 
 def import_(
-    format: Annotated[str, Argument(help="zhang2023, sokoban-keys or kryven-mst.")],
-    source: Annotated[Path, Argument(help="The folder that holds the data.")],
+    format: Annotated[str, Argument(help="zhang2023, sokoban-keys, kryven-mst or jspsych.")],
+    source: Annotated[Path, Argument(help="The folder that holds the data; for jspsych, one file will do.")],
     out: options.OutFolder,
     experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
     overwrite: options.Overwrite = False,

@@ -6,6 +6,7 @@ from pathlib import Path
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.studies.folder import StudyFiles
+from planfit.studies.jspsych import read_jspsych
 from planfit.studies.kryven_mst import read_kryven_mst
 from planfit.studies.loading import study_from_files
 from planfit.studies.sokoban_keys import read_sokoban_keys
@@ -16,6 +17,7 @@ IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
     "zhang2023": read_zhang2023,
     "sokoban-keys": read_sokoban_keys,
     "kryven-mst": read_kryven_mst,
+    "jspsych": read_jspsych,
 }
 
 

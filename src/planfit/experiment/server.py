@@ -1,0 +1,116 @@
+"""The web server: the pages, and four routes. None of them names a participant, so none can reach another's data."""
+
+import gc
+import socket
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from planfit.errors import PlanfitError
+from planfit.experiment.database import GroupCommit, opened
+from planfit.experiment.guards import FloodLimit, SafeHeaders, read_body, token_of
+from planfit.experiment.replay import Batch, Enrolment, RefusalError
+from planfit.experiment.settings import Settings, read_settings
+from planfit.experiment.store import Store
+from planfit.experiment.tasks import prepare_tasks
+from planfit.experiment.template import STATIC
+from planfit.files import PathLike
+from planfit.progress import note
+
+
+def serve_experiment(
+    folder: PathLike, port: int = 8000, host: str = "127.0.0.1", on_ready: Callable[[str], object] = print
+) -> None:
+    """Run the experiment until interrupted. `on_ready` gets its address; port 0 takes any free port."""
+    with experiment_app(folder) as app, _listen(host, port) as listener:
+        # No access log: the address that a participant opens holds their platform id.
+        config = uvicorn.Config(
+            app, access_log=False, log_level="warning", server_header=False, timeout_keep_alive=75, lifespan="off",
+            timeout_graceful_shutdown=5, ws="none",
+        )  # fmt: skip
+        gc.freeze()  # a collection over all that is loaded by now would stall every participant
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def experiment_app(folder: PathLike) -> Iterator[FastAPI]:
+    """The ASGI application. Every mistake in the settings is raised before the database is touched."""
+    settings = read_settings(folder)
+    tasks = prepare_tasks(settings, folder)
+    if not settings.platform.completion_url:
+        note("completion_url is empty in experiment.toml, so participants get no link back to their platform.")
+    with opened(folder, create=True) as connection:
+        yield _app(settings, Store(connection, settings, tasks), GroupCommit(connection))
+
+
+def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
+    app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
+    # By token, not by address: a classroom, or everyone behind a proxy, shares one address.
+    requests = FloodLimit(per_second=10, burst=60)
+    # A newcomer has only an address to go by. This limit never touches anyone who has begun.
+    newcomers = FloodLimit(per_second=5, burst=1000)
+
+    def admitted(request: Request) -> str:
+        requests.admit(token := token_of(request))
+        return token
+
+    @app.get("/api/experiment")
+    async def experiment() -> Response:
+        shown = {"title": settings.title, "consent": settings.consent.text, "labels": settings.labels}
+        used = {"url_parameters": settings.platform.url_parameters, "feedback_ms": settings.timing.feedback_ms}
+        return JSONResponse({"id": store.experiment_id, **shown, **used})
+
+    @app.post("/api/consent")
+    async def consent(request: Request) -> Response:
+        token = admitted(request)
+        enrolment = await read_body(request, Enrolment)
+
+        def enrol() -> str:
+            if not store.knows(token):
+                newcomers.admit(request.client.host if request.client else "")
+                store.enrol(token, enrolment.parameters)
+            return store.session(token)
+
+        return Response(await commits.run(enrol), media_type="application/json")
+
+    @app.get("/api/session")
+    async def session(request: Request) -> Response:
+        token = admitted(request)
+        return Response(await commits.run(lambda: store.session(token)), media_type="application/json")
+
+    @app.post("/api/events")
+    async def events(request: Request) -> Response:
+        token = admitted(request)
+        batch = await read_body(request, Batch)
+        return JSONResponse(await commits.run(lambda: store.append(token, batch.events)))
+
+    @app.exception_handler(RefusalError)
+    async def refuse(_request: Request, error: RefusalError) -> Response:
+        return JSONResponse({"error": str(error)}, error.status, {"retry-after": "1"} if error.status == 429 else {})
+
+    @app.exception_handler(sqlite3.Error)
+    async def postpone(_request: Request, error: sqlite3.Error) -> Response:
+        note(f"Cannot store data: {error}. Check the disk. Open pages keep their data and try again.")
+        return JSONResponse({"error": "The server cannot store data just now. Send this again."}, 503)
+
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    app.add_middleware(SafeHeaders)
+    return app
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise PlanfitError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
+    # Connections inherit this. Without it, a body waits 40 ms for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,22 @@
+// Builds elements. Strings always become text nodes, so no text is ever read as HTML.
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const box = (className, ...children) => element("div", { className }, ...children);
+
+export const paragraphs = (text) =>
+  text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => element("p", {}, part.trim()));
+
+export const filled = (label, values) => label.replace(/\{(\w+)\}/g, (whole, key) => values[key] ?? whole);
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// A press counts when it begins, for a mouse and a finger alike. A click without a pointer comes from the keyboard.
+export function onPress(target, handle) {
+  target.addEventListener("pointerdown", (event) => event.button === 0 && event.isPrimary && handle(event));
+  target.addEventListener("click", (event) => event.detail === 0 && !event.pointerType && handle(event));
+}

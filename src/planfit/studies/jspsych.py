@@ -1,0 +1,136 @@
+"""Imports what planfit's jsPsych plugins record, as jsPsych, JATOS and Pavlovia save it: JSON, JSON lines or CSV."""
+
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from planfit.errors import PlanfitError
+from planfit.files import read_text
+from planfit.progress import note
+from planfit.studies.folder import StudyFiles
+from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text
+from planfit.studies.tables import column_name
+
+_PLUGINS = ("planfit-tower", "planfit-rescue")
+_ENDINGS = (".json", ".jsonl", ".txt", ".csv", ".tsv")
+_SPACE = re.compile(r"\s*")
+
+Row = dict[str, Any]
+
+
+def read_jspsych(source: Path) -> StudyFiles:
+    """`source` is one file, or a folder of them. Without a `participant` property, each run is one numbered person."""
+    found = sorted(source.rglob("*")) if source.is_dir() else []
+    files = [file for file in found if file.suffix.lower() in _ENDINGS and file.name[0] != "."] if found else [source]
+    recordings: list[Recording] = []
+    played: Counter[str] = Counter()
+    left_out: Counter[str] = Counter()
+    seen = set()
+    unnamed: dict[tuple[Path, int], str] = {}
+    for file in files:
+        for run, place, row in _rows(file):
+            if str(row.get("trial_type")).strip().lower() not in _PLUGINS:
+                left_out["of other plugins"] += 1
+                continue
+            task, events = _trial(row, f"{file}, {place}")
+            named = "" if row.get("participant") is None else str(row["participant"]).strip()
+            if str(row.get("practice")).strip().lower() == "true":
+                left_out["for practice"] += 1
+            elif (content := (named, str(row.get("trial_index")), task, json.dumps(events))) in seen:
+                left_out["saved twice"] += 1
+            else:
+                seen.add(content)
+                person = named or unnamed.setdefault((file, run), f"run{len(unnamed) + 1:04}")
+                played[person] += 1
+                columns = {"condition": row["condition"]} if "condition" in row else {}
+                recordings.append(Recording(person, played[person], task, events, columns))
+    if not any(event["type"] == "action" for recording in recordings for event in recording.events):
+        raise PlanfitError(
+            f"{source} holds no test trial with an action whose trial_type is {' or '.join(_PLUGINS)}. "
+            "Give the JSON or CSV data that jsPsych saved."
+        )
+    if left_out:
+        note(f"Left out trials: {', '.join(f'{count:,} {reason}' for reason, count in left_out.items())}.")
+    if unnamed:
+        note(f"{len(unnamed):,} run(s) have no property 'participant', so they are numbered in the files' order.")
+    return recorded_study(recordings, {"title": "jsPsych experiment", "source": "Imported from jsPsych's data"})
+
+
+def _rows(file: Path) -> Iterator[tuple[int, str, Row]]:
+    """Each trial, with the number of its run within the file and its place there."""
+    text = read_text(file).strip()
+    run, last_index = 0, -1
+    for place, row in _json_rows(file, text) if text[:1] in "[{" else _csv_rows(file, text):
+        # jsPsych counts each run's trials from 0, which tells runs apart in files that were joined.
+        if (index := str(row.get("trial_index")).strip()).isdecimal():
+            run += int(index) <= last_index
+            last_index = int(index)
+        yield run, place, row
+
+
+def _json_rows(file: Path, text: str) -> Iterator[tuple[str, Row]]:
+    """JATOS puts one result after another, with or without a line break between."""
+    rows: list[Any] = []
+    position = 0
+    while position < len(text):
+        try:
+            value, position = json.JSONDecoder().raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise PlanfitError(f"{file}, line {error.lineno}: {error.msg}. Export the data again.") from None
+        except RecursionError:
+            raise PlanfitError(f"{file} is nested too deeply to be jsPsych's data. Remove it.") from None
+        position += len(_SPACE.match(text, position)[0])  # type: ignore[index]
+        trials = value.get("trials", value) if isinstance(value, dict) else value
+        rows += trials if isinstance(trials, list) else [trials]
+    return ((f"trial {number}", row) for number, row in enumerate(rows, start=1) if isinstance(row, dict))
+
+
+def _csv_rows(file: Path, text: str) -> Iterator[tuple[str, Row]]:
+    # Not read_table: a cell of events holds more commas than its limit on columns allows.
+    lines = text.split("\n")
+    above = next((n for n, line in enumerate(lines[:100]) if "trial_type" in column_name(line[:10_000])), None)
+    if above is None:
+        note(f"{file} is not JSON and has no column trial_type, so it was skipped.")
+        return
+    separator = max(",;\t|", key=lines[above].count)
+    try:
+        table = pd.read_csv(
+            io.StringIO("\n".join(lines[above:])), sep=separator, dtype=str, na_filter=False, skipinitialspace=True,
+            skip_blank_lines=False, index_col=False,
+        )  # fmt: skip
+    except pd.errors.ParserError as error:
+        raise PlanfitError(f"{file} is not a well-formed table ({error}). Look for an unclosed quote.") from None
+    for number, row in enumerate(table.rename(columns=column_name).to_dict("records"), start=above + 2):
+        yield f"row {number}", row
+
+
+def _trial(row: Row, place: str) -> tuple[TaskText, list[Row]]:
+    try:
+        task, events = (json.loads(row[key]) if isinstance(row[key], str) else row[key] for key in ("task", "events"))
+        if not re.fullmatch(TASK_NAME, task["name"]):
+            raise PlanfitError(f"'{task['name']}' cannot name a task. Use lower-case letters, digits, - and _.")
+        return _task(task["name"], json.dumps(task["definition"])), [_event(event) for event in events]
+    except PlanfitError as error:
+        raise PlanfitError(f"{place}: {error}") from None
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise PlanfitError(
+            f"{place}: 'task' and 'events' are not as the plugin recorded them ({error!r}). "
+            "Use the data as jsPsych saved it; a spreadsheet may have cut a long cell."
+        ) from None
+
+
+def _event(event: Row) -> Row:
+    fields = {"action": ("action", "time_ms", "clock_ms"), "end": ("outcome", "time_ms")}.get(event["type"], ())
+    return {key: (float if key.endswith("_ms") else str)(event[key]) for key in ("type", *fields)}
+
+
+@lru_cache(maxsize=1000)
+def _task(name: str, definition: str) -> TaskText:
+    return task_text(name, json.loads(definition))

@@ -1,0 +1,107 @@
+"""Plays the boards in a browser. It knows the puzzles from their drawings, not from the tasks that the page got."""
+
+import pytest
+
+STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+PEGS, HEIGHTS = ("left", "middle", "right"), (3, 2, 1)
+
+# A stopwatch of the tests' own: the time from the frame that first shows a changed board to each input on it.
+STOPWATCH = """
+window.pauses = [];
+let drawn, shownAt;
+const drawing = () => document.querySelector(".maze, .tower.own")?.innerHTML;
+const request = requestAnimationFrame.bind(window);
+const look = (frame) => {
+  if (drawing() !== drawn) [drawn, shownAt] = [drawing(), frame];
+};
+window.requestAnimationFrame = (callback) => request((frame) => { callback(frame); look(frame); });
+request(function always(frame) { look(frame); request(always); });
+window.isShown = () => drawing() !== undefined && drawing() === drawn && !document.querySelector(".waiting, .over");
+for (const type of ["keydown", "pointerdown"]) {
+  addEventListener(type, (event) => drawing() && pauses.push(Math.max(0, event.timeStamp - shownAt)), true);
+}
+"""
+
+
+def wait_until(page, condition):
+    """Playwright's own wait_for_function needs eval, which the pages' security policy forbids."""
+    page.evaluate(
+        "async () => { for (let tries = 0; tries < 6000; tries++) {"
+        f"if ({condition}) return; await new Promise((go) => setTimeout(go, 5)); }} throw Error('never true'); }}"
+    )
+
+
+def tower_route(start, goal):
+    """The pegs to press, each with its ground action."""
+    first, last = (tuple(tuple(peg.split()) for peg in board.split("|")) for board in (start, goal))
+
+    def step(verb, ball, peg, level):
+        above = f"{PEGS[peg]}{level + 1}" if level < HEIGHTS[peg] else f"{PEGS[peg]}-tip"
+        return peg, f"({verb} {ball} {PEGS[peg]}{level} {above})"
+
+    routes = {first: []}
+    for board in (queue := [first]):
+        for a, b in ((a, b) for a in range(3) for b in range(3) if a != b):
+            if board[a] and len(board[b]) < HEIGHTS[b]:
+                ball = board[a][-1]
+                after = tuple(peg[:-1] if n == a else (*peg, ball) if n == b else peg for n, peg in enumerate(board))
+                if after not in routes:
+                    move = [step("pick-up", ball, a, len(board[a])), step("put-down", ball, b, len(after[b]))]
+                    routes[after] = routes[board] + move
+                    queue.append(after)
+    return routes[last]
+
+
+def maze_route(drawing):
+    """The directions to each nearest victim in turn, each with its ground action."""
+    signs = {(r, c): s for r, row in enumerate(drawing.split(), 1) for c, s in enumerate(row, 1) if s != "#"}
+    here = next(cell for cell, sign in signs.items() if sign == "S")
+    victims, route = {cell for cell, sign in signs.items() if sign == "V"}, []
+    while victims:
+        routes = {here: []}
+        for r, c in (queue := [here]):
+            for direction, (down, across) in STEPS.items():
+                if (cell := (r + down, c + across)) in signs and cell not in routes:
+                    routes[cell] = [*routes[r, c], (direction, f"(move {direction} r{r}c{c} r{cell[0]}c{cell[1]})")]
+                    queue.append(cell)
+        here = next(cell for cell in queue if cell in victims)
+        victims.remove(here)
+        route += routes[here]
+    return route
+
+
+def shown_tower(page):
+    """The start and the goal, as a screen reader would hear them."""
+    page.locator(".planfit-trial:not(.over)").wait_for()
+    pegs = page.evaluate("[...document.querySelectorAll('.peg')].map((peg) => peg.ariaLabel.split(':')[1])")
+    return ["|".join(half).replace(",", "") for half in (pegs[:3], pegs[3:])]
+
+
+def shown_maze(page, drawings):
+    """Which of the drawings has the walls that are on the screen."""
+    page.locator(".planfit-trial:not(.over)").wait_for()
+    walls = page.evaluate("[...document.querySelectorAll('.cell')].map((cell) => cell.classList.contains('wall'))")
+    return next(name for name, text in drawings.items() if [sign == "#" for sign in "".join(text.split())] == walls)
+
+
+def play(page, route, device="keyboard", pause_ms=0):
+    """Make the inputs, and return each action with the pause that the stopwatch measured before it."""
+    page.evaluate("pauses.length = 0")
+    for choice, _ in route:
+        wait_until(page, "isShown()")
+        if pause_ms:
+            page.wait_for_timeout(pause_ms)
+        if device == "keyboard":
+            page.keyboard.press(f"Arrow{choice.title()}" if choice in STEPS else str(choice + 1))
+            continue
+        target = page.locator(".player") if choice in STEPS else page.locator("button.peg").nth(choice)
+        box, (down, across) = target.bounding_box(), STEPS.get(choice, (0, 0))
+        point = box["x"] + box["width"] * (0.5 + across), box["y"] + box["height"] * (0.5 + down)
+        (page.touchscreen.tap if device == "touch" else page.mouse.click)(*point)
+    return list(zip([action for _, action in route], page.evaluate("pauses"), strict=True))
+
+
+def assert_recorded(steps, played):
+    chosen = steps[~steps["action"].str.match(r"\((explore|rescue) ")]
+    assert chosen["action"].tolist() == [action for action, _ in played]
+    assert chosen["time_ms"].tolist() == pytest.approx([pause for _, pause in played], abs=30)
