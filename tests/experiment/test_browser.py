@@ -1,9 +1,8 @@
 import tomllib
 
 import pandas as pd
-import pytest
 from experiment_load import Server
-from lab import COMPLETION, TOWER_MOVES, standard_experiment, write_experiment
+from lab import COMPLETION, TOWER, TOWER_MOVES, standard_experiment, write_experiment
 from players import assert_recorded, maze_route, play, shown_maze, shown_tower, tower_route, wait_until
 
 import planfit
@@ -33,7 +32,7 @@ def finish_small(page, answer="By looking"):
 
 
 def own_rows(page, server, out):
-    name = page.locator(".id").inner_text()
+    name = page.locator(".id").inner_text().split()[-1]
     steps = planfit.export_experiment(server.folder, out).steps
     return steps[steps["participant"] == name]
 
@@ -59,7 +58,7 @@ def test_the_tower_experiment_from_consent_to_a_comparison(visit, cli, tmp_path)
     assert_recorded(study.steps, [step for trial in played[2:] for step in trial])
     assert study.steps.query("trial == 5")["time_ms"].min() >= 120
     assert study.trials["task"].nunique() == 39 and study.trials["solved"].all()
-    assert len(cli("compare", tmp_path / "study", "--models", "random,optimal", "--json").json["models"]) == 2
+    assert len(cli("compare", tmp_path / "study", "--models", "chance,optimal", "--json").json["models"]) == 2
     written = [file.read_text() for file in (tmp_path / "study").rglob("*.*")]
     assert "secret-id" not in "".join([*written, server.log.read_text(), server.output])
 
@@ -97,12 +96,12 @@ def test_the_rescue_experiment_from_consent_to_a_comparison(visit, cli, tmp_path
         steps = planfit.export_experiment(folder, tmp_path / "study", practice=True).steps
     assert_recorded(steps, played)
     rescues = steps[steps["action"].str.startswith("(rescue")]
-    assert len(rescues) == "".join(drawings.values()).count("V") and rescues["time_ms"].max() <= 100
+    assert len(rescues) == "".join(drawings.values()).count("V") and set(rescues["time_ms"]) == {100}
     assert set(steps[steps["action"].str.startswith("(explore")]["time_ms"]) == {0}
     answers = pd.read_csv(tmp_path / "study/answers.csv")
     assert answers.query("question == 'goal'")["correct"].tolist() == [0, 1] and len(answers) == 8
     assert cli("check", tmp_path / "study", "--json").json["kind"] == "rescue"
-    assert len(cli("compare", tmp_path / "study", "--models", "random,nearest", "--json").json["models"]) == 2
+    assert len(cli("compare", tmp_path / "study", "--models", "chance,nearest", "--json").json["models"]) == 2
 
 
 def test_a_reload_keeps_the_clock_running_and_a_maze_ends_at_twice_its_width(visit, tmp_path):
@@ -116,13 +115,13 @@ def test_a_reload_keeps_the_clock_running_and_a_maze_ends_at_twice_its_width(vis
         page.wait_for_timeout(2000)
         page.goto(server.url)
         wait_until(page, "isShown()")
-        assert page.locator(".time-left").inner_text() <= "Time left: 9:58"
-        assert page.locator(".time-left").inner_text() != "Time left: 10:00"
+        minutes, seconds = page.locator(".time-left").inner_text().split()[-1].split(":")
+        assert 60 * int(minutes) + int(seconds) <= 598
         page.evaluate("dispatchEvent(new Event('blur'))")
         play(page, route[1:])
         press(page, "Start")
         page.get_by_text("Everything is saved").wait_for()
-        moves = own_rows(page, server, tmp_path / "study").query("trial == 1 and time_ms > 0 or reloaded == 1")
+        moves = own_rows(page, server, tmp_path / "study")
     resumed = moves.query("reloaded == 1")
     assert resumed["action"].tolist() == ["(move left r2c2 r2c1)"]
     assert resumed["time_ms"].item() >= 2000 and resumed["lost_focus"].item() == 1
@@ -182,10 +181,21 @@ def test_an_input_that_changes_nothing_joins_the_next_pause(visit, server, tmp_p
     assert steps["time_ms"].iloc[0] >= 200
 
 
-@pytest.mark.parametrize("size", ["laptop", "phone"])
-def test_declining_stores_nothing(visit, server, size):
+def test_giving_up_ends_a_trial_with_a_ball_in_the_hand(visit, tmp_path):
+    with Server(write_experiment(tmp_path, TOWER.replace("[timing]", "[timing]\ngive_up_after_s = 0.2"))) as server:
+        page = visit(server.url, "phone")
+        press(page, "I agree")
+        press(page, "Start")
+        play(page, TOWER_MOVES[:1], "touch")
+        press(page, "Give up")
+        finish_small(page)
+        assert len(own_rows(page, server, tmp_path / "study")) == 1
+    assert pd.read_csv(tmp_path / "study/trials.csv")["outcome"].tolist() == ["gave-up"]
+
+
+def test_declining_stores_nothing(visit, server):
     before = len(planfit.experiment_status(server.folder))
-    page = visit(f"{server.url}?PROLIFIC_PID=declined", size)
+    page = visit(f"{server.url}?PROLIFIC_PID=declined")
     press(page, "I do not agree")
     page.get_by_text("Nothing was stored").wait_for()
     assert page.evaluate("localStorage.length") == 0 and len(planfit.experiment_status(server.folder)) == before

@@ -28,7 +28,7 @@ class Event(Strict):
     """Counts a participant's events, so that one sent twice is known."""
     page: int = Field(ge=0, lt=MAX_EVENTS)
     type: Literal["start", "action", "answers", "end", "blur", "focus", "reload"]
-    action: str | None = Field(None, max_length=200)
+    action: str | None = Field(default=None, max_length=200)
     time_ms: Milliseconds | None = None
     """Since the frame that showed the state."""
     clock_ms: Milliseconds | None = None
@@ -36,7 +36,7 @@ class Event(Strict):
     date_ms: Milliseconds | None = None
     """The browser's date at a trial's start. Only this carries the clock across a reload."""
     outcome: Literal["solved", "timed-out", "gave-up"] | None = None
-    answers: list[Annotated[str, Field(max_length=2000)]] | None = Field(None, max_length=20)
+    answers: list[Annotated[str, Field(max_length=2000)]] | None = Field(default=None, max_length=20)
 
 
 class Batch(Strict):
@@ -45,7 +45,7 @@ class Batch(Strict):
 
 class Enrolment(Strict):
     consent: Literal[True]
-    parameters: dict[str, Annotated[str, Field(max_length=200)]] = Field({}, max_length=10)
+    parameters: dict[str, Annotated[str, Field(max_length=200)]] = Field(default={}, max_length=10)
 
 
 @dataclass

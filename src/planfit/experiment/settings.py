@@ -36,9 +36,9 @@ class Page(Strict):
     type: Literal["text", "trials", "quiz", "questions"]
     title: str = ""
     text: str = ""
-    questions: list[Question] = Field([], max_length=20)
+    questions: list[Question] = Field(default=[], max_length=20)
     tasks: list[str] = []
-    draw: int | None = Field(None, ge=1)
+    draw: int | None = Field(default=None, ge=1)
     shuffle: bool = False
     practice: bool = False
 
@@ -47,13 +47,13 @@ class Task(Strict):
     maze: str = ""
     start: str = ""
     goal: str = ""
-    pegs: list[int] = Field([3, 2, 1], max_length=9)
+    pegs: list[int] = Field(default=[3, 2, 1], max_length=9)
 
 
 class Timing(Strict):
-    rescue_ms: int = Field(2000, ge=0, le=60_000)
-    feedback_ms: int = Field(1000, ge=0, le=60_000)
-    give_up_after_s: float | None = Field(None, ge=0, le=86_400)
+    rescue_ms: int = Field(default=2000, ge=0, le=60_000)
+    feedback_ms: int = Field(default=1000, ge=0, le=60_000)
+    give_up_after_s: float | None = Field(default=None, ge=0, le=86_400)
 
 
 class Consent(Strict):
@@ -61,17 +61,17 @@ class Consent(Strict):
 
 
 class Platform(Strict):
-    url_parameters: list[Option] = Field([], max_length=10)
+    url_parameters: list[Option] = Field(default=[], max_length=10)
     completion_url: str = ""
-    abandoned_after_minutes: float = Field(60, gt=0)
+    abandoned_after_minutes: float = Field(default=60, gt=0)
 
 
 class Settings(Strict):
     kind: Literal["tower", "rescue"]
     title: Text
-    seed: int = Field(1, ge=0)
+    seed: int = Field(default=1, ge=0)
     timing: Timing = Timing()
-    conditions: dict[str, str] = Field({"standard": ""}, min_length=1)
+    conditions: dict[str, str] = Field(default={"standard": ""}, min_length=1)
     pages: list[Page]
     consent: Consent
     platform: Platform = Platform()
@@ -83,6 +83,7 @@ class Settings(Strict):
         return list(dict.fromkeys(name for pattern in patterns for name in self.tasks if fnmatchcase(name, pattern)))
 
 
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 _TABLES = (Settings, Page, Question, Task, Timing, Consent, Platform)
 _KEYS_OF_TASK = {"tower": ("start", "goal", "pegs"), "rescue": ("maze",)}
 _KEYS_OF_PAGE = {
@@ -126,6 +127,10 @@ def _mistakes(settings: Settings) -> Iterator[str]:
     """What is wrong between settings that are each of the right type."""
     for key in settings.labels.keys() - DEFAULT_LABELS.keys():
         yield f"labels, {key}: there is no such label.{did_you_mean(key, DEFAULT_LABELS) or ' Remove it.'}"
+    for key in settings.labels.keys() & DEFAULT_LABELS.keys():
+        yield from _placeholder_mistakes(f"labels, {key}", settings.labels[key], DEFAULT_LABELS[key])
+    if any(settings.conditions.values()) and not any("{condition}" in page.text for page in settings.pages):
+        yield "conditions: no page shows their texts. Write {condition} in the text of a page."
     if not re.fullmatch(r"(https?://\S+)?", settings.platform.completion_url):
         yield "platform, completion_url: it is not a web address. Paste the whole link, beginning with https://."
     wanted = _KEYS_OF_TASK[settings.kind]
@@ -141,7 +146,14 @@ def _mistakes(settings: Settings) -> Iterator[str]:
         yield from (f"pages {number}, {mistake}" for mistake in _page_mistakes(page, settings, names))
 
 
+def _placeholder_mistakes(place: str, text: str, allowed: str) -> Iterator[str]:
+    known = _PLACEHOLDER.findall(allowed)
+    for found in sorted(set(_PLACEHOLDER.findall(text)) - set(known)):
+        yield f"{place}: {found} stands for nothing here. {'Use ' + ' or '.join(known) if known else 'Remove it'}."
+
+
 def _page_mistakes(page: Page, settings: Settings, question_names: set[str]) -> Iterator[str]:
+    yield from _placeholder_mistakes("text", page.text, "{condition}")
     keys = _KEYS_OF_PAGE[page.type]
     if not getattr(page, keys[0]):
         yield f"{keys[0]}: a page of type '{page.type}' needs this setting. Add it."
@@ -156,6 +168,8 @@ def _page_mistakes(page: Page, settings: Settings, question_names: set[str]) -> 
         if question.name in question_names:
             yield f"questions {number}, name: another question is named '{question.name}'. Rename one."
         question_names.add(question.name)
+        if page.type == "quiz" and not question.required:
+            yield f"questions {number}, required: a quiz must be passed, so its questions are required. Remove this."
         if page.type == "quiz" and question.correct not in question.options:
             yield f"questions {number}, correct: it is not one of the options. Copy the right option exactly."
         if page.type != "quiz" and question.correct is not None:

@@ -6,10 +6,11 @@ with the subsets of its rooms, and a page needs to know no more than how to appl
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from planfit.errors import PlanfitError
+from planfit.errors import PlanfitError, TooLargeError
 from planfit.experiment.settings import Settings
 from planfit.experiment.template import SETTINGS_FILE
 from planfit.files import PathLike
@@ -19,6 +20,8 @@ from planfit.pddl.task import Task
 from planfit.puzzles.grid import cell_name
 from planfit.puzzles.rescue import parse_maze
 from planfit.puzzles.tower import Tower
+from planfit.search.atlas import Atlas
+from planfit.search.limits import Limits
 from planfit.studies.recordings import TaskText, task_text
 
 Json = dict[str, Any]
@@ -43,9 +46,13 @@ def prepare_tasks(settings: Settings, folder: PathLike) -> dict[str, PreparedTas
             raise PlanfitError(f"{place}, {name}: {error}") from None
     domain = Source("domain.pddl", next(iter(texts.values())).domain)
     prepared = {}
+    atlas = Atlas(Limits(max_states=5000))
     for name, grounded in ground_tasks(domain, {name: Source(name, t.problem) for name, t in texts.items()}).items():
         if grounded.initial.issuperset(grounded.goal.true):
             raise PlanfitError(f"{place}, {name}: the start is the goal already. Change one of them.")
+        with suppress(TooLargeError):  # a larger tower goes unchecked
+            if settings.kind == "tower" and atlas.plan(grounded, grounded.initial) is None:
+                raise PlanfitError(f"{place}, {name}: no moves lead from the start to the goal. Add room on the pegs.")
         describe = _maze if settings.kind == "rescue" else _tower
         playable = {
             "name": name,

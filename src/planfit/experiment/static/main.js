@@ -47,7 +47,8 @@ async function run() {
   show(display, title, labels.saving);
   const { completion_url: href } = await outbox.saved();
   const link = href ? [box("buttons", element("a", { href }, labels.completion))] : [];
-  show(display, title, labels.finished, ...link, element("p", { className: "id" }, session.participant));
+  const name = filled(labels.participant, { name: session.participant });
+  show(display, title, labels.finished, ...link, element("p", { className: "id" }, name));
 }
 
 async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, resumed) {

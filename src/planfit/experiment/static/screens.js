@@ -13,7 +13,13 @@ export function show(display, title, text, ...more) {
 // Resolves with the number of the button that was pressed. A lone button takes the focus, for the space bar.
 export function choose(display, title, text, ...labels) {
   return new Promise((resolve) => {
-    const buttons = labels.map((label, index) => element("button", { onclick: () => resolve(index) }, label));
+    // The second half of a double click, or a held Enter, would skip a screen unread.
+    const button = (label, index) =>
+      element("button", {
+        onclick: (event) => event.detail < 2 && resolve(index),
+        onkeydown: (event) => event.repeat && event.preventDefault(),
+      }, label);
+    const buttons = labels.map(button);
     show(display, title, text, box("buttons", ...buttons));
     if (buttons.length === 1) buttons[0].focus({ preventScroll: true });
   });
@@ -21,7 +27,7 @@ export function choose(display, title, text, ...labels) {
 
 // Records every attempt, and resolves once all answers that can be right are.
 export function ask(display, page, labels, record, draftKey) {
-  const fields = page.questions.map(field);
+  const fields = page.questions.map((question, index) => field(question, index, labels));
   const submit = box("buttons", element("button", { type: "submit" }, labels.submit));
   const form = element("form", {}, ...fields, submit);
   show(display, page.title, page.text, form);
@@ -51,11 +57,11 @@ export function ask(display, page, labels, record, draftKey) {
 
 const asOffered = ({ options }, answer) => options.find((option) => option.trim() === answer) ?? answer;
 
-function field({ text, options, required }, index) {
+function field({ text, options, required }, index, labels) {
   const shared = { name: `answer${index}`, required };
   const inputs = options.length
     ? options.map((value) => element("label", {}, element("input", { type: "radio", value, ...shared }), value))
     : [element("textarea", { rows: 4, maxLength: MAX_ANSWER, ariaLabel: text, ...shared })];
   const wrong = element("p", { className: "wrong", role: "alert" });
-  return element("fieldset", {}, element("legend", {}, text), ...inputs, wrong);
+  return element("fieldset", {}, element("legend", {}, required ? text : `${text} ${labels.optional}`), ...inputs, wrong);
 }

@@ -31,8 +31,8 @@ class Trial {
     this.message = element("div", { className: "message", role: "status" });
     this.giveUp = element("button", { className: "give-up", hidden: true }, labels.give_up);
     this.giveUp.onclick = () => this.#end("gave-up", this.#clock());
-    const status = box("status", this.score, box("counter", counter), this.timeLeft);
-    this.root = box("planfit-trial", status, ...paragraphs(text), this.board.root, this.message, this.giveUp);
+    const status = box("status", this.score, box("counter", counter), box("side", this.timeLeft, this.giveUp));
+    this.root = box("planfit-trial", status, ...paragraphs(text), this.board.root, this.message);
     for (const event of past.filter(({ type }) => type === "action")) {
       this.game.apply((this.#lastAction = task.actions.find(({ name }) => name === event.action)));
       this.#changedAt = this.#shownAt = event.clock_ms;
@@ -42,6 +42,7 @@ class Trial {
     requestAnimationFrame((frame) => {
       if (this.#over) return;
       display.replaceChildren(this.root);
+      scrollTo(0, 0);
       this.#begin(frame, past);
     });
   }
@@ -82,6 +83,7 @@ class Trial {
   #act(action, clock) {
     this.#apply(action, clock);
     this.#settle();
+    if (document.hidden) return; // no frame comes until the person is back, and that time belongs in the pause
     requestAnimationFrame((frame) => {
       if (this.#changedAt === clock) this.#shownAt = this.#clock(frame);
     });
@@ -112,7 +114,7 @@ class Trial {
     clearTimeout(this.#timer);
     const clock = this.#clock();
     const due = this.game.due;
-    const dueAt = due ? this.#changedAt + due.after_ms : Infinity;
+    const dueAt = due ? this.#shownAt + due.after_ms : Infinity;
     if (this.limit < Infinity) {
       const left = Math.max(0, Math.ceil((this.limit - clock) / 1000));
       const values = { minutes: Math.floor(left / 60), seconds: `${left % 60}`.padStart(2, "0") };
