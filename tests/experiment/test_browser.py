@@ -117,14 +117,16 @@ def test_a_reload_keeps_the_clock_running_and_a_maze_ends_at_twice_its_width(vis
         wait_until(page, "isShown()")
         minutes, seconds = page.locator(".time-left").inner_text().split()[-1].split(":")
         assert 60 * int(minutes) + int(seconds) <= 598
+        play(page, route[1:2])
         page.evaluate("dispatchEvent(new Event('blur'))")
-        play(page, route[1:])
+        play(page, route[2:])
         press(page, "Start")
         page.get_by_text("Everything is saved").wait_for()
         moves = own_rows(page, server, tmp_path / "study")
     resumed = moves.query("reloaded == 1")
     assert resumed["action"].tolist() == ["(move left r2c2 r2c1)"]
-    assert resumed["time_ms"].item() >= 2000 and resumed["lost_focus"].item() == 1
+    assert resumed["time_ms"].item() >= 2000
+    assert moves.query("action == '(move up r2c1 r1c1)'")["lost_focus"].item() == 1
     trials = pd.read_csv(tmp_path / "study/trials.csv")
     assert trials[["outcome", "final_pause_ms"]].to_numpy().tolist() == [["solved", 0], ["timed-out", 4000]]
 

@@ -10,6 +10,8 @@ from planfit.experiment.settings import Strict
 
 MAX_EVENTS = 50_000
 """For one participant. An hour of fast play makes about 10,000."""
+MAX_ATTEMPTS = 1000
+"""Sets of answers from one participant. They are the only large events, so this bounds the disk that one can fill."""
 
 Milliseconds = Annotated[float, Field(ge=0, le=1e13)]
 Json = Mapping[str, Any]
@@ -58,10 +60,12 @@ class Progress:
     """The state of the trial in play."""
     clock_ms: float = 0
     answered: bool = False
+    attempts: int = 0
 
     def advance(self, event: Event, pages: Sequence[Json], playable: Callable[[int], Json]) -> None:
         _require(self.page < len(pages), event, "the experiment is over")
         _require(event.page == self.page, event, f"the participant is on page {self.page}")
+        _require(event.answers is None or event.type == "answers", event, "it cannot carry answers")
         page = pages[self.page]
         if event.type not in ("blur", "focus", "reload"):
             if page["type"] == "trial":
@@ -77,6 +81,8 @@ class Progress:
             _require(self.answered or not questions, event, "the questions are not answered, or not correctly")
             return
         _require(event.type == "answers", event, "this page has no trial")
+        _require(self.attempts < MAX_ATTEMPTS, event, f"there have been {MAX_ATTEMPTS:,} attempts already")
+        self.attempts += 1
         answers = event.answers or []
         _require(0 < len(answers) == len(questions), event, f"this page takes {len(questions)} answers")
         for question, answer in zip(questions, answers, strict=True):

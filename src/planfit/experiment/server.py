@@ -1,6 +1,7 @@
 """The web server: the pages, and four routes. None of them names a participant, so none can reach another's data."""
 
 import gc
+import mimetypes
 import socket
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -100,6 +101,7 @@ def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
         note(f"Cannot store data: {error}. Check the disk. Open pages keep their data and try again.")
         return JSONResponse({"error": "The server cannot store data just now. Send this again."}, 503)
 
+    mimetypes.add_type("text/javascript", ".js")  # Windows can say text/plain, which browsers will not run
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     app.add_middleware(SafeHeaders)
     return app

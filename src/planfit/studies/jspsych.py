@@ -20,6 +20,7 @@ from planfit.studies.tables import column_name
 
 _PLUGINS = ("planfit-tower", "planfit-rescue")
 _ENDINGS = (".json", ".jsonl", ".txt", ".csv", ".tsv")
+_FIELDS = {"start": ("date_ms",), "action": ("action", "time_ms", "clock_ms"), "end": ("outcome", "time_ms")}
 _SPACE = re.compile(r"\s*")
 
 Row = dict[str, Any]
@@ -67,7 +68,8 @@ def _rows(file: Path) -> Iterator[tuple[int, str, Row]]:
     """Each trial, with the number of its run within the file and its place there."""
     text = read_text(file).strip()
     run, last_index = 0, -1
-    for place, row in _json_rows(file, text) if text[:1] in "[{" else _csv_rows(file, text):
+    is_json = text[:1] in "[{" or file.suffix.lower().startswith(".json")
+    for place, row in _json_rows(file, text) if is_json else _csv_rows(file, text):
         # jsPsych counts each run's trials from 0, which tells runs apart in files that were joined.
         if (index := str(row.get("trial_index")).strip()).isdecimal():
             run += int(index) <= last_index
@@ -115,7 +117,7 @@ def _trial(row: Row, place: str) -> tuple[TaskText, list[Row]]:
     try:
         task, events = (json.loads(row[key]) if isinstance(row[key], str) else row[key] for key in ("task", "events"))
         if not re.fullmatch(TASK_NAME, task["name"]):
-            raise PlanfitError(f"'{task['name']}' cannot name a task. Use lower-case letters, digits, - and _.")
+            raise PlanfitError(f"{task['name']!r} cannot name a task. Use lower-case letters, digits, - and _.")
         return _task(task["name"], json.dumps(task["definition"])), [_event(event) for event in events]
     except PlanfitError as error:
         raise PlanfitError(f"{place}: {error}") from None
@@ -127,7 +129,7 @@ def _trial(row: Row, place: str) -> tuple[TaskText, list[Row]]:
 
 
 def _event(event: Row) -> Row:
-    fields = {"action": ("action", "time_ms", "clock_ms"), "end": ("outcome", "time_ms")}.get(event["type"], ())
+    fields = _FIELDS.get(event["type"], ())
     return {key: (float if key.endswith("_ms") else str)(event[key]) for key in ("type", *fields)}
 
 

@@ -20,3 +20,11 @@ export function onPress(target, handle) {
   target.addEventListener("pointerdown", (event) => event.button === 0 && event.isPrimary && handle(event));
   target.addEventListener("click", (event) => event.detail === 0 && !event.pointerType && handle(event));
 }
+
+// Calls `handle` with "blur" or "focus". A phone may only hide the page when its owner turns to another app.
+export function onFocusChange(handle, signal) {
+  let last;
+  const changed = (type) => type !== last && handle((last = type));
+  for (const type of ["blur", "focus"]) addEventListener(type, () => changed(type), { signal });
+  document.addEventListener("visibilitychange", () => changed(document.hidden ? "blur" : "focus"), { signal });
+}

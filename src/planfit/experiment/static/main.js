@@ -1,6 +1,6 @@
 // Takes one participant from consent to completion, or on from where they were.
 
-import { box, element, filled } from "./dom.js";
+import { box, element, filled, onFocusChange } from "./dom.js";
 import { Outbox, request } from "./outbox.js";
 import { ask, choose, show } from "./screens.js";
 import { playTrial } from "./trial.js";
@@ -60,7 +60,7 @@ async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, re
     if (event.type === "end") [index, past, playing] = [index + 1, [], false];
   };
   // A trial in play makes these marks itself, with its clock.
-  for (const type of ["blur", "focus"]) addEventListener(type, () => playing || record({ type }));
+  onFocusChange((type) => playing || record({ type }));
   if (resumed && !playing) record({ type: "reload" });
 
   while (index < session.pages.length && !halted.signal.aborted) {

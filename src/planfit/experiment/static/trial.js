@@ -1,6 +1,6 @@
 // Plays one trial and times it. The served pages and the jsPsych plugins both use this.
 
-import { box, element, filled, paragraphs } from "./dom.js";
+import { box, element, filled, onFocusChange, paragraphs } from "./dom.js";
 import { Game } from "./game.js";
 import { mazeBoard } from "./maze.js";
 import { towerBoard } from "./tower.js";
@@ -55,9 +55,7 @@ class Trial {
     this.record(start ? { type: "reload", clock_ms: this.#clock(frame) } : { type: "start", date_ms: Date.now() });
     const { signal } = this.#listening;
     addEventListener("keydown", (event) => this.#key(event), { signal });
-    for (const type of ["blur", "focus"]) {
-      addEventListener(type, () => this.record({ type, clock_ms: this.#clock() }), { signal });
-    }
+    onFocusChange((type) => this.record({ type, clock_ms: this.#clock() }), signal);
     this.#settle();
   }
 
