@@ -183,6 +183,24 @@ def test_an_input_that_changes_nothing_joins_the_next_pause(visit, server, tmp_p
     assert steps["time_ms"].iloc[0] >= 200
 
 
+def test_a_person_who_leaves_at_once_leaves_their_last_moves(visit, server):
+    page = visit(server.url)
+    press(page, "I agree")
+    press(page, "Start")
+    wait_until(page, "isShown()")
+    # Without timers the page cannot send in its usual way.
+    page.evaluate("""() => {
+      window.setTimeout = () => {};
+      for (const key of "1213") dispatchEvent(new KeyboardEvent("keydown", { key }));
+    }""")
+    page.goto(f"{server.url}icon.svg")
+    for _ in range(300):
+        if done := planfit.experiment_status(server.folder)["trials_done"].iloc[-1]:
+            break
+        page.wait_for_timeout(100)
+    assert done == 1
+
+
 def test_giving_up_ends_a_trial_with_a_ball_in_the_hand(visit, tmp_path):
     with Server(write_experiment(tmp_path, TOWER.replace("[timing]", "[timing]\ngive_up_after_s = 0.2"))) as server:
         page = visit(server.url, "phone")

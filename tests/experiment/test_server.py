@@ -176,6 +176,14 @@ def test_an_abandoned_place_goes_to_the_next_newcomer(tmp_path):
     assert planfit.experiment_status(tmp_path)["condition"].tolist() == ["a", "a", "b"]
 
 
+def test_a_stopped_server_leaves_everything_in_the_one_file(tmp_path):
+    with Server(write_experiment(tmp_path)) as server:
+        Client(server).consent().send(tower_events("my last words"))
+        server.process.terminate()
+        server.process.wait(60)
+    assert b"my last words" in (tmp_path / "data.sqlite").read_bytes()
+
+
 def test_a_full_disk_acknowledges_nothing_and_the_next_write_works(tmp_path):
     with closing(sqlite3.connect(tmp_path / "full", isolation_level=None, check_same_thread=False)) as database:
         database.executescript("CREATE TABLE kept (value); PRAGMA max_page_count = 3")

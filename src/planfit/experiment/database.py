@@ -89,6 +89,10 @@ class GroupCommit:
             raise result
         return result
 
+    def checkpoint(self) -> None:
+        """Move the write-ahead log into the main file, so that the file alone holds everything."""
+        self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     async def _work(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting, []

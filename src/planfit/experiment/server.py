@@ -4,8 +4,8 @@ import gc
 import mimetypes
 import socket
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -31,7 +31,7 @@ def serve_experiment(
     with experiment_app(folder) as app, _listen(host, port) as listener:
         # No access log: the address that a participant opens holds their platform id.
         config = uvicorn.Config(
-            app, access_log=False, log_level="warning", server_header=False, timeout_keep_alive=75, lifespan="off",
+            app, access_log=False, log_level="warning", server_header=False, timeout_keep_alive=75,
             timeout_graceful_shutdown=5, ws="none",
         )  # fmt: skip
         gc.freeze()  # a collection over all that is loaded by now would stall every participant
@@ -52,7 +52,12 @@ def experiment_app(folder: PathLike) -> Iterator[FastAPI]:
 
 
 def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
-    app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        yield
+        commits.checkpoint()  # a supervisor's SIGTERM ends the process before the database is closed
+
+    app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None, lifespan=lifespan)
     # By token, not by address: a classroom, or everyone behind a proxy, shares one address.
     requests = FloodLimit(per_second=10, burst=60)
     # A newcomer has only an address to go by. This limit never touches anyone who has begun.

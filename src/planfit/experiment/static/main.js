@@ -33,6 +33,7 @@ async function run() {
 
   // Only another tab's writes raise this event. The tab that wrote last goes on.
   addEventListener("storage", (event) => event.key === key && halt(labels.other_tab));
+  addEventListener("pagehide", () => outbox.sendOnLeaving());
   addEventListener("beforeunload", (event) => !connection.hidden && outbox.events.length && event.preventDefault());
 
   let session = await outbox.resume();

@@ -2,7 +2,7 @@
 
 import { sleep } from "./dom.js";
 
-const BATCH = 50;
+const BATCH = 200;
 const GAP_MS = 200;
 const TIMEOUT_MS = 20000;
 
@@ -13,13 +13,16 @@ export class Refusal extends Error {
   }
 }
 
+function send(path, token, body, options) {
+  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  return fetch(`api/${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), ...options });
+}
+
 // Tries until the server answers. Every request is safe to send twice.
 export async function request(path, { token, body, onWait }) {
-  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
   for (let tries = 0; ; tries++) {
     try {
-      const options = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) };
-      const response = await fetch(`api/${path}`, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
+      const response = await send(path, token, body, { signal: AbortSignal.timeout(TIMEOUT_MS) });
       if ([401, 409, 413, 422].includes(response.status)) throw new Refusal(response.status);
       if (response.ok) {
         const answer = await response.json();
@@ -77,6 +80,12 @@ export class Outbox {
   async saved() {
     if (this.events.length) await new Promise((resolve) => (this.#emptied = resolve));
     return this.receipt;
+  }
+
+  // A request that outlives the page, for a person who may never come back. The events stay here too.
+  sendOnLeaving() {
+    if (this.#closed || !this.events.length) return;
+    send("events", this.token, { events: this.events.slice(0, BATCH) }, { keepalive: true }).catch(() => {});
   }
 
   close() {
