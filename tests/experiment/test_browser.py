@@ -48,6 +48,7 @@ def test_the_tower_experiment_from_consent_to_a_comparison(visit, cli, tmp_path)
             if trial in (0, 2):
                 press(page, "Continue")
             page.get_by_role("button", name="Start").wait_for()
+            page.evaluate("document.activeElement.blur()")  # as a stray tap does
             page.keyboard.press("Space")
             device = {2: "touch", 3: "mouse"}.get(trial, "keyboard")
             played.append(play(page, tower_route(*shown_tower(page)), device, 150 * (trial == 4)))

@@ -28,7 +28,7 @@ async function run() {
     // A new element, so that whatever was under way draws out of sight.
     const notice = element("main");
     document.querySelector("main").replaceWith(notice);
-    choose(notice, title, text, labels.continue).then(() => location.reload());
+    choose(notice, title, text, labels.resume).then(() => location.reload());
   }
 
   // Only another tab's writes raise this event. The tab that wrote last goes on.

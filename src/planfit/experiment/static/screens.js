@@ -10,7 +10,7 @@ export function show(display, title, text, ...more) {
   scrollTo(0, 0);
 }
 
-// Resolves with the number of the button that was pressed. A lone button takes the focus, for the space bar.
+// Resolves with the number of the button that was pressed. The space bar presses a lone one, wherever the focus is.
 export function choose(display, title, text, ...labels) {
   return new Promise((resolve) => {
     // The second half of a double click, or a held Enter, would skip a screen unread.
@@ -21,7 +21,13 @@ export function choose(display, title, text, ...labels) {
       }, label);
     const buttons = labels.map(button);
     show(display, title, text, box("buttons", ...buttons));
-    if (buttons.length === 1) buttons[0].focus({ preventScroll: true });
+    if (buttons.length > 1) return;
+    buttons[0].focus({ preventScroll: true });
+    document.onkeydown = (event) => {
+      if (event.key !== " " || event.repeat || !buttons[0].isConnected) return;
+      event.preventDefault();
+      resolve(0);
+    };
   });
 }
 
