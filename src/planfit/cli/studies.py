@@ -18,12 +18,13 @@ def import_(
     out: options.OutFolder,
     experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
     overwrite: options.Overwrite = False,
+    skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Turn data in a known format into a study."""
     from planfit.files import check_free
 
     check_free(out, overwrite, folder=True)
-    study = planfit.import_study(format, source, experiment)
+    study = planfit.import_study(format, source, experiment, skip_invalid)
     study.save(out, overwrite)
     print(f"{describe(study.summary())}\nWrote {out}")
 

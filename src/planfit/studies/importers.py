@@ -21,7 +21,7 @@ IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
 }
 
 
-def import_study(format: str, source: PathLike, experiment: int | None = None) -> Study:
+def import_study(format: str, source: PathLike, experiment: int | None = None, skip_invalid: bool = False) -> Study:
     """Read data in a known format, and check it as any study is checked. Keep it with `Study.save`."""
     if format not in IMPORTERS:
         raise PlanfitError(
@@ -30,4 +30,4 @@ def import_study(format: str, source: PathLike, experiment: int | None = None) -
     if experiment is not None and format != "kryven-mst":
         raise PlanfitError(f"{format} has only one experiment. Leave out --experiment.")
     options = {} if experiment is None else {"experiment": experiment}
-    return study_from_files(IMPORTERS[format](Path(source), **options), str(source))
+    return study_from_files(IMPORTERS[format](Path(source), **options), str(source), skip_invalid)

@@ -46,13 +46,13 @@ def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
     return _read_tasks(Path(folder), problem_files(Path(folder)), read_settings(Path(folder)), budget)
 
 
-def study_from_files(files: StudyFiles, source: str) -> Study:
+def study_from_files(files: StudyFiles, source: str, skip_invalid: bool = False) -> Study:
     problems = {name: Source(f"problems/{name}.pddl", text) for name, text in files.problems.items()}
     tasks = _task_set(
         files.settings.get("kind", PDDL), Source("domain.pddl", files.domain), problems, files.settings, DEFAULT_BUDGET
     )
     tasks.drawings = files.drawings
-    study = study_of(tasks, files.steps, files.trials, files.settings, file=source)
+    study = study_of(tasks, files.steps, files.trials, files.settings, file=source, skip_invalid=skip_invalid)
     study.set_aside = files.set_aside
     return study
 
