@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint jspsych
 
-demo: .venv/.has-test
+demo: .venv/.installed
 	$(BIN)/planfit demo
 
 test: .venv/.has-test
@@ -21,6 +21,10 @@ jspsych:
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
 
 # Installs planfit with the extra that the stamp is named after.
 .venv/.has-%: pyproject.toml | $(BIN)/python

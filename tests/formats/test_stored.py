@@ -1,14 +1,17 @@
-"""Studies and models that were saved in each format must open, and predict as they did, in every later release.
+"""Studies, models and experiment databases of each format must open, and give what they did, in every later release.
 
 Each archive holds simulated studies, models fitted to them, and the probabilities that those gave. Never remake one.
 """
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from lab import TOWER_MOVES
 
 import planfit
 
@@ -23,3 +26,12 @@ def test_stored_models_predict_as_they_did(archive, tmp_path):
         np.testing.assert_allclose(
             found, pd.read_csv(file.with_suffix(".csv"))["probability"], atol=1e-6, err_msg=file.name
         )
+
+
+@pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("*.sql")), ids=lambda path: path.stem)
+def test_stored_experiments_export_whole(dump, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "data.sqlite")) as database:
+        database.executescript(dump.read_text("utf-8"))
+    study = planfit.export_experiment(tmp_path, tmp_path / "study")
+    assert study.steps["action"].tolist() == [action for _, action in TOWER_MOVES]
+    assert pd.read_csv(tmp_path / "study/answers.csv")["answer"].tolist() == ["2", "By looking"]
