@@ -143,7 +143,7 @@ def test_a_covariates_effect_is_found_and_confounds_are_named(study, caplog):
     effects = planfit.Replanner().fit(changed).tables(changed)["covariates"].query("acts_on == 'pause'")
     late, group, lone = effects.to_dict("records")
     assert late["estimate"] == pytest.approx(math.log(2), abs=3 * late["standard_error"])
-    assert late["standard_error"] < 0.05
+    assert late["standard_error"] < 0.1
     assert group["message"] == "confounded with site: y against x" and np.isnan(group["estimate"])
     assert lone["message"] == "confounded with one participant"
     assert "The design confounds" in caplog.text

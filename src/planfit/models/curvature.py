@@ -71,8 +71,10 @@ class Curvature:
         effects = [many, few.reshape(-1, self._width)]
         return Estimate(weights, effects[self._many], effects[self._few], options / self._option_root)
 
-    def covariances(self) -> tuple[Array, list[Array], list[Array]]:
-        """Among the weights; among the effects of each person and of each task; and between those and the weights."""
+    def covariances(self) -> tuple[Array, list[Array], list[Array], list[Array]]:
+        """Among the weights; among the effects of each person and of each task; between those and the weights; and the
+        variance of each effect less the mean of its fellows, in which what they share with the intercept cancels.
+        """
         root = linalg.solve_triangular(self._factor, np.eye(len(self._factor)), lower=True).T
         few, weights = np.split(root, [-self._weight_count])
         back = self._inverse_blocks.transpose(0, 2, 1)
@@ -81,7 +83,11 @@ class Curvature:
             few.reshape(-1, self._width, len(root)),
         ]
         among = [part @ part.transpose(0, 2, 1) for part in roots]
-        among[0] += back @ self._inverse_blocks
+        own = back @ self._inverse_blocks
+        among[0] += own
+        centred = [((part - part.mean(axis=0)) ** 2).sum(axis=2) for part in roots]
+        centred[0] += np.einsum("gii->gi", own * (1 - 2 / len(own)) + own.mean(axis=0) / len(own))
         between = [part @ weights.T for part in roots]
         sides = (self._many, self._few)
-        return weights @ weights.T, [among[side] for side in sides], [between[side] for side in sides]
+        among, between, centred = ([parts[side] for side in sides] for parts in (among, between, centred))
+        return weights @ weights.T, among, between, centred

@@ -50,6 +50,7 @@ class PooledFit:
     weight_errors: Array
     effect_covariances: list[Array]
     """For each person, and for each task, the posterior covariance of their effects."""
+    centred_variances: list[Array]
     trial_information: Array
     """Summed over all trials."""
     log_likelihood: float
@@ -110,7 +111,7 @@ class Pooling:
         if exact:
             with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
                 curvature = Curvature(self._differences(estimate, at), precision, self._groups)
-        of_weights, of_effects, between = curvature.covariances()
+        of_weights, of_effects, between, centred = curvature.covariances()
         variances = np.diag(of_weights)
         if exact and len(estimate.people) >= _FEWEST_CLUSTERS:
             # Each person's pull on the weights. Their pull on their own effects is 0 at the mode.
@@ -119,7 +120,7 @@ class Pooling:
             )
             variances = np.maximum(variances, len(estimate.people) * (self._members[0] @ pulls).var(axis=0, ddof=1))
         return PooledFit(
-            estimate, spreads, np.sqrt(variances), of_effects, information.effects.sum(axis=0),
+            estimate, spreads, np.sqrt(variances), of_effects, centred, information.effects.sum(axis=0),
             at.log_likelihood, bool(converged), self._evaluations,
         )  # fmt: skip
 

@@ -69,6 +69,9 @@ def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...
         "people": {name: {"effects": e, "covariance": c, "trials": trials} for name, e, c, trials in records},
         "tasks": dict(zip(tasks, fit.estimate.tasks, strict=True)),
         "task_covariances": dict(zip(tasks, fit.effect_covariances[1], strict=True)),
+        "centred_variances": [
+            dict(zip(*pair, strict=True)) for pair in zip((people, tasks), fit.centred_variances, strict=True)
+        ],
         "keys": keys,
         "option_effects": fit.estimate.options,
         "information_per_decision": fit.trial_information / train.sum(),

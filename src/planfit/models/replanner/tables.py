@@ -36,20 +36,15 @@ def replanner_tables(learned: Learned, study: Study, cues_of: Callable[[Decision
     average = np.mean(
         [np.interp(_DEPTH_EFFECTS + e[0], _DEPTH_EFFECTS, row) for e, row in zip(task_effects, depths, strict=True)], 0
     )
-    users = [
-        {"participant": name, "trials": len(people[name]["trials"])}
-        | _profile(learned, people[name]["effects"], people[name]["covariance"], learned["spreads"][0], average)
-        for name in decisions.participant_names
-    ]
-    spread = learned["spreads"][1]
-    tasks = [
-        {"task": name} | _profile(learned, effects, learned["task_covariances"].get(name, spread), spread, curve)
-        for name, effects, curve in zip(decisions.task_names, task_effects, depths, strict=True)
-    ]
+    names, tasks = decisions.participant_names, decisions.task_names
+    covariances = [learned["task_covariances"].get(name, learned["spreads"][1]) for name in tasks]
+    of_people = [people[name]["effects"] for name in names], [people[name]["covariance"] for name in names]
+    users = _profiles(learned, 0, names, *of_people, [average] * len(names))
+    users.insert(1, "trials", [len(people[name]["trials"]) for name in names])
     weights = _weights(learned)
     return {
-        "user_profiles": pd.DataFrame(users),
-        "task_profiles": pd.DataFrame(tasks),
+        "user_profiles": users,
+        "task_profiles": _profiles(learned, 1, tasks, task_effects, covariances, list(depths)),
         "replanning": steps,
         "covariates": _covariates(learned, weights),
         "weights": weights,
@@ -73,17 +68,26 @@ def _first_plan_depths(learned: Learned, decisions: Decisions, cues_of: Callable
     return depths
 
 
-def _profile(learned: Learned, effects: Array, covariance: Array, spread: Array, depths: Array) -> dict[str, float]:
-    """Depth in steps; the others as factors on the average person's or task's value."""
-    profile: dict[str, float] = {}
-    for number, name in enumerate(PROFILE):
-        variance = covariance[number, number]
-        bounds = effects[number] + _Z * np.sqrt(variance) * np.array([0, -1, 1])
-        values = np.interp(bounds, _DEPTH_EFFECTS, depths) if name == "depth" else np.exp(bounds)
-        if variance > _UNINFORMED * spread[number, number] or (name in _OF_TIMES and not learned["timed"]):
-            values[:] = np.nan
-        profile |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
-    return profile
+def _profiles(
+    learned: Learned, side: int, names: list[str], effects: list[Array], covariances: list[Array], depths: list[Array]
+) -> pd.DataFrame:
+    """For people (side 0) or tasks (1): depth in steps, and the others as factors on the average of these members."""
+    variances = np.array([np.diag(covariance) for covariance in covariances])
+    fitted = learned.get("centred_variances", ({}, {}))[side]
+    centred = np.array([fitted.get(name, own) for name, own in zip(names, variances, strict=True)])
+    informed = variances <= _UNINFORMED * np.diag(learned["spreads"][side])
+    table = pd.DataFrame({("participant", "task")[side]: names})
+    for number, (name, effect) in enumerate(zip(PROFILE, np.transpose(effects), strict=True)):
+        if name == "depth":
+            bounds = effect[:, None] + _Z * np.outer(np.sqrt(variances[:, number]), (0, -1, 1))
+            values = np.array(
+                [np.interp(row, _DEPTH_EFFECTS, curve) for row, curve in zip(bounds, depths, strict=True)]
+            )
+        else:
+            values = np.exp((effect - effect.mean())[:, None] + _Z * np.outer(np.sqrt(centred[:, number]), (0, -1, 1)))
+        values[~informed[:, number] | (name in _OF_TIMES and not learned["timed"])] = np.nan
+        table[[name, f"{name}_low", f"{name}_high"]] = values
+    return table
 
 
 def _weights(learned: Learned) -> pd.DataFrame:
