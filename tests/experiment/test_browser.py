@@ -127,6 +127,7 @@ def test_a_reload_keeps_the_clock_running_and_a_maze_ends_at_twice_its_width(vis
     resumed = moves.query("reloaded == 1")
     assert resumed["action"].tolist() == ["(move left r2c2 r2c1)"]
     assert resumed["time_ms"].item() >= 2000
+    assert resumed["lost_focus"].item() == 0
     assert moves.query("action == '(move up r2c1 r1c1)'")["lost_focus"].item() == 1
     trials = pd.read_csv(tmp_path / "study/trials.csv")
     assert trials[["outcome", "final_pause_ms"]].to_numpy().tolist() == [["solved", 0], ["timed-out", 4000]]

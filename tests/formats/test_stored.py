@@ -35,3 +35,15 @@ def test_stored_experiments_export_whole(dump, tmp_path):
     study = planfit.export_experiment(tmp_path, tmp_path / "study")
     assert study.steps["action"].tolist() == [action for _, action in TOWER_MOVES]
     assert pd.read_csv(tmp_path / "study/answers.csv")["answer"].tolist() == ["2", "By looking"]
+
+
+def test_exporting_again_keeps_the_researchers_settings_and_a_backup_spares_a_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "data.sqlite")) as database:
+        database.executescript((Path(__file__).parent / "experiment-1.sql").read_text("utf-8"))
+    planfit.export_experiment(tmp_path, tmp_path / "study")
+    with (tmp_path / "study/study.toml").open("a") as file:
+        file.write('covariates = ["condition"]\n')
+    planfit.export_experiment(tmp_path, tmp_path / "study", overwrite=True)
+    assert list(planfit.load_study(tmp_path / "study").decisions.covariates) == ["condition"]
+    with pytest.raises(planfit.PlanfitError, match="never replaces"):
+        planfit.backup_experiment(tmp_path, tmp_path / "data.sqlite", overwrite=True)

@@ -100,7 +100,7 @@ def test_on_a_victims_cell_the_pause_is_hidden_whatever_is_chosen(tmp_path):
 
 def test_a_study_sets_its_own_pace_and_is_told_when_it_should(tmp_path, caplog):
     rescue_study(tmp_path / "tasks", MAZE.replace("20", "1"), "rr", "lll", time_ms=100).save(tmp_path / "study")
-    assert "Add step_time = 0.1 to study.toml" in caplog.text
+    assert "Add step_time = 0.1 and k = 20 to study.toml" in caplog.text
 
     def too_late_at_the_start():
         study = planfit.load_study(tmp_path / "study")

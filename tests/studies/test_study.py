@@ -124,6 +124,7 @@ def test_trials_csv_never_invalidates_a_study_and_can_hold_covariates(folder):
     path = folder(CLEAN)
     (path / "trials.csv").write_text("participant,trial,task,outcome,age\n007,1,t,gave-up,30\ngone,1,t,solved,41\n")
     study = planfit.load_study(path, covariates=["Age", "group"])
+    assert study.summary()["trials_without_steps"] == 1
     assert study.trials["outcome"].fillna("").tolist() == ["gave-up", "", ""]
     np.testing.assert_array_equal(study.decisions.covariates["age"], [30, 30, np.nan, np.nan])
     assert study.decisions.covariates["group"].tolist() == ["x", "x", "y", "y"]

@@ -52,6 +52,8 @@ def describe(summary: dict[str, Any]) -> str:
     )
     if summary["skipped_trials"]:
         text += "; {skipped_trials:,} invalid trials skipped"
+    if summary["trials_without_steps"]:
+        text += "; {trials_without_steps:,} more trials of trials.csv have no steps"
     if "decisions" in summary:
         text += "\n{decisions:,} decisions, besides {forced_legs:,} legs without a choice"
         text += " and {unfinished_legs:,} left unfinished"

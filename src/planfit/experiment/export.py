@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from planfit.experiment.records import participants_table, utc
 from planfit.experiment.store import participant_name
 from planfit.files import PathLike, check_free, staged
 from planfit.progress import note
+from planfit.studies.folder import read_settings
 from planfit.studies.loading import study_from_files
 from planfit.studies.recordings import Recording, TaskText, recorded_study
 from planfit.studies.study import Study
@@ -40,7 +42,10 @@ def export_experiment(
         note(f"Left out {left_out:,} practice trial(s); --practice keeps them.")
     if unfinished := int((~participants["finished"]).sum()):
         note(f"{unfinished:,} participant(s) have not finished. Their trials so far are in; see participants.csv.")
-    files = recorded_study(recordings, {"title": title[0], "source": "Collected with planfit experiment"})
+    # Exporting again is routine, so what the researcher has added to study.toml stays.
+    added = read_settings(Path(out)) if Path(out).is_dir() else {}
+    own = {"title": title[0], "source": "Collected with planfit experiment", "simulated": False}
+    files = recorded_study(recordings, {key: added[key] for key in added if key != "kind"} | own)
     study = study_from_files(files, f"The data of {folder}")
     with staged(out, overwrite, folder=True) as draft:
         files.save(draft)

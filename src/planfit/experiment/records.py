@@ -4,11 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.experiment.database import opened
+from planfit.experiment.database import DATABASE_FILE, opened
 from planfit.experiment.store import participant_name
 from planfit.files import PathLike, staged
 from planfit.progress import note
@@ -67,6 +68,10 @@ def delete_participant(folder: PathLike, participant: str) -> list[str]:
 
 def backup_experiment(folder: PathLike, out: PathLike, overwrite: bool = False) -> None:
     """Write one consistent copy of the database. It holds the platform ids."""
+    if Path(out).name == DATABASE_FILE and Path(out).exists():
+        raise PlanfitError(
+            f"{out} may be an experiment's database, which a backup never replaces. Choose another name."
+        )
     with opened(folder) as connection, staged(out, overwrite) as draft:
         draft.touch(mode=0o600)
         with closing(sqlite3.connect(draft)) as copy:

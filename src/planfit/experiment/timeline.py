@@ -18,7 +18,8 @@ def timeline(settings: Settings, slot: int) -> tuple[str, list[dict[str, Any]]]:
     condition, instruction = list(settings.conditions.items())[group]
     pages: list[dict[str, Any]] = []
     for index, page in enumerate(settings.pages):
-        shown = {"type": page.type, "title": page.title, "text": page.text.replace("{condition}", instruction)}
+        title, text = (part.replace("{condition}", instruction) for part in (page.title, page.text))
+        shown = {"type": page.type, "title": title, "text": text}
         if page.type != "trials":
             pages.append(shown | {"questions": [question.model_dump() for question in page.questions]})
             continue

@@ -110,11 +110,21 @@ class Study:
             "participants": len(self.decisions.participant_names),
             "tasks": len(self.decisions.task_names),
             "trials": len(self.trials),
+            "trials_without_steps": self._trials_without_steps(),
             "solved_trials": int(self.trials["solved"].sum()),
             "steps": len(self.steps),
             "steps_without_time": int(self.steps["time_ms"].isna().sum()),
             "skipped_trials": self.skipped_trials,
         }
+
+    def _trials_without_steps(self) -> int:
+        """How many trials are in trials.csv alone, such as those given up before the first action."""
+        if self._logged_trials is None:
+            return 0
+        logged = self._logged_trials
+        keys = set(zip(map(str, logged["participant"]), read_numbers(logged, "trial", "trials.csv")[0], strict=True))
+        played = set(zip(self.trials["participant"], self.trials["trial"], strict=True))
+        return max(len(keys - played) - self.skipped_trials, 0)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         problems = {name: source.text for name, source in self.tasks.problems.items()}

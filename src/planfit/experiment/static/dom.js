@@ -24,7 +24,11 @@ export function onPress(target, handle) {
 // Calls `handle` with "blur" or "focus". A phone may only hide the page when its owner turns to another app.
 export function onFocusChange(handle, signal) {
   let last;
-  const changed = (type) => type !== last && handle((last = type));
+  // A reload hides the page too, but has a mark of its own. Any later input shows that the person stayed.
+  let leaving = false;
+  addEventListener("beforeunload", () => (leaving = true), { signal });
+  for (const type of ["keydown", "pointerdown", "pageshow"]) addEventListener(type, () => (leaving = false), { signal });
+  const changed = (type) => !leaving && type !== last && handle((last = type));
   for (const type of ["blur", "focus"]) addEventListener(type, () => changed(type), { signal });
   document.addEventListener("visibilitychange", () => changed(document.hidden ? "blur" : "focus"), { signal });
 }

@@ -20,7 +20,7 @@ async function run() {
   const given = experiment.url_parameters.map((name) => [name, (query.get(name) ?? "").slice(0, 200)]);
   // With the platform id in the key, people can take turns at one browser.
   const key = `planfit:${experiment.id}:${given[0]?.[1] ?? ""}`;
-  const outbox = new Outbox(key, { onWait, onRefusal: () => halt(labels.refused) });
+  const outbox = new Outbox(key, { onWait, onRefusal: (error) => halt(error?.status === 401 ? labels.erased : labels.refused) });
 
   function halt(text) {
     outbox.close();

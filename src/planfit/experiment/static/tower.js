@@ -4,7 +4,9 @@ import { box, element, filled, onPress } from "./dom.js";
 import { looksOf } from "./game.js";
 
 // Each ball has a letter and a shape too, so that nobody needs to tell colours apart.
-const COLOURS = { red: "#c8321e", green: "#0a7d4f", blue: "#1d5fbf" };
+const COLOURS = {
+  red: "#c8321e", green: "#0a7d4f", blue: "#1d5fbf", yellow: "#b89400", orange: "#d1620a", purple: "#7a3fa0", black: "#222",
+};
 const OTHER_COLOURS = ["#7a3fa0", "#9a5b00", "#00707f", "#a82a70", "#4d4d4d"];
 const SHAPES = ["circle", "square", "hexagon"];
 

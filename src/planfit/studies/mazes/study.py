@@ -118,12 +118,17 @@ class MazeStudy(Study):
         self.left_out["unfinished_legs"] += first is not None
 
     def _check_pace(self) -> None:
-        times = self.steps["time_ms"][self.steps["action"].str.startswith("(move ")].dropna()
-        assumed = self.tasks.rules.step_time
-        if self.tasks.kind == RESCUE and len(times) and not 2 / 3 < times.median() / 1000 / assumed < 3 / 2:
+        rules, times, actions = self.tasks.rules, self.steps["time_ms"] / 1000, self.steps["action"]
+        assumed = rules.step_time, rules.k * rules.step_time
+        seen = [times[actions.str.startswith(f"({verb} ")].dropna() for verb in ("move", "rescue")]
+        move, rescue = (part.median() if len(part) else usual for part, usual in zip(seen, assumed, strict=True))
+        close = 2 / 3 < move / assumed[0] < 3 / 2 and abs(rescue - assumed[1]) <= max(assumed[1] / 3, assumed[0])
+        if self.tasks.kind == RESCUE and not close:
+            step = max(round(move, 2), 0.05)
             note(
-                f"The median move takes {times.median():g} ms, but models plan with steps of {1000 * assumed:g} ms. "
-                f"Add step_time = {times.median() / 1000:.2g} to study.toml, or check that times are in milliseconds."
+                f"The median move takes {move:.2g} s and the median rescue {rescue:.2g} s, but the models plan with "
+                f"{assumed[0]:g} s and {assumed[1]:g} s. Add step_time = {step:g} and k = {round(rescue / step)} to "
+                "study.toml, or check that times are in milliseconds."
             )
 
     def summary(self) -> dict[str, Any]:
