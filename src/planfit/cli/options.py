@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from planfit.errors import PlanfitError
-from planfit.search.limits import DEFAULT_LIMITS
+from planfit.search import limits
 
-MAX_STATES = DEFAULT_LIMITS.max_states
-MAX_MEMORY = DEFAULT_LIMITS.max_memory_mb
-TIMEOUT = 60.0
+MAX_STATES = limits.DEFAULT_LIMITS.max_states
+MAX_MEMORY = limits.DEFAULT_LIMITS.max_memory_mb
+TIMEOUT = limits.TIMEOUT
 
 _SEARCH = "Search"
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from planfit.arrays import Array, is_best, normalised
+from planfit.arrays import Array, is_best, normalised, starts_of
 from planfit.errors import PlanfitError
 from planfit.models.pauses import draw_pauses, pause_quantiles
 from planfit.models.rollout import MAX_STEPS, Design, Move, Player, roll_out, sample_options
@@ -17,6 +17,9 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL, TaskSet
+
+Z_90 = 1.6449
+"""Standard errors on each side of a central 90% interval."""
 
 
 class Forecast(NamedTuple):
@@ -127,7 +130,7 @@ class Model:
         """Predict whole trials by taking the likeliest action again and again. The seed breaks ties."""
 
         def likeliest(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
-            starts = np.append(0, np.cumsum(decisions.option_count[last]))
+            starts = starts_of(decisions.option_count[last])
             best = normalised(1.0 * is_best(self.probabilities(decisions, last), starts), starts)
             return Move(sample_options(best, decisions.option_count[last], rng), decisions.time_ms[last])
 
@@ -152,7 +155,7 @@ class Model:
             theirs, mine = (spell(source.parse()[1]) for source in (tasks.domain, Source("", self.learned["domain"])))
             if theirs != mine:
                 raise PlanfitError(f"The model was fitted in {mine}, but these tasks are in {theirs}. Fit it to them.")
-        if tasks and tasks.kind != self.learned.get("kind", tasks.kind):
+        if tasks and tasks.kind != self.learned["kind"]:
             raise PlanfitError(f"The model was fitted to a study of the kind {self.learned['kind']}, not {tasks.kind}.")
 
     def _fit(self, decisions: Decisions, train: Array) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from planfit.arrays import Array
+from planfit.arrays import Array, starts_of
 
 
 class Estimate(NamedTuple):
@@ -46,7 +46,7 @@ class Curvature:
         weights = information.weights + np.diag(precision.weights)
         dense = np.block([[linalg.block_diag(*blocks[few]), mixed], [mixed.T, weights]])
         order = np.argsort(groups[many], kind="stable")
-        pointer = np.append(0, np.cumsum(np.bincount(groups[many])))
+        pointer = starts_of(np.bincount(groups[many]))
         crossed = sparse.bsr_array((information.effects[order], groups[few][order], pointer)).toarray()
         cross = np.concatenate((crossed.reshape(len(blocks[many]), width, -1), information.mixed[many]), axis=2)
         self._inverse_blocks = np.linalg.inv(np.linalg.cholesky(blocks[many]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planfit.arrays import Array, spread
+from planfit.arrays import Array, spread, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.models.base import Model
 from planfit.plugins import load_object
@@ -66,6 +66,6 @@ def _share_tied(decisions: Decisions, train: Array) -> float:
     visits = np.bincount(decisions.position[choices])
     visited = np.flatnonzero(visits)
     options, counts = positions.options(visited)
-    q_values, first = positions.q_values(_PROBE, visited)[options], np.cumsum(counts) - counts
+    q_values, first = positions.q_values(_PROBE, visited)[options], starts_of(counts)[:-1]
     tied = (np.maximum.reduceat(q_values, first) == np.minimum.reduceat(q_values, first)).all(axis=1)
     return float(np.average(tied, weights=visits[visited]))

@@ -37,7 +37,7 @@ class LivePredictor:
     def __init__(self, model: Model | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self.model.check_fitted()
-        if self.model.learned.get("kind", PDDL) != PDDL:
+        if self.model.learned["kind"] != PDDL:
             raise PlanfitError("Live prediction is of single actions, but this model was fitted to the legs of mazes.")
         self._budget = budget
         self._task_sets: dict[tuple[str, str], TaskSet] = {}

@@ -10,6 +10,7 @@ from planfit.pddl.task import Task
 from planfit.planners.interface import Planner
 from planfit.planners.registry import best_optimal_planner, get_planner
 from planfit.progress import note
+from planfit.search.limits import TIMEOUT
 from planfit.search.positions import Positions
 from planfit.search.space import StateSpace
 
@@ -19,7 +20,7 @@ PYPERPLAN_STATES = 20_000
 
 
 class Oracle:
-    def __init__(self, positions: Positions, timeout: float = 60.0, workers: int = 1) -> None:
+    def __init__(self, positions: Positions, timeout: float = TIMEOUT, workers: int = 1) -> None:
         self.positions = positions
         self._timeout = timeout
         self._workers = workers

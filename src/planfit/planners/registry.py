@@ -10,9 +10,7 @@ from planfit.planners.external import ExternalPlanner
 from planfit.planners.interface import Planner, Solution
 from planfit.planners.pool import installed_engines
 from planfit.search.atlas import Atlas
-from planfit.search.limits import DEFAULT_LIMITS, Limits
-
-TIMEOUT = 60.0
+from planfit.search.limits import DEFAULT_LIMITS, TIMEOUT, Limits
 
 
 class PlannerInfo(NamedTuple):

@@ -23,3 +23,5 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+TIMEOUT = 60.0
+"""The seconds that an off-the-shelf planner gets for one plan."""

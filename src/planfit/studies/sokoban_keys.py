@@ -17,15 +17,11 @@ import pandas as pd
 
 from planfit.errors import PlanfitError
 from planfit.files import read_text
-from planfit.pddl.ground import ground_tasks
-from planfit.pddl.syntax import Source
-from planfit.pddl.task import Task
 from planfit.progress import note
 from planfit.puzzles.sokoban import DIRECTIONS, Level, direction_of, parse_level, sokoban_domain, sokoban_problems
-from planfit.search.packing import Packing
-from planfit.search.space import StateSpace
 from planfit.studies.folder import StudyFiles
 from planfit.studies.tables import read_table
+from planfit.studies.taskset import Play, TaskSet
 
 _SIGN_OF_CODE = {8: "#", 4: " ", 3: " ", 1: "$", 2: "*", 7: ".", 5: "@", 6: "+"}
 _OUTCOME_OF_KEY = {"reset": "restarted", "give_up": "gave-up"}
@@ -45,7 +41,7 @@ class _Key(NamedTuple):
 
 @dataclass
 class _Trial:
-    state: int
+    play: Play
     clock: float
     """When the board last changed."""
     steps: list[tuple[str, float]] = field(default_factory=list)
@@ -56,10 +52,8 @@ class _Trial:
 class _Game:
     """One level, played by the rules of its grounded task."""
 
-    def __init__(self, task: Task) -> None:
-        self._goal = task.goal
-        self._space = StateSpace(Packing(task.grounding))
-        self._start = self._space.add(task.initial)
+    def __init__(self, tasks: TaskSet, level: str) -> None:
+        self._tasks, self._level = tasks, level
 
     def replay(self, keys: list[_Key]) -> list[_Trial]:
         """One person's attempts at this level."""
@@ -76,7 +70,7 @@ class _Game:
 
     def _press(self, key: _Key, trials: list[_Trial]) -> str:
         if key.key == "space" and (not trials or trials[-1].outcome == "restarted"):
-            trials.append(_Trial(self._start, key.t_ms))
+            trials.append(_Trial(self._tasks.play(self._level), key.t_ms))
             return "show"
         if key.key == "space" or not trials or trials[-1].outcome:
             return "ignored"
@@ -84,11 +78,12 @@ class _Game:
         if key.key in _OUTCOME_OF_KEY:
             trial.outcome, trial.final_pause_ms = _OUTCOME_OF_KEY[key.key], key.t_ms - trial.clock
             return key.key
-        for action, state in self._space.successors(trial.state).items():
+        for action in trial.play.options:
             if direction_of(action) == key.key:
                 trial.steps.append((action, key.t_ms - trial.clock))
-                trial.state, trial.clock = state, key.t_ms
-                if not self._space.packing.unmet(self._space.states[state : state + 1], self._goal)[0]:
+                trial.play.act(action)
+                trial.clock = key.t_ms
+                if trial.play.solved:
                     trial.outcome = "solved"
                 return "push" if action.startswith("(push ") else "walk"
         return "blocked"
@@ -96,8 +91,8 @@ class _Game:
 
 def read_sokoban_keys(source: Path) -> StudyFiles:
     domain, problems = sokoban_domain(), sokoban_problems(_read_maps(source / "levels.json"))
-    tasks = ground_tasks(Source("sokoban", domain), {name: Source(name, text) for name, text in problems.items()})
-    games = {name: _Game(task) for name, task in tasks.items()}
+    tasks = TaskSet.from_texts(domain, problems)
+    games = {name: _Game(tasks, name) for name in problems}
     keys = sorted(_read_keys(source / "keys.csv", set(games)))
     steps, trials = [], []
     played: Counter[str] = Counter()

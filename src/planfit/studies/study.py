@@ -23,7 +23,7 @@ _NOT_COVARIATES = {"participant", "task", "action", "time_ms", "outcome", "final
 
 
 class Study:
-    """`steps` has one row per decision, sorted by participant, trial and step. Masks such as `train` follow it."""
+    """`steps` has one row per action, sorted by participant, trial and step. Masks such as `train` follow `choices`."""
 
     def __init__(
         self,

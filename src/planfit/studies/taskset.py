@@ -10,7 +10,7 @@ from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import ground_name
 from planfit.planners.oracle import Oracle
-from planfit.search.limits import DEFAULT_LIMITS, Limits
+from planfit.search.limits import DEFAULT_LIMITS, TIMEOUT, Limits
 from planfit.search.positions import Positions
 
 
@@ -19,7 +19,7 @@ class Budget:
     """What the searches of a study may spend."""
 
     limits: Limits = DEFAULT_LIMITS
-    timeout: float = 60.0
+    timeout: float = TIMEOUT
     """Seconds for one plan from an off-the-shelf planner."""
     workers: int = 1
 

@@ -14,8 +14,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from planfit.arrays import Array, lookup_each, softmax
-from planfit.models.base import rows_by_name
+from planfit.arrays import Array, lookup_each, softmax, starts_of
+from planfit.models.base import Z_90, rows_by_name
 from planfit.models.covariates import choose_terms, term_values
 from planfit.models.mazes.base import MazeModel, frequency_tables
 from planfit.models.mazes.features import FEATURES, PERSONAL, option_features, option_keys
@@ -29,7 +29,6 @@ from planfit.studies.study import Study
 _CONTEXTS = ("pause", "no hesitation", "first leg")
 _LAPSE_LOG_ODDS = -4.0
 _PAUSES_TO_TRUST = 3
-_Z = 1.6449
 
 
 class _Inputs(NamedTuple):
@@ -78,7 +77,7 @@ class Navigator(MazeModel):
             np.column_stack(lookup_each(known, keys.T)),
         )
         counts = decisions.option_count[train]
-        starts, owner = np.append(0, counts.cumsum()), np.arange(len(counts)).repeat(counts)
+        starts, owner = starts_of(counts), np.arange(len(counts)).repeat(counts)
         chosen = starts[:-1] + decisions.choice[train]
 
         def evaluate(at: Estimate) -> Evaluation:
@@ -153,7 +152,7 @@ class Navigator(MazeModel):
             known = np.where(
                 profiles["participant"].isin(learned["users"]) & (error**2 < 0.95 * spread), effect, np.nan
             )
-            profiles[[column, f"{column}_low", f"{column}_high"]] = known[:, None] + _Z * np.outer(error, (0, -1, 1))
+            profiles[[column, f"{column}_low", f"{column}_high"]] = known[:, None] + Z_90 * np.outer(error, (0, -1, 1))
         contexts = [*_CONTEXTS, *(term["label"] for term in learned["terms"])]
         labels = [*FEATURES, *(f"{name} x {context}" for context in contexts for name in FEATURES[:PERSONAL])]
         estimate, error = learned["weights"], learned["weight_errors"]
@@ -163,7 +162,7 @@ class Navigator(MazeModel):
         average = self._with({"users": {}})._probabilities(study.decisions)
         return {
             "user_profiles": profiles,
-            "weights": weights.assign(low=estimate - _Z * error, high=estimate + _Z * error),
+            "weights": weights.assign(low=estimate - Z_90 * error, high=estimate + Z_90 * error),
             "fit": pd.DataFrame([{"converged": learned["converged"]}]),
         } | frequency_tables(study, average, self.seed)
 

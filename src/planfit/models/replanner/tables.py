@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.models.base import Z_90
 from planfit.models.cues import Cues
 from planfit.models.replanner import inputs, kernels, learning
 from planfit.models.replanner.inputs import Learned
@@ -14,7 +15,6 @@ from planfit.models.replanner.structure import PROFILE
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
-_Z = 1.6449
 _UNINFORMED = 0.9
 """An effect is not identified where its posterior keeps this share of the population's variance."""
 _DEPTH_EFFECTS = np.linspace(-6, 6, 121)
@@ -79,12 +79,14 @@ def _profiles(
     table = pd.DataFrame({("participant", "task")[side]: names})
     for number, (name, effect) in enumerate(zip(PROFILE, np.transpose(effects), strict=True)):
         if name == "depth":
-            bounds = effect[:, None] + _Z * np.outer(np.sqrt(variances[:, number]), (0, -1, 1))
+            bounds = effect[:, None] + Z_90 * np.outer(np.sqrt(variances[:, number]), (0, -1, 1))
             values = np.array(
                 [np.interp(row, _DEPTH_EFFECTS, curve) for row, curve in zip(bounds, depths, strict=True)]
             )
         else:
-            values = np.exp((effect - effect.mean())[:, None] + _Z * np.outer(np.sqrt(centred[:, number]), (0, -1, 1)))
+            values = np.exp(
+                (effect - effect.mean())[:, None] + Z_90 * np.outer(np.sqrt(centred[:, number]), (0, -1, 1))
+            )
         values[~informed[:, number] | (name in _OF_TIMES and not learned["timed"])] = np.nan
         table[[name, f"{name}_low", f"{name}_high"]] = values
     return table
@@ -93,7 +95,9 @@ def _profiles(
 def _weights(learned: Learned) -> pd.DataFrame:
     table = pd.DataFrame(inputs.structure_of(learned).names, columns=["acts_on", "cue"])
     estimate, error = learned["weights"], learned["weight_errors"]
-    return table.assign(estimate=estimate, standard_error=error, low=estimate - _Z * error, high=estimate + _Z * error)
+    return table.assign(
+        estimate=estimate, standard_error=error, low=estimate - Z_90 * error, high=estimate + Z_90 * error
+    )
 
 
 def _covariates(learned: Learned, weights: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from planfit.arrays import Array, grown, ranges
+from planfit.arrays import Array, grown, ranges, starts_of
 from planfit.errors import PlanfitError
 from planfit.pddl.syntax import Source
 from planfit.progress import track
@@ -83,4 +83,4 @@ class MazeSet(TaskSet):
                 known[number] = compute(self.junctions[number])
         parts = [known[number] for number in distinct.tolist()]
         counts = np.array([len(part) for part in parts])
-        return np.concatenate(parts), ranges((counts.cumsum() - counts)[inverse], counts[inverse]), counts[inverse]
+        return np.concatenate(parts), ranges(starts_of(counts)[inverse], counts[inverse]), counts[inverse]
