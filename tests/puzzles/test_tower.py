@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import planfit
+from planfit.pddl.syntax import Source
 from planfit.puzzles.berg import BOARDS, TOWER
+from planfit.puzzles.tower import tower_task
 
 
 def test_the_berg_tasks_equal_the_published_table(public_data, root):
@@ -71,3 +73,22 @@ def test_a_board_reads_back_from_its_state():
 def test_bad_boards_are_refused(start, goal, message):
     with pytest.raises(planfit.PlanfitError, match=message):
         TOWER.problem("t", planfit.read_board(start), planfit.read_board(goal))
+
+
+def test_whole_moves_take_half_the_steps_of_picking_up_and_putting_down():
+    whole, tasks = planfit.Tower(whole_moves=True), dict(list(planfit.berg_tasks().items())[::10])
+    both = [planfit.TaskSet.from_texts(tower.domain(), tower.problems(tasks)) for tower in (whole, TOWER)]
+    for name in tasks:
+        moves, clicks = (planfit.inspect(each.positions.tasks[name]) for each in both)
+        assert (moves.states, moves.transitions, 2 * moves.optimal_cost) == (36, 108, clicks.optimal_cost)
+    assert [whole.pegs_of(action) for action in both[0].play("21-11").options] == [(0, 1), (0, 2)]
+
+
+@pytest.mark.parametrize("whole_moves", [False, True])
+@pytest.mark.parametrize(
+    ("heights", "start", "goal"), [((3, 2, 1), "a b||c", "c|b a|"), ((2, 1, 12, 2), "a|||b", "||b a|")]
+)
+def test_a_problem_gives_back_its_tower_and_boards(heights, start, goal, whole_moves):
+    tower, boards = planfit.Tower(heights, whole_moves), [planfit.read_board(text) for text in (start, goal)]
+    assert tower_task(Source("t", tower.problem("t", *boards))) == (tower, *boards)
+    assert tower_task(Source("t", "(define (problem p) (:domain tower) (:init (on a b)) (:goal (on b a)))")) is None

@@ -7,7 +7,19 @@ import sys
 import typer
 
 from planfit import progress
-from planfit.cli import experiment, generating, modelling, planning, rescue, simulating, studies, tasks
+from planfit.cli import (
+    experiment,
+    generating,
+    importing,
+    modelling,
+    planning,
+    reporting,
+    rescue,
+    scoring,
+    simulating,
+    studies,
+    tasks,
+)
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
 
@@ -19,18 +31,12 @@ def planfit() -> None:
     """Fit and compare models of how people plan."""
 
 
+for module in (tasks, planning, importing, studies, scoring, modelling, reporting, simulating):
+    app.add_typer(module.app)
 generating.app.command("rescue")(rescue.generate)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")
 app.add_typer(experiment.app, name="experiment", rich_help_panel="Studies")
-for panel, commands in {
-    "Tasks": [tasks.inspect, planning.solve, planning.planners],
-    "Studies": [studies.import_, studies.check],
-    "Models": [modelling.compare, modelling.fit, modelling.predict],
-    "Simulation": [simulating.demo, simulating.simulate, simulating.recover],
-}.items():
-    for command in commands:
-        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)  # type: ignore[type-var]
 
 
 class _Notes(logging.Handler):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
@@ -12,7 +12,10 @@ from planfit.cli.studies import describe, load
 
 ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 
+app = Typer()
 
+
+@app.command(rich_help_panel="Models")
 def compare(
     study: options.StudyFolder,
     models: Annotated[str | None, Option(help="Model names, with commas between.", show_default="all")] = None,
@@ -80,6 +83,7 @@ def print_comparison(comparison: "planfit.Comparison") -> None:
     )
 
 
+@app.command(rich_help_panel="Models")
 def fit(
     study: options.StudyFolder,
     model: Annotated[str, Option(help="The model's name.")],
@@ -122,6 +126,7 @@ def fit(
     print(f"{describe(loaded.summary())}\nFitted {made.name} and wrote {out}")
 
 
+@app.command(rich_help_panel="Models")
 def predict(
     model: ModelFile,
     study: options.StudyFolder,

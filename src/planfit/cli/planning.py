@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from planfit.cli import options
 from planfit.cli.output import print_json, print_table
 from planfit.search.limits import Limits
 
+app = Typer()
 
+
+@app.command(rich_help_panel="Tasks")
 def solve(
     domain: options.DomainFile,
     problem: options.ProblemFile,
@@ -32,6 +35,7 @@ def solve(
         print(*found.plan, f"; cost {found.cost:,}, {quality}", sep="\n")
 
 
+@app.command(rich_help_panel="Tasks")
 def planners(json: options.Json = False) -> None:
     """List the planners, which are installed, and what each guarantees."""
     from planfit.planners.engines import INSTALL

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.modelling import ModelFile, print_comparison
+from planfit.cli.modelling import ModelFile
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
@@ -16,14 +16,10 @@ Source = Annotated[Path, Argument(help="A study, or a folder with only domain.pd
 MaxSteps = Annotated[int, Option(min=1, max=10_000, help="A simulated trial stops after this many steps.")]
 
 
-def demo(
-    participants: Annotated[int, Option(min=2, help="How many people to simulate.")] = 40, seed: options.Seed = 0
-) -> None:
-    """Simulate a cohort on the 117 Berg tasks, and compare all models on it."""
-    print_comparison(planfit.run_demo(participants, seed))
-    print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
+app = Typer()
 
 
+@app.command(rich_help_panel="Simulation")
 def simulate(
     model: ModelFile,
     source: Source,
@@ -57,6 +53,7 @@ def simulate(
     print(f"{describe(study.summary())}\nWrote {out}")
 
 
+@app.command(rich_help_panel="Simulation")
 def recover(
     source: Source,
     models: Annotated[str, Option(help="Models that simulate.", show_default="a few, by the kind of study")] = "",

@@ -2,33 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+from typer import Typer
 
 import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json
 from planfit.errors import PlanfitError
 
-
-def import_(
-    format: Annotated[str, Argument(help="zhang2023, sokoban-keys, kryven-mst or jspsych.")],
-    source: Annotated[Path, Argument(help="The folder that holds the data; for jspsych, one file will do.")],
-    out: options.OutFolder,
-    experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
-    overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
-) -> None:
-    """Turn data in a known format into a study."""
-    from planfit.files import check_free
-
-    check_free(out, overwrite, folder=True)
-    study = planfit.import_study(format, source, experiment, skip_invalid)
-    study.save(out, overwrite)
-    print(f"{describe(study.summary())}\nWrote {out}")
+app = Typer()
 
 
+@app.command(rich_help_panel="Studies")
 def check(study: options.StudyFolder, skip_invalid: options.SkipInvalid = False, json: options.Json = False) -> None:
     """Read every problem of a study, replay its log, and list every bad row."""
     from planfit.studies.replay import InvalidStepsError

@@ -1,10 +1,15 @@
 """Commands on one PDDL task."""
 
+from typer import Typer
+
 from planfit.cli import options
 from planfit.cli.output import print_json
 from planfit.search.limits import Limits
 
+app = Typer()
 
+
+@app.command(rich_help_panel="Tasks")
 def inspect(
     domain: options.DomainFile,
     problem: options.ProblemFile,

@@ -8,21 +8,32 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, permutations, product
 from typing import Any
 
 from planfit.errors import PlanfitError
+from planfit.pddl.syntax import Source, head, spell, walk
 from planfit.pddl.write import domain_text, problem_text
 
 Board = tuple[tuple[str, ...], ...]
 
-_COMMENT = """The Tower of London. A ball is picked up from the top of a peg and put down on any peg with room.
-(next ?place) marks the lowest empty place of each peg, or the peg's tip when it is full."""
+_NEXT = "(next ?place) marks the lowest empty place of each peg, or the peg's tip when it is full."
+_PLACES = {"at": "ball place", "below": "place above", "next": "place"}
+# Each of these is looked up by `whole_moves`.
+_DOMAIN = {False: "tower", True: "tower-moves"}
+_ARGUMENTS = {False: _PLACES | {"holding": "ball", "hand-empty": ""}, True: _PLACES | {"other-peg": "from to"}}
+_COMMENT = {
+    False: "The Tower of London. A ball is picked up from the top of a peg and put down on any peg with room.",
+    True: "The Tower of London in whole moves. A ball goes from the top of a peg to another with room.",
+}
+_WORDS = ("object", "ball", "place", *_ARGUMENTS[False], *_ARGUMENTS[True])
 
 
 @dataclass(frozen=True)
 class Tower:
     heights: tuple[int, ...] = (3, 2, 1)
+    whole_moves: bool = False
+    """One action moves a ball from peg to peg, for logs that time only that. Otherwise a move is two actions."""
 
     def __post_init__(self) -> None:
         if not self.heights or not all(1 <= height <= 50 for height in self.heights):
@@ -38,10 +49,18 @@ class Tower:
         name = self.pegs[peg]
         return [*(f"{name}{level}" for level in range(1, self.heights[peg] + 1)), f"{name.rstrip('-')}-tip"]
 
+    @property
+    def steps_per_move(self) -> int:
+        return 1 if self.whole_moves else 2
+
     def peg_of(self, action: str) -> int:
-        """The peg, counted from 0, that a ground action touches."""
-        place = action.split()[2]
-        return next(peg for peg in range(len(self.heights)) if place in self.places(peg))
+        """The peg, counted from 0, that a ground action touches first."""
+        return self.pegs_of(action)[0]
+
+    def pegs_of(self, action: str) -> tuple[int, ...]:
+        """The peg that a pick-up or put-down touches, or the two pegs of a whole move."""
+        places = action.split()[2 : 4 if self.whole_moves else 3]
+        return tuple(peg for place in places for peg in range(len(self.heights)) if place in self.places(peg))
 
     def board(self, atoms: frozenset[str]) -> Board:
         """The board of a state. A ball in the hand is not on it."""
@@ -50,28 +69,33 @@ class Tower:
         return tuple(tuple(ball_at[place] for place in self.places(peg) if place in ball_at) for peg in pegs)
 
     def domain(self) -> str:
-        arguments = {"at": "ball place", "below": "place above", "next": "place", "holding": "ball"}
-        return domain_text(_rules(), _COMMENT, arguments=arguments)
+        whole = self.whole_moves
+        return domain_text(_rules(whole), f"{_COMMENT[whole]}\n{_NEXT}", arguments=_ARGUMENTS[whole])
 
     def problem(self, name: str, start: Board, goal: Board) -> str:
         from tarski.syntax import land
 
         self._check(start, goal)
-        problem = _rules()
+        problem = _rules(self.whole_moves)
         problem.name = f"tower-{name}"
         language = problem.language
-        at, below, next_place, hand_empty = language.get("at", "below", "next", "hand-empty")
+        at, below, next_place = language.get("at", "below", "next")
         balls = {ball: language.constant(ball, "ball") for peg in start for ball in peg}
         wanted = []
-        for peg in range(len(self.heights)):
-            places = [language.constant(place, "place") for place in self.places(peg)]
+        pegs = [[language.constant(place, "place") for place in self.places(peg)] for peg in range(len(self.heights))]
+        for peg, places in enumerate(pegs):
             for place, above in pairwise(places):
                 problem.init.add(below, place, above)
             for ball, place in zip(start[peg], places, strict=False):
                 problem.init.add(at, balls[ball], place)
             problem.init.add(next_place, places[len(start[peg])])
             wanted += [at(balls[ball], place) for ball, place in zip(goal[peg], places, strict=False)]
-        problem.init.add(hand_empty)
+        if self.whole_moves:
+            for one, other in permutations(pegs, 2):
+                for here, there in product(one[:-1], other[:-1]):
+                    problem.init.add(language.get("other-peg"), here, there)
+        else:
+            problem.init.add(language.get("hand-empty"))
         problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
         return problem_text(problem, f"From {write_board(start)} to {write_board(goal)}, bottom ball first.")
 
@@ -103,32 +127,56 @@ def write_board(board: Sequence[Sequence[str]]) -> str:
     return "|".join(" ".join(peg) for peg in board)
 
 
-_WORDS = ("object", "ball", "place", "at", "below", "next", "holding", "hand-empty")
+def tower_task(problem: Source) -> tuple[Tower, Board, Board] | None:
+    """The tower, start and goal of a problem that `Tower.problem` wrote; None for any other problem."""
+    sections = {head(part): part[1:] for part in problem.parse()}
+    if sections.get(":domain") not in ([_DOMAIN[False]], [_DOMAIN[True]]):
+        return None
+    start, goal = (frozenset(map(spell, list(walk(sections.get(name, [])))[1:])) for name in (":init", ":goal"))
+    levels = Counter(re.findall(r"\(below (left|middle|right|peg\d+-)\d+ ", " ".join(start)))
+    pegs = Tower((1,) * max(len(levels), 1)).pegs
+    if set(levels) != set(pegs):
+        return None
+    tower = Tower(tuple(levels[peg] for peg in pegs), sections[":domain"] == [_DOMAIN[True]])
+    return tower, tower.board(start), tower.board(goal)
 
 
-def _rules() -> Any:
+def _rules(whole_moves: bool) -> Any:
     from tarski import fstrips
     from tarski.fstrips import AddEffect, DelEffect
     from tarski.syntax import land
 
     language = fstrips.language("tower", theories=[])
-    ball_type, place_type = language.sort("ball"), language.sort("place")
-    at = language.predicate("at", ball_type, place_type)
-    below = language.predicate("below", place_type, place_type)
-    next_place = language.predicate("next", place_type)
-    holding = language.predicate("holding", ball_type)
-    hand_empty = language.predicate("hand-empty")
-    ball = language.variable("ball", ball_type)
-    place, above = language.variable("place", place_type), language.variable("above", place_type)
+    sorts = {name: language.sort(name) for name in ("ball", "place")}
+    words = _ARGUMENTS[whole_moves]
+    predicates = {
+        name: language.predicate(name, *(sorts.get(word, sorts["place"]) for word in arguments.split()))
+        for name, arguments in words.items()
+    }
+    at, below, next_place = (predicates[name] for name in ("at", "below", "next"))
+    ball = language.variable("ball", sorts["ball"])
+    problem = fstrips.create_fstrips_problem(language, domain_name=_DOMAIN[whole_moves])
 
-    problem = fstrips.create_fstrips_problem(language, domain_name="tower")
-    on_peg = [at(ball, place), next_place(above), hand_empty()]
-    in_hand = [holding(ball), next_place(place)]
-    for name, before, after in (("pick-up", on_peg, in_hand), ("put-down", in_hand, on_peg)):
-        problem.action(
-            name,
-            [ball, place, above],
-            precondition=land(*before, below(place, above), flat=True),
-            effects=[*map(AddEffect, after), *map(DelEffect, before)],
+    def action(name: str, parameters: list[Any], before: list[Any], after: list[Any], *static: Any) -> None:
+        effects = [*map(AddEffect, after), *map(DelEffect, before)]
+        problem.action(name, parameters, precondition=land(*before, *static, flat=True), effects=effects)
+
+    if whole_moves:
+        places = [language.variable(name, sorts["place"]) for name in ("from", "to", "above-from", "above-to")]
+        here, there, above_here, above_there = places
+        action(
+            "move",
+            [ball, *places],
+            [at(ball, here), next_place(above_here), next_place(there)],
+            [at(ball, there), next_place(here), next_place(above_there)],
+            below(here, above_here),
+            below(there, above_there),
+            predicates["other-peg"](here, there),
         )
+    else:
+        place, above = (language.variable(name, sorts["place"]) for name in ("place", "above"))
+        on_peg = [at(ball, place), next_place(above), predicates["hand-empty"]()]
+        in_hand = [predicates["holding"](ball), next_place(place)]
+        action("pick-up", [ball, place, above], on_peg, in_hand, below(place, above))
+        action("put-down", [ball, place, above], in_hand, on_peg, below(place, above))
     return problem

@@ -1,0 +1,5 @@
+"""`planfit score`."""
+
+from typer import Typer
+
+app = Typer()
