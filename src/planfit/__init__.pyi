@@ -88,7 +88,7 @@ from .search.limits import Limits as Limits
 from .search.lookahead import Lookahead as Lookahead
 from .studies.decisions import Decisions as Decisions
 from .studies.exclusions import exclude as exclude
-from .studies.importers import import_study as import_study
+from .studies.importers.formats import import_study as import_study
 from .studies.loading import load_study as load_study
 from .studies.loading import load_tasks as load_tasks
 from .studies.loading import study_of as study_of

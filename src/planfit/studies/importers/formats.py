@@ -6,12 +6,12 @@ from pathlib import Path
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.studies.folder import StudyFiles
-from planfit.studies.jspsych import read_jspsych
-from planfit.studies.kryven_mst import read_kryven_mst
+from planfit.studies.importers.jspsych import read_jspsych
+from planfit.studies.importers.kryven_mst import read_kryven_mst
+from planfit.studies.importers.sokoban_keys import read_sokoban_keys
+from planfit.studies.importers.zhang2023 import read_zhang2023
 from planfit.studies.loading import study_from_files
-from planfit.studies.sokoban_keys import read_sokoban_keys
 from planfit.studies.study import Study
-from planfit.studies.zhang2023 import read_zhang2023
 
 IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
     "zhang2023": read_zhang2023,
