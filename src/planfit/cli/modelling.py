@@ -7,8 +7,9 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
+from planfit.cli.groups import ModelSettings, Reading, Splitting, with_groups
 from planfit.cli.output import print_json, print_table
-from planfit.cli.studies import describe, load
+from planfit.cli.studies import describe
 
 ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 
@@ -16,28 +17,18 @@ app = Typer()
 
 
 @app.command(rich_help_panel="Models")
+@with_groups
 def compare(
     study: options.StudyFolder,
-    models: Annotated[str | None, Option(help="Model names, with commas between.", show_default="all")] = None,
-    split: Annotated[str, Option(help="Hold out trials, participants, tasks, decisions or later trials.")] = "trials",
-    steps: options.Steps = None,
-    repeats: Annotated[int | None, Option(help="This many random 80/20 splits, instead of folds.")] = None,
-    folds: Annotated[int | None, Option(help="This many folds.", show_default="5")] = None,
-    seed: options.Seed = 0,
+    *,
+    models: options.Models = None,
+    splitting: Splitting,
     json: options.Json = False,
     out: Annotated[Path | None, Option(help="Also write tables, tests and figures to this folder.")] = None,
     overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
     covariates: options.Covariates = "",
-    heuristic: options.Heuristic = None,
-    max_depth: options.MaxDepth = None,
-    step_cost: options.StepCost = None,
-    temperature: options.Temperature = None,
-    planner: options.Planner = None,
-    max_states: options.MaxStates = options.MAX_STATES,
-    max_memory: options.MaxMemory = options.MAX_MEMORY,
-    timeout: options.Timeout = options.TIMEOUT,
-    workers: options.Workers = 1,
+    settings: ModelSettings,
+    reading: Reading,
 ) -> None:
     """Score models on decisions that they were not fitted to."""
     from planfit.files import check_free
@@ -45,11 +36,11 @@ def compare(
     if out:
         check_free(out, overwrite, folder=True)
     comparison = planfit.compare(
-        load(study, skip_invalid, covariates, max_states, max_memory, timeout, workers),
+        reading.load(study, options.names(covariates)),
         None if models is None else options.names(models),
-        split=split, steps=steps, repeats=repeats, folds=folds, seed=seed,
-        heuristic=heuristic, max_depth=max_depth, step_cost=step_cost, temperature=temperature, planner=planner,
-    )  # fmt: skip
+        **vars(splitting),
+        **vars(settings),
+    )
     if json:
         print_json(comparison.summary())
     else:
@@ -84,25 +75,19 @@ def print_comparison(comparison: "planfit.Comparison") -> None:
 
 
 @app.command(rich_help_panel="Models")
+@with_groups
 def fit(
     study: options.StudyFolder,
+    *,
     model: Annotated[str, Option(help="The model's name.")],
     out: options.OutFile,
     steps: options.Steps = None,
     tables: Annotated[Path | None, Option(help="Also write the model's profiles to this folder.")] = None,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
     covariates: options.Covariates = "",
-    heuristic: options.Heuristic = None,
-    max_depth: options.MaxDepth = None,
-    step_cost: options.StepCost = None,
-    temperature: options.Temperature = None,
-    planner: options.Planner = None,
-    max_states: options.MaxStates = options.MAX_STATES,
-    max_memory: options.MaxMemory = options.MAX_MEMORY,
-    timeout: options.Timeout = options.TIMEOUT,
-    workers: options.Workers = 1,
+    settings: ModelSettings,
+    reading: Reading,
 ) -> None:
     """Fit one model to a whole study, and save it."""
     from planfit.files import check_free
@@ -111,12 +96,9 @@ def fit(
     check_free(out, overwrite)
     if tables:
         check_free(tables, overwrite, folder=True)
-    made = planfit.make_model(
-        model, steps=steps, seed=seed,
-        heuristic=heuristic, max_depth=max_depth, step_cost=step_cost, temperature=temperature, planner=planner,
-    )  # fmt: skip
+    made = planfit.make_model(model, steps=steps, seed=seed, **vars(settings))
     check_can_save(made)
-    loaded = load(study, skip_invalid, covariates, max_states, max_memory, timeout, workers)
+    loaded = reading.load(study, options.names(covariates))
     made.fit(loaded)
     if tables and not (found := made.tables(loaded)):
         raise planfit.PlanfitError(f"{made.name} has no profiles to write. Leave out --tables.")
@@ -127,18 +109,16 @@ def fit(
 
 
 @app.command(rich_help_panel="Models")
+@with_groups
 def predict(
     model: ModelFile,
     study: options.StudyFolder,
+    *,
     out: options.OutFile,
     steps: options.Steps = None,
     overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
     heuristic: options.Heuristic = None,
-    max_states: options.MaxStates = options.MAX_STATES,
-    max_memory: options.MaxMemory = options.MAX_MEMORY,
-    timeout: options.Timeout = options.TIMEOUT,
-    workers: options.Workers = 1,
+    reading: Reading,
 ) -> None:
     """Write a saved model's probability for every legal option of every decision."""
     from planfit.files import staged
@@ -146,7 +126,7 @@ def predict(
 
     with staged(out, overwrite) as draft:
         fitted = planfit.load_model(model, heuristic)
-        loaded = load(study, skip_invalid, ",".join(fitted.covariates), max_states, max_memory, timeout, workers)
+        loaded = reading.load(study, fitted.covariates)
         rows = fitted.predict(loaded, steps)
         write_table(rows, draft)
     print(f"{describe(loaded.summary())}\nWrote {len(rows):,} options to {out}")

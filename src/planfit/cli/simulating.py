@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
+from planfit.cli.groups import Reading, with_groups
 from planfit.cli.modelling import ModelFile
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
@@ -20,26 +21,26 @@ app = Typer()
 
 
 @app.command(rich_help_panel="Simulation")
+@with_groups
 def simulate(
     model: ModelFile,
     source: Source,
+    *,
     out: options.OutFolder,
     participants: Annotated[int | None, Option(min=1, help="New people, instead of the study's own.")] = None,
     trials: Annotated[int | None, Option(min=1, help="Trials for each new person.")] = None,
     max_steps: MaxSteps = 100,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
     heuristic: options.Heuristic = None,
-    max_states: options.MaxStates = options.MAX_STATES,
-    max_memory: options.MaxMemory = options.MAX_MEMORY,
+    reading: Reading,
 ) -> None:
     """Let a saved model play a study's design, or a new one, and write the simulated study."""
     from planfit.files import check_free
 
     check_free(out, overwrite, folder=True)
     fitted = planfit.load_model(model, heuristic)
-    loaded = _load(source, skip_invalid, fitted.covariates, max_states, max_memory)
+    loaded = _load(source, reading, fitted.covariates)
     if isinstance(loaded, planfit.Study):
         design = (
             planfit.Design.like(loaded, participants, trials, seed, fitted.people) if participants or trials else loaded
@@ -54,8 +55,10 @@ def simulate(
 
 
 @app.command(rich_help_panel="Simulation")
+@with_groups
 def recover(
     source: Source,
+    *,
     models: Annotated[str, Option(help="Models that simulate.", show_default="a few, by the kind of study")] = "",
     participants: Annotated[str, Option(help="Numbers of people to try, such as 20,40.", show_default=False)] = "",
     trials: Annotated[str, Option(help="Numbers of trials for each person to try.", show_default=False)] = "",
@@ -65,12 +68,10 @@ def recover(
     json: options.Json = False,
     out: Annotated[Path | None, Option(help="Also write the tables to this folder.")] = None,
     overwrite: options.Overwrite = False,
-    skip_invalid: options.SkipInvalid = False,
     covariates: options.Covariates = "",
     heuristic: options.Heuristic = None,
     max_depth: options.MaxDepth = None,
-    max_states: options.MaxStates = options.MAX_STATES,
-    max_memory: options.MaxMemory = options.MAX_MEMORY,
+    reading: Reading,
 ) -> None:
     """Find out how well a design recovers each model and its parameters."""
     from planfit.files import check_free
@@ -82,7 +83,7 @@ def recover(
         "trials": options.counts(trials, "--trials"),
     }
     found = planfit.recover(
-        _load(source, skip_invalid, options.names(covariates), max_states, max_memory), options.names(models),
+        _load(source, reading, options.names(covariates)), options.names(models),
         participants=sizes["participants"], trials=sizes["trials"], repeats=repeats, seed=seed, max_steps=max_steps,
         heuristic=heuristic, max_depth=max_depth,
     )  # fmt: skip
@@ -106,12 +107,9 @@ def _cell(value: Any) -> str:
     return f"{value:.2f}".replace("nan", "") if isinstance(value, float) else str(value)
 
 
-def _load(
-    folder: Path, skip_invalid: bool, covariates: list[str], max_states: int, max_memory: int
-) -> "planfit.Study | planfit.TaskSet":
+def _load(folder: Path, reading: Reading, covariates: list[str]) -> "planfit.Study | planfit.TaskSet":
     from planfit.studies.folder import entry
 
-    budget = planfit.Budget(planfit.Limits(max_states, max_memory))
     if not entry(folder, "steps.csv").exists():
-        return planfit.load_tasks(folder, budget)
-    return planfit.load_study(folder, skip_invalid=skip_invalid, covariates=covariates, budget=budget)
+        return planfit.load_tasks(folder, reading.budget)
+    return reading.load(folder, covariates)

@@ -1,13 +1,12 @@
 """Commands that make and check studies."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 from typer import Typer
 
-import planfit
 from planfit.cli import options
+from planfit.cli.groups import Reading, with_groups
 from planfit.cli.output import print_json
 from planfit.errors import PlanfitError
 
@@ -15,12 +14,13 @@ app = Typer()
 
 
 @app.command(rich_help_panel="Studies")
-def check(study: options.StudyFolder, skip_invalid: options.SkipInvalid = False, json: options.Json = False) -> None:
+@with_groups
+def check(study: options.StudyFolder, *, json: options.Json = False, reading: Reading) -> None:
     """Read every problem of a study, replay its log, and list every bad row."""
     from planfit.studies.replay import InvalidStepsError
 
     try:
-        checked = planfit.load_study(study, skip_invalid=skip_invalid, all_problems=True)
+        checked = reading.load(study, all_problems=True)
     except InvalidStepsError as error:
         raise PlanfitError(error.listing(len(error.faults))) from None
     for fault in checked.faults:
@@ -45,10 +45,3 @@ def describe(summary: dict[str, Any]) -> str:
         text += " and {unfinished_legs:,} left unfinished"
         text += "; {late_trials:,} trials are cut at the time limit" * bool(summary["late_trials"])
     return text.format(**summary)
-
-
-def load(
-    folder: Path, skip_invalid: bool, covariates: str, max_states: int, max_memory: int, timeout: float, workers: int
-) -> "planfit.Study":
-    budget = planfit.Budget(planfit.Limits(max_states, max_memory), timeout, workers)
-    return planfit.load_study(folder, skip_invalid=skip_invalid, covariates=options.names(covariates), budget=budget)

@@ -1,0 +1,79 @@
+"""Groups of options that several commands share. Under `@with_groups`, one parameter stands for a whole group."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import planfit
+from planfit.cli import options
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each parameter that is a dataclass, and hand the command that dataclass, filled in."""
+    own = inspect.signature(command).parameters
+    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    shown = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name in own
+        for parameter in (_fields(groups[name]).values() if name in groups else [own[name]])
+    ]
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> None:
+        filled = {name: group(**{key: values.pop(key) for key in _fields(group)}) for name, group in groups.items()}
+        command(**values, **filled)
+
+    vars(expanded)["__signature__"] = inspect.Signature(shown)
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+    return expanded
+
+
+def _fields(group: Any) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(group).parameters)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a study."""
+
+    skip_invalid: options.SkipInvalid = False
+    max_states: options.MaxStates = options.MAX_STATES
+    max_memory: options.MaxMemory = options.MAX_MEMORY
+    timeout: options.Timeout = options.TIMEOUT
+    workers: options.Workers = 1
+
+    @property
+    def budget(self) -> "planfit.Budget":
+        return planfit.Budget(planfit.Limits(self.max_states, self.max_memory), self.timeout, self.workers)
+
+    def load(self, folder: Path, covariates: Sequence[str] = (), all_problems: bool = False) -> "planfit.Study":
+        return planfit.load_study(
+            folder, skip_invalid=self.skip_invalid, covariates=covariates, budget=self.budget, all_problems=all_problems
+        )
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """`vars(settings)` gives keywords of `planfit.compare` and `planfit.make_model`."""
+
+    heuristic: options.Heuristic = None
+    max_depth: options.MaxDepth = None
+    step_cost: options.StepCost = None
+    temperature: options.Temperature = None
+    planner: options.Planner = None
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """`vars(splitting)` gives keywords of `planfit.compare`."""
+
+    split: Annotated[str, Option(help="Hold out trials, participants, tasks, decisions or later trials.")] = "trials"
+    steps: options.Steps = None
+    repeats: Annotated[int | None, Option(help="This many random 80/20 splits, instead of folds.")] = None
+    folds: Annotated[int | None, Option(help="This many folds.", show_default="5")] = None
+    seed: options.Seed = 0
