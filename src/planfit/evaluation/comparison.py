@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -35,11 +35,28 @@ class Comparison:
     """For each model, the scores of the held-out decisions of all splits, end to end."""
     skipped: dict[str, str]
     """Why each of the other models could not run."""
+    _fitted: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def held_out(self) -> Array:
         """The row of `study.choices` that each score belongs to."""
         return np.concatenate([np.flatnonzero(split.test) for split in self.splits])
+
+    @cached_property
+    def predictions(self) -> dict[str, Array]:
+        """Each model's held-out probability for each row of `study.options`: the mean over splits, or NaN if none."""
+        options, count = self.study.decisions.options_of(self.held_out), len(self.study.decisions.option)
+        times = np.bincount(options, minlength=count).astype(float)
+        times[times == 0] = np.nan
+        return {name: np.bincount(options, scores.probabilities, count) / times for name, scores in self.scores.items()}
+
+    def fitted(self, name: str) -> Any:
+        """That model, fitted to the whole study."""
+        if name not in self._fitted:
+            model = copy.deepcopy(self.unfitted[name])
+            model.fit(self.study, np.ones(len(self.study.decisions), bool))
+            self._fitted[name] = model
+        return self._fitted[name]
 
     @cached_property
     def models(self) -> pd.DataFrame:

@@ -14,13 +14,15 @@ _BINS = 10
 
 
 class Scores(NamedTuple):
-    """One value for each scored decision."""
+    """One value for each scored decision, apart from `probabilities`."""
 
     accuracy: Array
     """1/k if the chosen option is among the k that tie for best, else 0."""
     log_likelihood: Array
     confidence: Array
     """The highest probability given."""
+    probabilities: Array
+    """Those of each decision's options, end to end."""
 
 
 def score(model: Any, study: Study, wanted: Array) -> Scores:
@@ -40,7 +42,7 @@ def score(model: Any, study: Study, wanted: Array) -> Scores:
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(probabilities[chosen])
     accuracy = answered * best[chosen] / np.add.reduceat(1.0 * best, starts[:-1])
-    return Scores(accuracy, log_likelihood, np.maximum.reduceat(probabilities, starts[:-1]))
+    return Scores(accuracy, log_likelihood, np.maximum.reduceat(probabilities, starts[:-1]), probabilities)
 
 
 def _aligned(model: Any, study: Study) -> Array:
