@@ -1,11 +1,13 @@
-"""Berg and Byrd's two-digit names for the 36 boards, and the 117 tasks of Berg, Byrd, McNamara and Case (2010)."""
+"""Berg and Byrd's two-digit numbers for the 36 boards, and the standard sets of tasks on them."""
 
+from collections.abc import Sequence
 from itertools import permutations
 
 from planfit.errors import PlanfitError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
-from planfit.puzzles.tower import Board, Tower, write_board
+from planfit.puzzles.tower import Board, Tower, read_board, write_board
+from planfit.puzzles.tower_drawing import DrawnBoard
 from planfit.search.atlas import Atlas
 
 TOWER = Tower((3, 2, 1))
@@ -15,12 +17,38 @@ _COLOUR_ORDERS = ("RGB", "RBG", "BRG", "BGR", "GBR", "GRB")
 _SHAPES = ("abc||", "ab||c", "ab|c|", "a|cb|", "a|c|b", "|ca|b")
 
 BOARDS: dict[str, Board] = {
-    f"{first}{second}": tuple(tuple(_COLOUR[order["abc".index(ball)]] for ball in peg) for peg in shape.split("|"))
+    f"{first}{second}": DrawnBoard(tuple(_COLOUR[order["abc".index(ball)]] for ball in peg) for peg in shape.split("|"))
     for first, order in enumerate(_COLOUR_ORDERS, start=1)
     for second, shape in enumerate(_SHAPES, start=1)
 }
-_NAME_OF = {board: name for name, board in BOARDS.items()}
-_STARTS = [name for name in BOARDS if name.startswith("2")]
+NUMBER_OF = {board: name for name, board in BOARDS.items()}
+STARTS = [name for name in BOARDS if name.startswith("2")]
+
+BoardLike = str | int | Sequence[Sequence[str]]
+"""A board, its text such as `red green|blue|`, or its Berg-Byrd number."""
+
+
+def berg_board(number: str | int) -> Board:
+    """The board with this number: `21` is red, blue and green on the tall peg, from the bottom up."""
+    if (digits := str(number).strip()) not in BOARDS:
+        raise PlanfitError(f"'{number}' is no Berg-Byrd number. Give two digits, each from 1 to 6, such as 21.")
+    return BOARDS[digits]
+
+
+def berg_number(board: BoardLike) -> str:
+    """The two digits of a board of a red, a green and a blue ball on pegs of heights 3, 2 and 1."""
+    if (board := as_board(board)) not in NUMBER_OF:
+        raise PlanfitError(
+            f"'{write_board(board)}' has no Berg-Byrd number. That needs the balls red, green and blue on pegs of "
+            "heights 3, 2 and 1, as in 'red green|blue|'."
+        )
+    return NUMBER_OF[board]
+
+
+def as_board(board: BoardLike) -> Board:
+    if isinstance(board, Sequence) and not isinstance(board, str):
+        return DrawnBoard(map(tuple, board))
+    return berg_board(board) if str(board).strip().isdecimal() else DrawnBoard(read_board(str(board)))
 
 
 def berg_tasks() -> dict[str, tuple[Board, Board]]:
@@ -30,18 +58,19 @@ def berg_tasks() -> dict[str, tuple[Board, Board]]:
     atlas = Atlas()
     return {
         f"{start}-{goal}": (BOARDS[start], BOARDS[goal])
-        for start in _STARTS
+        for start in STARTS
         for goal in BOARDS
         if 4 <= len(atlas.plan(at_board[goal], at_board[start].initial) or ()) // 2 <= 7
     }
 
 
-def berg_name(start: Board, goal: Board) -> str:
+def berg_name(start: BoardLike, goal: BoardLike) -> str:
     """The name of a task on any three balls, once they are recoloured so that it starts from one of 21 to 26."""
+    start, goal = as_board(start), as_board(goal)
     balls = [ball for peg in start for ball in peg]
     for colours in permutations(_COLOUR.values()):
         colour_of = dict(zip(balls, colours, strict=False))
         first, last = (tuple(tuple(colour_of.get(b, "") for b in peg) for peg in board) for board in (start, goal))
-        if _NAME_OF.get(first) in _STARTS and last in _NAME_OF:
-            return f"{_NAME_OF[first]}-{_NAME_OF[last]}"
+        if NUMBER_OF.get(first) in STARTS and last in NUMBER_OF:
+            return f"{NUMBER_OF[first]}-{NUMBER_OF[last]}"
     raise PlanfitError(f"'{write_board(start)}' to '{write_board(goal)}' is no task of three balls on pegs 3, 2, 1.")
