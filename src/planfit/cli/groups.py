@@ -12,6 +12,8 @@ from typer import Option
 import planfit
 from planfit.cli import options
 
+_EXCLUDING = "Exclusions"
+
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each parameter that is a dataclass, and hand the command that dataclass, filled in."""
@@ -42,6 +44,30 @@ class Reading:
     """How to read a study."""
 
     skip_invalid: options.SkipInvalid = False
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RULE",
+            help='Leave out the trials that meet a rule, such as "outlier = true". Repeatable.',
+            rich_help_panel=_EXCLUDING,
+        ),
+    ] = None
+    only: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RULE",
+            help='Keep only the trials that meet a rule, such as "trial > 3". Repeatable.',
+            rich_help_panel=_EXCLUDING,
+        ),
+    ] = None
+    max_pause_ms: Annotated[float | None, Option(help="The longest pause to trust.", rich_help_panel=_EXCLUDING)] = None
+    long_pauses: Annotated[
+        str,
+        Option(
+            help="For a longer pause: blank its time, clip it to the cap, or drop its trial.",
+            rich_help_panel=_EXCLUDING,
+        ),
+    ] = "blank"
     max_states: options.MaxStates = options.MAX_STATES
     max_memory: options.MaxMemory = options.MAX_MEMORY
     timeout: options.Timeout = options.TIMEOUT
@@ -52,8 +78,15 @@ class Reading:
         return planfit.Budget(planfit.Limits(self.max_states, self.max_memory), self.timeout, self.workers)
 
     def load(self, folder: Path, covariates: Sequence[str] = (), all_problems: bool = False) -> "planfit.Study":
-        return planfit.load_study(
+        study = planfit.load_study(
             folder, skip_invalid=self.skip_invalid, covariates=covariates, budget=self.budget, all_problems=all_problems
+        )
+        return planfit.exclude(
+            study,
+            self.exclude or (),
+            only=self.only or (),
+            max_pause_ms=self.max_pause_ms,
+            long_pauses=self.long_pauses,
         )
 
 

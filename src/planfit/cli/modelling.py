@@ -1,7 +1,7 @@
 """Commands that fit, compare and use models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -13,6 +13,8 @@ from planfit.cli.studies import describe
 
 ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 
+_ACCURACY_INTERVAL = "{accuracy_low:.1%} to {accuracy_high:.1%}"
+
 app = Typer()
 
 
@@ -23,6 +25,7 @@ def compare(
     *,
     models: options.Models = None,
     splitting: Splitting,
+    by: Annotated[str | None, Option(help="Also score by these columns, such as distance,kind.")] = None,
     json: options.Json = False,
     out: Annotated[Path | None, Option(help="Also write tables, tests and figures to this folder.")] = None,
     overwrite: options.Overwrite = False,
@@ -31,22 +34,43 @@ def compare(
     reading: Reading,
 ) -> None:
     """Score models on decisions that they were not fitted to."""
-    from planfit.files import check_free
+    from planfit.evaluation.decision_table import group_decisions
+    from planfit.evaluation.performance import records
+    from planfit.files import check_free, staged
 
     if out:
         check_free(out, overwrite, folder=True)
-    comparison = planfit.compare(
-        reading.load(study, options.names(covariates)),
-        None if models is None else options.names(models),
-        **vars(splitting),
-        **vars(settings),
-    )
+    loaded = reading.load(study, options.names(covariates))
+    if by is not None:
+        group_decisions(loaded, by, settings.planner)  # a misspelt column must not wait for the fit
+    wanted = None if models is None else options.names(models)
+    comparison = planfit.compare(loaded, wanted, **vars(splitting), **vars(settings))
+    grouped = {} if by is None else {"by_group": planfit.scores_by(comparison, by)}
     if json:
-        print_json(comparison.summary())
+        print_json(comparison.summary() | {name: records(table) for name, table in grouped.items()})
     else:
         print_comparison(comparison)
+        for table in grouped.values():
+            _print_groups(records(table))
     if out:
-        planfit.save_comparison(comparison, out, overwrite)
+        tables = grouped | {"decisions": planfit.decision_table(comparison), "exclusions": loaded.exclusions}
+        with staged(out, overwrite, folder=True) as draft:
+            planfit.save_comparison(comparison, draft)
+            planfit.save_tables(tables, draft, overwrite=True, simulated=loaded.simulated)
+
+
+def _print_groups(rows: list[dict[str, Any]]) -> None:
+    by = list(rows[0])[: list(rows[0]).index("name")]
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        labels = ["(empty)" if row[name] in (None, "") else row[name] for name in by]
+        shown = ["{name}", "{decisions:,}", "{participants:,}", "{accuracy:.1%}", "", "{log_likelihood:.3f}"]
+        if row["accuracy_low"] is not None:
+            shown[4] = _ACCURACY_INTERVAL
+        return [*labels, *(cell.format(**row) for cell in shown)]
+
+    header = [*by, "model", "decisions", "people", "accuracy", "95% interval", "log-likelihood"]
+    print_table(f"\nBy {', '.join(by)}", header, map(cells, rows), text_columns=len(by) + 1)
 
 
 def print_comparison(comparison: "planfit.Comparison") -> None:
@@ -54,7 +78,7 @@ def print_comparison(comparison: "planfit.Comparison") -> None:
     columns = {
         "model": "{name}",
         "accuracy": "{accuracy:.2%}",
-        "95% interval": "{accuracy_low:.1%} to {accuracy_high:.1%}",
+        "95% interval": _ACCURACY_INTERVAL,
         "log-likelihood": "{log_likelihood:.3f}",
         "95% interval ": "{log_likelihood_low:.3f} to {log_likelihood_high:.3f}",
     }

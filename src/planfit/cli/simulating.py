@@ -111,5 +111,7 @@ def _load(folder: Path, reading: Reading, covariates: list[str]) -> "planfit.Stu
     from planfit.studies.folder import entry
 
     if not entry(folder, "steps.csv").exists():
+        if reading.exclude or reading.only or reading.max_pause_ms is not None:
+            raise PlanfitError(f"{folder} has no steps.csv to exclude anything from. Leave out the exclusions.")
         return planfit.load_tasks(folder, reading.budget)
     return reading.load(folder, covariates)

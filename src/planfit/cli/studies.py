@@ -44,4 +44,11 @@ def describe(summary: dict[str, Any]) -> str:
         text += "\n{decisions:,} decisions, besides {forced_legs:,} legs without a choice"
         text += " and {unfinished_legs:,} left unfinished"
         text += "; {late_trials:,} trials are cut at the time limit" * bool(summary["late_trials"])
-    return text.format(**summary)
+    return "\n".join([text.format(**summary), *map(_describe_rule, summary["exclusions"])])
+
+
+def _describe_rule(row: dict[str, Any]) -> str:
+    counts = [
+        f"{count:,} {name[: -1 if count == 1 else None]}" for name, count in row.items() if name != "rule" and count
+    ]
+    return f'Rule "{row["rule"]}" affects {", ".join(counts) or "nothing"}'

@@ -38,7 +38,10 @@ def load_study(
     trials = read_table(trials_file, ["participant", "trial"]) if trials_file.exists() else None
     used = set(files if all_problems else task_names(steps["task"], files))
     tasks = _read_tasks(folder, {name: path for name, path in files.items() if name in used}, settings, budget)
-    return study_of(tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files)
+    study = study_of(tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files)
+    if (aside_file := entry(folder, "set_aside.csv")).exists():
+        study.set_aside = read_table(aside_file, ["reason"]).reset_index(drop=True)
+    return study
 
 
 def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:

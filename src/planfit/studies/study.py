@@ -14,11 +14,15 @@ from planfit.progress import note
 from planfit.studies.covariates import read_covariate
 from planfit.studies.decisions import Decisions
 from planfit.studies.folder import StudyFiles
-from planfit.studies.replay import COLUMNS, InvalidStepsError, Replay, task_names
+from planfit.studies.replay import COLUMNS, Fault, InvalidStepsError, Replay, task_names
 from planfit.studies.tables import column_name, map_distinct, read_numbers
 from planfit.studies.taskset import PDDL, TaskSet
 
-_TRIAL_KEY = ["participant", "trial"]
+TRIAL_KEY = ["participant", "trial"]
+EXCLUSION_COUNTS = ["participants", "trials", "steps", "pauses"]
+UNCAPPED = "uncapped_time_ms"
+"""The column in which a cap on pauses keeps the times as they were logged."""
+
 _NOT_COVARIATES = {"participant", "task", "action", "time_ms", "outcome", "final_pause_ms"}
 
 
@@ -52,12 +56,14 @@ class Study:
         if replay.faults:
             note(f"Left out {replay.invalid_trials:,} invalid trial(s), {replay.invalid_rows:,} rows, of {file}.")
         self.faults, self.skipped_trials = replay.faults, replay.invalid_trials
+        if replay.faults and trials is not None and "outcome" in trials:
+            self._logged_trials = _without_outcomes(trials, replay.faults, file)
         self.steps = replay.steps
         self.steps.attrs = dict(steps.attrs)
         self._final_position = replay.final_position
         self.set_aside: pd.DataFrame | None = None
         self.replayed = self._replayed(replay, file)
-        self._decision_rows = np.arange(len(self.steps))
+        self.decision_rows = np.arange(len(self.steps))
         self.decisions = self._decide(self.replayed)
 
     def _decide(self, actions: Decisions) -> Decisions:
@@ -70,7 +76,7 @@ class Study:
     def choices(self) -> pd.DataFrame:
         """One row per decision: the row of `steps` at which it was made, and the `option` that was chosen."""
         taken = np.array(self.decisions.option_names, object)[self.decisions.option[self.decisions.chosen]]
-        return self.steps.iloc[self._decision_rows].reset_index(drop=True).assign(option=taken)
+        return self.steps.iloc[self.decision_rows].reset_index(drop=True).assign(option=taken)
 
     @property
     def simulated(self) -> bool:
@@ -85,16 +91,42 @@ class Study:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """One row per trial: its task, its length, whether its last step reached the goal, and trials.csv's columns."""
-        trials = self.steps.loc[self.replayed.trial_starts[:-1], [*_TRIAL_KEY, "task"]].reset_index(drop=True)
+        trials = self.steps.loc[self.replayed.trial_starts[:-1], [*TRIAL_KEY, "task"]].reset_index(drop=True)
         trials = trials.assign(steps=self.replayed.trial_length)
         trials = trials.assign(solved=self.tasks.positions.is_goal(self._final_position))
         return self._with_trial_columns(trials)
 
     @cached_property
+    def logged_trials(self) -> pd.DataFrame | None:
+        """trials.csv, with one row for each trial that it names."""
+        if (logged := self._logged_trials) is None:
+            return None
+        logged = _keyed(logged, "trials.csv")
+        logged = logged[np.isfinite(logged["trial"])].astype({"participant": object, "trial": np.int64})
+        logged = logged.drop_duplicates([*TRIAL_KEY, *(name for name in logged if name not in self.steps)])
+        if logged.duplicated(TRIAL_KEY).any():
+            row = logged.index[logged.duplicated(TRIAL_KEY)][0]
+            raise PlanfitError(f"trials.csv, row {row}: an earlier row describes the same trial differently. Keep one.")
+        return logged
+
+    @property
+    def exclusions(self) -> pd.DataFrame:
+        """What each rule of `planfit.exclude` took out, beyond the rules before it."""
+        counted = self.settings.get("exclusions", {})
+        try:
+            rows = [[rule, *(int(counts[name]) for name in EXCLUSION_COUNTS)] for rule, counts in counted.items()]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise PlanfitError(
+                "study.toml: 'exclusions' is planfit's record of rules that were applied, and it cannot be read. "
+                "Remove it; give new rules with --exclude."
+            ) from None
+        return pd.DataFrame(rows, columns=["rule", *EXCLUSION_COUNTS])
+
+    @cached_property
     def options(self) -> pd.DataFrame:
         """One row for each legal option of each decision."""
         decisions = self.decisions
-        options = self.choices[[*_TRIAL_KEY, "step"]].take(decisions.owner).reset_index(drop=True)
+        options = self.choices[[*TRIAL_KEY, "step"]].take(decisions.owner).reset_index(drop=True)
         chosen = np.zeros(len(options), np.int64)
         chosen[decisions.chosen] = 1
         return options.assign(option=np.array(decisions.option_names, object)[decisions.option], chosen=chosen)
@@ -115,16 +147,15 @@ class Study:
             "steps": len(self.steps),
             "steps_without_time": int(self.steps["time_ms"].isna().sum()),
             "skipped_trials": self.skipped_trials,
+            "exclusions": self.exclusions.to_dict("records"),
         }
 
     def _trials_without_steps(self) -> int:
         """How many trials are in trials.csv alone, such as those given up before the first action."""
-        if self._logged_trials is None:
+        logged = self.logged_trials
+        if logged is None:
             return 0
-        logged = self._logged_trials
-        keys = set(zip(map(str, logged["participant"]), read_numbers(logged, "trial", "trials.csv")[0], strict=True))
-        played = set(zip(self.trials["participant"], self.trials["trial"], strict=True))
-        return max(len(keys - played) - self.skipped_trials, 0)
+        return max(len(logged) - len(logged[TRIAL_KEY].merge(self.trials[TRIAL_KEY])) - self.skipped_trials, 0)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         problems = {name: source.text for name, source in self.tasks.problems.items()}
@@ -134,19 +165,12 @@ class Study:
 
     def _with_trial_columns(self, rows: pd.DataFrame, same_tasks: bool = False) -> pd.DataFrame:
         """Join trials.csv's own columns. Its rows for trials that have no steps play no part."""
-        if self._logged_trials is None:
+        if (logged := self.logged_trials) is None:
             return rows
-        logged = self._logged_trials
-        numbers, _ = read_numbers(logged, "trial", "trials.csv")
         if same_tasks and "task" in logged:
             logged = logged.assign(logged_task=task_names(logged["task"], self.tasks.problems))
         further = [name for name in logged if name not in rows]
-        logged = logged[further].assign(participant=map_distinct(logged["participant"], str), trial=numbers)
-        logged = logged[np.isfinite(numbers)].astype({"participant": object, "trial": np.int64}).drop_duplicates()
-        if logged.duplicated(_TRIAL_KEY).any():
-            row = logged.index[logged.duplicated(_TRIAL_KEY)][0]
-            raise PlanfitError(f"trials.csv, row {row}: an earlier row describes the same trial differently. Keep one.")
-        joined = rows.merge(logged, on=_TRIAL_KEY, how="left")
+        joined = rows.merge(logged[[*TRIAL_KEY, *further]], on=TRIAL_KEY, how="left")
         if "logged_task" in joined:
             for row in joined[
                 joined["logged_task"].fillna("").ne("") & joined["logged_task"].ne(joined["task"])
@@ -179,7 +203,7 @@ class Study:
         )
 
     def _covariate(self, name: str, file: str) -> Array:
-        table = self.steps if name in self.steps else self._with_trial_columns(self.steps[[*_TRIAL_KEY, "task"]], True)
+        table = self.steps if name in self.steps else self._with_trial_columns(self.steps[[*TRIAL_KEY, "task"]], True)
         if name in _NOT_COVARIATES:
             raise PlanfitError(f"'{name}' cannot be a covariate: models use it already, or it tells the future.")
         if name not in table:
@@ -190,3 +214,16 @@ class Study:
             where = "" if name in self.steps else " Check that ids and trial numbers in trials.csv match steps.csv."
             note(f"Covariate '{name}' is empty at {empty:,} of {len(values):,} steps, which count as average.{where}")
         return values
+
+
+def _keyed(table: pd.DataFrame, file: str) -> pd.DataFrame:
+    return table.assign(
+        participant=map_distinct(table["participant"], str), trial=read_numbers(table, "trial", file)[0]
+    )
+
+
+def _without_outcomes(trials: pd.DataFrame, faults: list[Fault], file: str) -> pd.DataFrame:
+    """A trial that is skipped for its faults must not pass for one that timed out before any action."""
+    skipped, logged = _keyed(pd.DataFrame(faults), file), _keyed(trials, "trials.csv")
+    gone = logged.set_index(TRIAL_KEY).index.isin(skipped.set_index(TRIAL_KEY).index)
+    return trials.assign(outcome=trials["outcome"].astype(object).mask(gone, ""))

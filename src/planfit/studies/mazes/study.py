@@ -14,7 +14,8 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.mazes.maze import Maze
 from planfit.studies.mazes.mazeset import RESCUE, MazeSet
-from planfit.studies.study import Study
+from planfit.studies.study import UNCAPPED, Study
+from planfit.studies.tables import read_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +60,19 @@ class MazeStudy(Study):
         self.left_out = {"forced_legs": 0, "unfinished_legs": 0, "late_trials": 0}
         self._check_pace()
         names, times = self.steps["action"].tolist(), actions.time_ms.tolist()
+        # The time limit ran on through a pause, however it was capped afterwards.
+        clock = read_numbers(self.steps, UNCAPPED, "steps.csv")[0].tolist() if UNCAPPED in self.steps else times
         found: list[tuple[int, int, int, float]] = []
         for trial, task in enumerate(actions.trial_task):
             span = range(actions.trial_starts[trial], actions.trial_starts[trial + 1])
-            found += self._legs(self.tasks.mazes[actions.task_names[task]], span, names, times)
+            found += self._legs(self.tasks.mazes[actions.task_names[task]], span, names, times, clock)
         if not found:
             raise PlanfitError(
                 "Nobody in this study finished a leg that offered a choice, so there is nothing to model."
             )
         rows, junction, choice, pause = map(np.array, zip(*found, strict=True))
         trials, lengths = np.unique(actions.trial[rows], return_counts=True)
-        self._decision_rows = rows
+        self.decision_rows = rows
         return MazeDecisions(
             self.tasks,
             actions.participant_names,
@@ -86,7 +89,7 @@ class MazeStudy(Study):
         )
 
     def _legs(
-        self, maze: Maze, rows: range, names: list[str], times: list[float]
+        self, maze: Maze, rows: range, names: list[str], times: list[float], clock: list[float]
     ) -> Iterator[tuple[int, int, int, float]]:
         """The first row, the junction, the choice and the pause of each leg that is a decision."""
         moment, elapsed, looking, first = maze.start, 0.0, 0.0, None
@@ -94,7 +97,7 @@ class MazeStudy(Study):
             if maze.is_over(moment):
                 break
             verb, *words = names[row][1:-1].split()
-            spent = maze.usual_ms(verb) if math.isnan(times[row]) else times[row]
+            spent = maze.usual_ms(verb) if math.isnan(clock[row]) else clock[row]
             if verb not in ("move", "rescue"):  # exploring is automatic, so its time joins the next action's
                 looking += spent
                 continue

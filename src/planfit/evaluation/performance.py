@@ -1,0 +1,90 @@
+"""The standard scores of a study, for each trial and for each person."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from planfit.models.base import check_study
+from planfit.progress import note
+from planfit.studies.study import Study
+from planfit.studies.trial_scores import SCORES, trial_scores
+from planfit.studies.trial_table import constant_within, made_way_for
+
+_ENDS = ("gave-up", "timed-out", "restarted")
+_OF_A_TRIAL = ["participant", "trial", "task", "attempt", "outcome", "final_pause_ms", *SCORES]
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    study: Study
+    trials: pd.DataFrame
+    participants: pd.DataFrame
+
+    def summary(self) -> dict[str, Any]:
+        """All that `score --json` prints."""
+        return {
+            "participants": records(self.participants),
+            "trials": records(self.trials),
+            "simulated": self.study.simulated,
+            "study": self.study.summary(),
+        }
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows for JSON, with None in empty cells."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def score_study(study: Study) -> Performance:
+    """Solved, solved optimally, moves and times. In a tower a move takes a ball to another peg; else it is a step."""
+    trials, _ = trial_scores(check_study(study))
+    if stepless := int((trials["steps"] == 0).sum()):
+        note(
+            f"{stepless:,} trial(s) of trials.csv timed out or were given up, and have no steps. They count as "
+            'unsolved; --exclude "steps = 0" leaves them out.'
+        )
+    if odd := int(trials["outcome"].isin(_ENDS).where(trials["solved"], trials["outcome"] == "solved").sum()):
+        note(f"In {odd:,} trial(s) the outcome in trials.csv disagrees with the steps. `solved` follows the steps.")
+    return Performance(study, trials, _by_participant(trials))
+
+
+def _by_participant(trials: pd.DataFrame) -> pd.DataFrame:
+    person, solved = trials["participant"], trials["solved"]
+
+    def total(values: pd.Series, among: pd.Series | None = None) -> pd.Series:
+        """Empty if any part of it is unknown."""
+        return (
+            values.astype("Int64")
+            .where(person.notna() if among is None else among, 0)
+            .groupby(person)
+            .sum(skipna=False)
+        )
+
+    people, when_solved = trials.groupby("participant"), trials.where(solved).groupby(person)
+    possible = total(trials["solvable"].fillna(True))
+    scores = {
+        "trials": people.size(),
+        "tasks": total(~trials.duplicated(["participant", "task"]) | (trials["task"] == "")),
+        "unsolvable": people.size() - possible,
+        "solved": total(solved),
+        "share_solved": (total(solved) / possible.where(possible > 0)).astype(float),
+        "tasks_solved": when_solved["task"].nunique(),
+        "solved_first_attempt": total(solved & (trials["attempt"] == 1)),
+        "solved_optimally": total(trials["solved_optimally"]),
+    }
+    if trials["outcome"].isin(_ENDS).any():
+        scores |= {end.replace("-", "_"): total(trials["outcome"] == end) for end in _ENDS}
+    scores |= {name: total(trials[name]) for name in ("moves", "put_backs", "rescued", "cost") if name in trials}
+    for name in ("excess_moves", "excess_cost"):
+        if name in trials:
+            scores[name] = total(trials[name], solved).where(scores["solved"] > 0)
+    scores |= {
+        "mean_first_move_ms": people["first_move_ms"].mean(),
+        "median_first_move_ms": people["first_move_ms"].median(),
+        "mean_execution_ms": when_solved["execution_ms"].mean(),
+        "mean_total_ms": when_solved["total_ms"].mean(),
+    }
+    own = trials.drop(columns=_OF_A_TRIAL, errors="ignore")
+    carried = own[constant_within(own, pd.factorize(person)[0])].groupby(person).first()
+    return pd.DataFrame(scores).join(made_way_for(carried, scores)).reset_index()
