@@ -2,20 +2,23 @@
 
 import pkgutil
 import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from planfit.errors import PlanfitError
 
+loaded: dict[str, Any] = {}
+"""By reference. Workers are sent these, as they may not have the module."""
 
-@cache
+
 def load_object(reference: str) -> Any:
     """The module is looked for among the installed packages, and then in the working directory."""
+    if reference in loaded:
+        return loaded[reference]
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        return pkgutil.resolve_name(reference)
+        return loaded.setdefault(reference, pkgutil.resolve_name(reference))
     except (AttributeError, ImportError, SyntaxError, ValueError) as error:
         raise PlanfitError(
             f"Cannot load '{reference}': {error}. Write module:name, for a module that is installed or in this folder."

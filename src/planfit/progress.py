@@ -1,7 +1,8 @@
 """Notes and progress. Library code reports them here, and the command line decides how they show."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -10,11 +11,31 @@ Display = Callable[[Sequence[Any], str], Iterable[Any]]
 
 logger = logging.getLogger("planfit")
 display: ContextVar[Display] = ContextVar("display", default=lambda items, _label: items)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 def note(message: str) -> None:
     """Tell the user of a choice that planfit made for them, or of something that it set aside."""
-    logger.warning(message)
+    if (collected := _collected.get()) is None:
+        logger.warning(message)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_notes() -> Iterator[list[str]]:
+    """Hold back the block's notes, to be passed on with its result. If it fails they are given at once."""
+    notes: list[str] = []
+    token = _collected.set(notes)
+    try:
+        try:
+            yield notes
+        finally:
+            _collected.reset(token)
+    except Exception:
+        for message in notes:
+            note(message)
+        raise
 
 
 def track(items: Sequence[Item], label: str) -> Iterable[Item]:

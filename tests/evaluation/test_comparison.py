@@ -42,7 +42,7 @@ def test_dead_ends_are_scored_apart():
 
 
 def test_calibration_error_by_hand():
-    scores = Scores(np.array([1, 0, 1, 1.0]), np.zeros(4), np.array([0.95, 0.95, 0.6, 0.6]))
+    scores = Scores(np.array([1, 0, 1, 1.0]), np.zeros(4), np.array([0.95, 0.95, 0.6, 0.6]), np.empty(0))
     assert calibration_error(scores) == pytest.approx((0.45 + 0.4) / 2)
 
 

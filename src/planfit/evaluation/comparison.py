@@ -11,15 +11,16 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.errors import PlanfitError, TooLargeError, UnavailableError
+from planfit.errors import PlanfitError
 from planfit.evaluation import statistics
-from planfit.evaluation.scores import Scores, calibration_error, score
+from planfit.evaluation.folds import score_splits
+from planfit.evaluation.scores import Scores, calibration_error
 from planfit.evaluation.splits import Split, make_splits
 from planfit.models.base import check_study
 from planfit.models.registry import NAMES_BY_KIND, make_model
-from planfit.progress import note, track
+from planfit.progress import note
+from planfit.running.settings import running
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL
 
 _MEASURES = ("accuracy", "log_likelihood")
 
@@ -35,6 +36,8 @@ class Comparison:
     """For each model, the scores of the held-out decisions of all splits, end to end."""
     skipped: dict[str, str]
     """Why each of the other models could not run."""
+    dead_end: Array | None = None
+    """Whether each held-out decision was made where no plan exists, if a model had to find that out."""
     _fitted: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -68,7 +71,9 @@ class Comparison:
         table["accuracy_sd"] = self.by_split.groupby("name", sort=False)["accuracy"].std().to_numpy()
         table["calibration_error"] = [calibration_error(scores) for scores in self.scores.values()]
         table["decisions"] = len(self.held_out)
-        for group, members in self._dead_ends().items():
+        dead = self.dead_end
+        apart = {} if dead is None or dead.all() or not dead.any() else {"solvable": ~dead, "dead_end": dead}
+        for group, members in apart.items():
             for measure in _MEASURES:
                 table[f"{measure}_{group}"] = [getattr(s, measure)[members].mean() for s in self.scores.values()]
             table[f"decisions_{group}"] = members.sum()
@@ -144,17 +149,6 @@ class Comparison:
         means = statistics.bootstrap_means(np.column_stack(totals), np.bincount(person), self.settings["seed"])
         return dict(zip(_MEASURES, np.split(means, len(_MEASURES), axis=1), strict=True))
 
-    def _dead_ends(self) -> dict[str, Array]:
-        """Solvable and dead-end decisions apart, if there are both and a model has had to find out which is which."""
-        scored = np.zeros(len(self.study.decisions), bool)
-        scored[self.held_out] = True
-        part, rows = self.study.decisions.leading_to(scored)
-        planner = self.settings.get("planner")
-        if self.study.tasks.kind != PDDL or not self.study.tasks.oracle.knows(part.position, planner):
-            return {}
-        dead = np.isinf(part.optimal(planner)[1])[np.searchsorted(rows, self.held_out)]
-        return {"solvable": ~dead, "dead_end": dead} if dead.any() and not dead.all() else {}
-
 
 def compare(
     study: Study,
@@ -165,11 +159,15 @@ def compare(
     repeats: int | None = None,
     folds: int | None = None,
     seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = True,
     **settings: Any,
 ) -> Comparison:
     """Compare models, given by name or as unfitted objects, on the first `steps` of held-out trials.
 
     Further settings, such as `heuristic`, `max_depth` or `planner`, go to each named model that has them.
+    The result is the same for any number of `workers`, and on the Dask cluster at `scheduler`.
     """
     scored = check_study(study).decisions.within(steps)
     wanted = NAMES_BY_KIND[study.tasks.kind] if models is None else models
@@ -183,25 +181,12 @@ def compare(
     splits = [part for part in splits if part.test.any()]
     if not splits:
         raise PlanfitError("No held-out decision is among the scored steps. Raise --steps, or use another split.")
-    results: dict[str, list[Scores]] = {name: [] for name in unfitted}
-    skipped: dict[str, str] = {}
-    for (train, test), name in track([(part, name) for part in splits for name in unfitted], "Fitting"):
-        if name in skipped:
-            continue
-        model = copy.deepcopy(unfitted[name])
-        try:
-            model.fit(study, train.copy())
-            results[name].append(score(model, study, test))
-        except (UnavailableError, TooLargeError) as error:
-            if len(skipped) + 1 == len(unfitted) or (isinstance(error, TooLargeError) and models is not None):
-                raise type(error)(f"Cannot run {name}: {error}") from None
-            skipped[name] = str(error)
-            note(f"Skipped {name}: {error}")
-    ran = [name for name in unfitted if name not in skipped]
+    with running(workers, scheduler, resume):
+        scores, skipped, dead_end = score_splits(study, unfitted, splits, settings.get("planner"), models is not None)
+    ran = list(scores)
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
-    scores = {name: Scores(*map(np.concatenate, zip(*results[name], strict=True))) for name in ran}
-    comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped)
+    comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped, dead_end)
     chance = -np.log(study.decisions.option_count[comparison.held_out]).mean()
     with_profiles = [name for name in ran if getattr(unfitted[name], "profile_columns", ())]
     if lost := [name for name in with_profiles if scores[name].log_likelihood.mean() < chance]:

@@ -14,7 +14,9 @@ from planfit.models.mazes.individual import PerPerson
 from planfit.models.registry import make_model
 from planfit.models.replanner.model import Replanner
 from planfit.models.rollout import MAX_STEPS, Design
-from planfit.progress import note, track
+from planfit.progress import note
+from planfit.running.parts import run_parts
+from planfit.running.settings import running
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL, TaskSet
 
@@ -64,6 +66,9 @@ def recover(
     repeats: int = 3,
     seed: int = 0,
     max_steps: int = MAX_STEPS,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = True,
     **settings: Any,
 ) -> Recovery:
     """Each model is fitted to the study, and then plays every combination of `participants` and `trials`.
@@ -79,35 +84,63 @@ def recover(
         if not getattr(model, "generative", False):
             raise PlanfitError(f"{name} does not simulate, so it cannot be recovered. Leave it out of --models.")
     pilot = source if isinstance(source, Study) else _made_up_pilot(source, seed, max_steps)
-    for name, model in generators.items():
-        made_up = pilot is not source and isinstance(model, PerPerson) and tasks.kind in model.kinds
-        generators[name] = model.made_up(tasks) if made_up else model.fit(pilot)
-    # The maze papers fit each person alone, and cross-validate within the person.
-    split: dict[str, Any] = {"repeats": 1} if tasks.kind == PDDL else {"split": "decisions", "folds": 4}
     people = len(pilot.decisions.participant_names)
     usual = max(1, round(len(pilot.trials) / people))
     own_design = isinstance(source, Study) and not participants and not trials
     sizes = [(count, each) for count in participants or [people] for each in trials or [usual]]
-    jobs = [(size, repeat, name) for size in sizes for repeat in range(1, repeats + 1) for name in generators]
-    runs, winners = [], []
-    for size, repeat, name in track(jobs, "Recovering"):
-        rng = np.random.default_rng([seed, *size, repeat])
-        design = Design.of(pilot) if own_design else Design.like(pilot, *size, seed=int(rng.integers(2**31)))
-        truth = generators[name].populated(design, rng)
-        study = truth.simulate(design, int(rng.integers(2**31)), max_steps)
-        label = dict(zip(_DESIGN, size, strict=True)) | {"repeat": repeat}
-        if truth.profile_columns:
-            fitted = make_model(name, seed=seed, **settings).fit(study)
-            runs += [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
-        if len(generators) > 1:
-            winner = compare(study, list(generators), seed=seed, **split, **settings).models["name"][0]
-            winners.append(label | {"generated_by": generators[name].name, "winner": winner})
+    parts = [(size, repeat, name) for size in sizes for repeat in range(1, repeats + 1) for name in generators]
+    simulations = _Simulations(pilot, pilot is not source, own_design, generators, settings, seed, max_steps)
+    with running(workers, scheduler, resume):
+        fitted = run_parts("Fitting", _Simulations.generator, simulations, list(generators), simulations.identity)
+        simulations.generators = dict(zip(generators, fitted, strict=True))
+        found = run_parts("Recovering", _Simulations.run, simulations, parts, simulations.identity)
+    runs, winners = ([row for rows in part for row in rows] for part in zip(*found, strict=True))
     columns = [*_DESIGN, "repeat", "model", "parameter", "correlation", "coverage", "identified", "auc"]
     return Recovery(
         pd.DataFrame(runs, columns=columns),
         pd.DataFrame(winners, columns=[*_DESIGN, "repeat", "generated_by", "winner"]),
         [model.name for model in generators.values()],
     )
+
+
+@dataclass
+class _Simulations:
+    pilot: Study
+    pilot_is_made_up: bool
+    own_design: bool
+    generators: dict[str, Any]
+    settings: dict[str, Any]
+    seed: int
+    max_steps: int
+
+    def identity(self) -> list[Any]:
+        known = vars(self) | {"pilot": self.pilot.replayed.identity(), "generators": list(self.generators)}
+        return [known, self.pilot.simulated]
+
+    def generator(self, name: str) -> Any:
+        model, tasks = make_model(name, seed=self.seed, **self.settings), self.pilot.tasks
+        made_up = self.pilot_is_made_up and isinstance(model, PerPerson) and tasks.kind in model.kinds
+        return model.made_up(tasks) if made_up else model.fit(self.pilot)
+
+    def run(self, part: tuple[tuple[int, int], int, str]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """One simulated study's rows of `runs` and of `winners`."""
+        (size, repeat, name), pilot, seed = part, self.pilot, self.seed
+        rng = np.random.default_rng([seed, *size, repeat])
+        design = Design.of(pilot) if self.own_design else Design.like(pilot, *size, seed=int(rng.integers(2**31)))
+        truth = self.generators[name].populated(design, rng)
+        study = truth.simulate(design, int(rng.integers(2**31)), self.max_steps)
+        label = dict(zip(_DESIGN, size, strict=True)) | {"repeat": repeat}
+        runs, winners = [], []
+        if truth.profile_columns:
+            fitted = make_model(name, seed=seed, **self.settings).fit(study)
+            runs = [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
+        if len(self.generators) > 1:
+            # The maze papers fit each person alone, and cross-validate within the person.
+            split: dict[str, Any] = {"repeats": 1} if study.tasks.kind == PDDL else {"split": "decisions", "folds": 4}
+            scores = compare(study, list(self.generators), seed=seed, **split, **self.settings).scores
+            winner = max(scores, key=lambda model: scores[model].log_likelihood.mean())
+            winners = [label | {"generated_by": truth.name, "winner": winner}]
+        return runs, winners
 
 
 def _made_up_pilot(tasks: TaskSet, seed: int, max_steps: int) -> Study:

@@ -7,20 +7,27 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.models.registry import PROFILES
+from planfit.running.parts import run_parts
 
 RESAMPLES = 2_000
+_BATCH = 100
 
 
 def bootstrap_means(totals: Array, counts: Array, seed: int) -> Array:
     """Means per decision with participants resampled, given each participant's row of totals and their count."""
-    rng = np.random.default_rng(seed)
-    means = []
-    for _ in range(RESAMPLES // 100):
-        drawn = rng.integers(len(counts), size=(100, len(counts))) + len(counts) * np.arange(100)[:, None]
-        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
-        with np.errstate(invalid="ignore"):  # a user's model may have an infinite log-likelihood
-            means.append(weights @ totals / (weights @ counts)[:, None])
-    return np.concatenate(means) if len(counts) > 1 else np.full((1, totals.shape[1]), np.nan)
+    if len(counts) == 1:
+        return np.full((1, totals.shape[1]), np.nan)
+    shared, batches = (totals, counts, seed), range(RESAMPLES // _BATCH)
+    return np.concatenate(run_parts("Resampling", _resample, shared, batches, lambda: shared, begin_here=True))
+
+
+def _resample(shared: tuple[Array, Array, int], batch: int) -> Array:
+    totals, counts, seed = shared
+    drawn = np.random.default_rng([seed, batch]).integers(len(counts), size=(_BATCH, len(counts)))
+    drawn += len(counts) * np.arange(_BATCH)[:, None]
+    weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+    with np.errstate(invalid="ignore"):  # a user's model may have an infinite log-likelihood
+        return weights @ totals / (weights @ counts)[:, None]
 
 
 def interval(samples: Array) -> Array:

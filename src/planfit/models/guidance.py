@@ -27,6 +27,10 @@ class LookaheadModel(Model):
     max_depth: int | None = None
     """By default, the depth that just solves the longest training task."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.heuristic, str) and ":" in self.heuristic:
+            load_object(self.heuristic)  # now, so that workers can be sent the function
+
     def _choose_lookahead(self, decisions: Decisions, train: Array, deepest: int | None = None) -> None:
         names = [decisions.task_names[task] for task in np.unique(decisions.trial_task)]
         depth = self.max_depth or decisions.tasks.positions.depth_range(names)

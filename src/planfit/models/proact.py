@@ -37,6 +37,7 @@ class ProAct(ProfileModel, LookaheadModel):
     profile_columns: ClassVar[tuple[str, ...]] = ("depth",)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0.05 <= self.temperature < np.inf:
             raise PlanfitError("--temperature must be 0.05 or more.")
 

@@ -39,7 +39,7 @@ def rerun_rescue_paper(
     tasks = tasks or [RescueTask.of(maze, name) for name, maze in standard_mazes().items() if name.startswith("test")]
     grid: Grid = {"preset": list(PRESETS), "cost": COSTS, "timeout": TIMEOUTS}
     rows, episodes = [], {}
-    for row, episode in sweep_runs(tasks, grid, 1, 0, baseline, planner):
+    for row, episode in sweep_runs(tasks, grid, 1, 0, baseline, planner, episodes=True):
         rows.append(row | _first_and_early(episode))
         episodes[row["preset"], row["maze"], row["cost"], row["timeout"]] = episode
     runs = pd.DataFrame(rows)

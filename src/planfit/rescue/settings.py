@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from planfit.errors import PlanfitError, did_you_mean
+from planfit.plugins import load_object
 from planfit.puzzles.rescue import MAX_ROOMS, MAX_SECONDS
 from planfit.rescue.costs import COSTS, SCALINGS, Cost
 
@@ -88,7 +89,9 @@ class RescueSettings:
     def __post_init__(self) -> None:
         _check_choice("agent", self.agent, AGENTS)
         _check_choice("scaling", self.scaling, SCALINGS)
-        if not callable(self.cost) and ":" not in str(self.cost):
+        if isinstance(self.cost, str) and ":" in self.cost:
+            load_object(self.cost)  # now, so that workers can be sent the function
+        elif not callable(self.cost):
             _check_choice("cost", self.cost, (*COSTS, "module:function"))
         for field in fields(self):
             value = getattr(self, field.name)

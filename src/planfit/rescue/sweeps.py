@@ -1,7 +1,8 @@
 """Many runs at once: a table over mazes and settings, and a search for mazes that tell two models apart."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -16,6 +17,8 @@ from planfit.rescue.costs import cost_name
 from planfit.rescue.episodes import Episode, plan_rescue
 from planfit.rescue.settings import EXPECTED_UTILITY, RescueSettings
 from planfit.rescue.world import RescueTask
+from planfit.running.parts import run_parts
+from planfit.running.settings import running
 
 MAX_RUNS = 100_000
 
@@ -30,28 +33,58 @@ def sweep_rescue(
     seed: int = 0,
     baseline: bool = False,
     planner: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = True,
 ) -> pd.DataFrame:
     """A row for each maze, combination of values and repeat. `plan_rescue` with a row's seed gives its run again."""
-    return pd.DataFrame([row for row, _ in sweep_runs(tasks, grid or {}, repeats, seed, baseline, planner)])
+    with running(workers, scheduler, resume):
+        runs = sweep_runs(tasks, grid or {}, repeats, seed, baseline, planner, episodes=False)
+    return pd.DataFrame([row for row, _ in runs])
 
 
 def sweep_runs(
-    tasks: Sequence[RescueTask], grid: Grid, repeats: int, seed: int, baseline: bool, planner: str | None
-) -> Iterator[tuple[dict[str, Any], Episode]]:
+    tasks: Sequence[RescueTask],
+    grid: Grid,
+    repeats: int,
+    seed: int,
+    baseline: bool,
+    planner: str | None,
+    episodes: bool,
+) -> list[tuple[dict[str, Any], Episode]]:
     grid = {"preset": ["consistent"], "agent": [EXPECTED_UTILITY], "cost": ["linear"], "timeout": [None], **grid}
     if not 0 < (runs := len(tasks) * repeats * math.prod(map(len, grid.values()))) <= MAX_RUNS:
         raise TooLargeError(f"The sweep has {runs:,} runs. Give mazes and values that make 1 to {MAX_RUNS:,}.")
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     models = [(point, RescueSettings.of(**point)) for point in points]  # any mistake shows before the first run
-    best = {task: RescueBaseline(task, planner) for task in tasks}
-    for task, (point, settings), repeat in track(list(product(tasks, models, range(repeats))), "Running agents"):
+    sweep = _Sweep(tasks, models, [RescueBaseline(task, planner) for task in tasks] if baseline else [], episodes)
+    parts = list(product(range(len(tasks)), range(len(models)), range(seed, seed + repeats)))
+    return run_parts(
+        "Running agents",
+        _Sweep.run,
+        sweep,
+        parts,
+        basis=lambda: [[task.identity() for task in tasks], models, baseline, planner, episodes],
+    )
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    tasks: Sequence[RescueTask]
+    models: list[tuple[dict[str, Any], RescueSettings]]
+    baselines: list[RescueBaseline]
+    keeps_episodes: bool
+
+    def run(self, part: tuple[int, int, int]) -> tuple[dict[str, Any], Any]:
+        task, (point, settings), seed = self.tasks[part[0]], self.models[part[1]], part[2]
         try:
-            episode = plan_rescue(task, settings, seed + repeat)
+            episode = plan_rescue(task, settings, seed)
         except TooLargeError as error:
             raise TooLargeError(f"{task.name}: {error}") from None
-        row = {"maze": task.name, **point, "cost": cost_name(settings.cost), "timeout": episode.timeout}
-        row |= {"seed": seed + repeat} | ({"most_saved": best[task].most_saved(settings)} if baseline else {})
-        yield row | episode.summary(), episode
+        row = {"maze": task.name, **point, "cost": cost_name(settings.cost), "timeout": episode.timeout, "seed": seed}
+        if self.baselines:
+            row["most_saved"] = self.baselines[part[0]].most_saved(settings)
+        return row | episode.summary(), episode if self.keeps_episodes else None
 
 
 def find_disagreements(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from planfit.errors import PlanfitError
 from planfit.files import PathLike
@@ -11,6 +12,7 @@ from planfit.pddl.syntax import Source
 from planfit.pddl.task import Task
 from planfit.puzzles.rescue import RescueMaze, read_maze, read_time_limit
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
+from planfit.running.fingerprints import verbatim
 from planfit.search.sight import SightMap, arguments_of, bits
 
 _ARITIES = {"move": 3, "explore": 2, "at": 1, "victim-at": 1, "in-room": 2, "centre": 2}
@@ -64,6 +66,12 @@ class RescueTask:
     @classmethod
     def grounded(cls, task: Task, problem: Source) -> "RescueTask":
         return _split(task, problem)
+
+    def identity(self) -> Any:
+        """All that a run depends on, for telling whether saved work is of the same maze."""
+        sight = self.layout.sight
+        layout = [sight.cells, sight.regions, sight.members, sight.moves, sight.sees, self.layout.centres]
+        return verbatim([self.name, self.start, self.victims, self.time_limit, layout])
 
     def observe(self, situation: Situation) -> Situation:
         """The situation once the rooms in view are explored. This is the only way in which a victim becomes known."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Atlas:
         self.limits = limits
         self._maps: dict[Grounding, _Maps] = {}
         self._distances: dict[tuple[StateGraph, Condition], Distances] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers are not sent the graphs, which are quicker to make again than to send."""
+        maps = {grounding: _Maps(each.packing, refusal=each.refusal) for grounding, each in self._maps.items()}
+        return vars(self) | {"_maps": maps, "_distances": {}}
 
     def packing(self, task: Task) -> Packing:
         if task.grounding not in self._maps:

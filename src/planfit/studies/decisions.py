@@ -1,7 +1,7 @@
 """Decisions as flat arrays: the form in which every model sees a study."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from planfit.arrays import Array, ranges, starts_of
 from planfit.errors import PlanfitError
+from planfit.running.fingerprints import verbatim
 from planfit.search.lookahead import Lookahead
 from planfit.studies.taskset import TaskSet
 
@@ -47,6 +48,16 @@ class Decisions:
 
     def __len__(self) -> int:
         return len(self.position)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers are not sent what they can work out."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    def identity(self) -> list[Any]:
+        """All that a model can read, for telling whether saved work is of the same data."""
+        trials = [self.trial_participant, self.trial_number, self.trial_task, self.trial_length]
+        names = verbatim([self.participant_names, self.task_names])
+        return [self.tasks.identity(), names, trials, self.choice, self.time_ms, self.covariates]
 
     @cached_property
     def trial_starts(self) -> Array:

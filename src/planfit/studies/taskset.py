@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import ground_name
 from planfit.planners.oracle import Oracle
+from planfit.running.fingerprints import verbatim
 from planfit.search.limits import DEFAULT_LIMITS, TIMEOUT, Limits
 from planfit.search.positions import Positions
 
@@ -73,6 +75,11 @@ class TaskSet:
         self.oracle = Oracle(self.positions, budget.timeout, budget.workers)
         self.drawings: dict[str, str] = {}
         """The text of each maze, for the folder `mazes`."""
+
+    def identity(self) -> list[Any]:
+        """All that searches depend on, for telling whether saved work is of the same tasks."""
+        texts = [self.domain.text, *((name, source.text) for name, source in self.problems.items())]
+        return [self.kind, verbatim(texts), self.positions.atlas.limits]
 
     def play(self, task: str) -> Play:
         if task not in self.problems:

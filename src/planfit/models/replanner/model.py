@@ -38,6 +38,7 @@ class Replanner(LookaheadModel):
     profile_columns: ClassVar[tuple[str, ...]] = PROFILE
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.without = tuple(self.without)
         if unknown := set(self.without) - set(PARTS):
             raise PlanfitError(f"The replanner has no part '{min(unknown)}'. Its parts are {', '.join(PARTS)}.")

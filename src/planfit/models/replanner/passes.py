@@ -1,6 +1,5 @@
 """Prepares the arrays of the replanner's kernel, and runs it."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.models.replanner import kernels
 from planfit.models.replanner.kernels import CHANNELS, Data, Results, Weights, Work
+from planfit.running.settings import cores
 
 _CHUNKS = 8  # fixed, so that sums come out the same on any number of cores
 _THREADS_FROM = 5_000  # decisions
@@ -44,7 +44,7 @@ class Passes:
         trials = np.arange(len(results.log_likelihood))
         if len(self.data.choice) < _THREADS_FROM:
             return results._replace(option_scores=part(trials))
-        with ThreadPoolExecutor(min(_CHUNKS, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(_CHUNKS, cores())) as pool:
             return results._replace(option_scores=np.sum(list(pool.map(part, np.array_split(trials, _CHUNKS))), axis=0))
 
     def draw_last(self, weights: Weights, rng: np.random.Generator) -> Array:

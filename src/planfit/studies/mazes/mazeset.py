@@ -47,6 +47,9 @@ class MazeSet(TaskSet):
         self._spans = np.empty((0, 2), np.int64)
         self._tables: dict[Hashable, dict[int, Array]] = {}
 
+    def identity(self) -> list[Any]:
+        return [*super().identity(), self.rules]
+
     def families(self) -> dict[str, int]:
         """A number that each maze shares with its mirror images, rotations and copies, exact or listed in `copy_of`."""
         from scipy.sparse import coo_array, csgraph

@@ -1,0 +1,1 @@
+"""Long runs in parts: on several cores or a cluster, and resumed after a stop."""

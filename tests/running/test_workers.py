@@ -1,0 +1,176 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pandas as pd
+import psutil
+import pytest
+
+import planfit
+from planfit import progress
+from planfit.running import cluster, local, parts
+
+OWN_CODE = """
+import os
+LEAN = {lean}
+
+def unmet(state, goal):
+    return len(goal - state)
+
+class Leaning:
+    def fit(self, study, train):
+        assert os.getpid() != {parent}
+
+    def predict(self, study):
+        weights = 1 + LEAN * study.options["option"].str.contains("left")
+        return weights / weights.groupby(study.decisions.owner).transform("sum")
+"""
+
+
+def recover(study, **where):
+    found = planfit.recover(study, ["replanner", "proact"], repeats=3, max_steps=12, **where)
+    return pd.concat([found.runs, found.winners])
+
+
+@pytest.fixture(scope="module")
+def alone(study):
+    return recover(study, workers=1)
+
+
+@pytest.fixture
+def dask(tmp_path_factory):
+    """A scheduler and two worker processes on loopback, which work in a folder of their own."""
+    folder = tmp_path_factory.mktemp("cluster")
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    common += ["--scheduler-file", "cluster.json"]
+    roles = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--no-nanny"]] * 2]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *role, *common], cwd=folder, stderr=subprocess.DEVNULL)
+        for role in roles
+    ]
+    try:
+        from distributed import Client
+
+        with Client(scheduler_file=str(folder / "cluster.json"), timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            address = client.scheduler.address
+        yield address, *processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def kill_part_way():
+    def arrange(process):
+        def display(items, label):
+            for number, item in enumerate(items):
+                if label == "Recovering" and number == 1:
+                    process.kill()
+                yield item
+
+        tokens.append(progress.display.set(display))
+
+    tokens = []
+    yield arrange
+    progress.display.reset(*tokens)
+
+
+def test_two_workers_recover_what_one_does(study, alone):
+    pd.testing.assert_frame_equal(recover(study, workers=2), alone, check_exact=True)
+
+
+def test_a_cluster_that_loses_a_worker_recovers_what_one_worker_does(study, alone, dask, kill_part_way):
+    address, _, worker, _ = dask
+    kill_part_way(worker)
+    pd.testing.assert_frame_equal(recover(study, scheduler=address), alone, check_exact=True)
+    assert worker.poll() is not None
+
+
+def test_what_goes_wrong_with_a_cluster_is_said(study, dask, kill_part_way, monkeypatch):
+    address, scheduler, *_ = dask
+    with monkeypatch.context() as patch, pytest.raises(planfit.PlanfitError, match="another version of planfit"):
+        patch.setattr(cluster, "code_fingerprint", lambda: "another")
+        planfit.compare(study, ["chance"], scheduler=address)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    kill_part_way(scheduler)
+    with pytest.raises(planfit.PlanfitError, match="Lost the scheduler"):
+        planfit.recover(study, ["proact"], repeats=50, scheduler=address)
+    with pytest.raises(planfit.PlanfitError, match="Cannot reach"):
+        planfit.compare(study, ["chance"], scheduler=address)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(planfit.PlanfitError, match=r"pip install .*\[cluster\]"):
+        planfit.compare(study, ["chance"], scheduler=address)
+
+
+def test_workers_get_the_users_code_without_its_file(study, dask, tmp_path, monkeypatch):
+    (tmp_path / "travelling.py").write_text(OWN_CODE.format(lean=0, parent=os.getpid()))
+    monkeypatch.chdir(tmp_path)
+    models, own = ["travelling:Leaning", "chance", "proact"], {"heuristic": "travelling:unmet", "steps": 3}
+    found = planfit.compare(study, models, scheduler=dask[0], **own).models.set_index("name")["log_likelihood"]
+    assert found["travelling:Leaning"] == pytest.approx(found["chance"])
+    assert found["proact"] == planfit.compare(study, ["proact"], steps=3).models["log_likelihood"][0]
+
+
+def test_workers_that_are_used_again_see_edited_code(study, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    found = []
+    for lean in (0, 10):
+        (tmp_path / "edited.py").write_text(OWN_CODE.format(lean=lean, parent=os.getpid()))
+        monkeypatch.delitem(sys.modules, "edited", raising=False)
+        found.append(planfit.compare(study, [__import__("edited").Leaning()], workers=2).models["log_likelihood"][0])
+    assert found[1] < found[0] - 0.05
+
+
+def test_workers_start_by_themselves_only_where_they_pay(monkeypatch):
+    monkeypatch.setattr(local, "affordable_workers", lambda: 2)
+    monkeypatch.setattr(parts, "LONG_SECONDS", 0.2)
+
+    def makers(seconds, shared=None):
+        work = lambda _shared, _part: time.sleep(seconds) or os.getpid()  # noqa: E731
+        return set(parts.run_parts("Sleeping", work, shared, range(12), lambda: seconds))
+
+    assert makers(0) == makers(0.06, shared=threading.Lock()) == {os.getpid()}
+    assert makers(0.06) > {os.getpid()}
+
+
+def test_after_a_worker_dies_the_rest_is_made_here(monkeypatch, caplog):
+    monkeypatch.setattr(local, "affordable_workers", lambda: 2)
+    monkeypatch.setattr(parts, "LONG_SECONDS", 0)
+    work = lambda parent, part: part if os.getpid() == parent else os._exit(1)  # noqa: E731
+    assert parts.run_parts("Dying", work, os.getpid(), range(5), lambda: 0) == [0, 1, 2, 3, 4]
+    assert "worker process died" in caplog.text
+
+
+def test_a_sweep_is_the_same_on_two_workers(root):
+    mazes = planfit.load_rescues(sorted((root / "problems/rescue").glob("practice*.pddl")))
+    grid = {"temperature": [0, 1.0], "cost": ["linear", "hyperbolic"]}
+    one, two = (planfit.sweep_rescue(mazes, grid, repeats=2, workers=workers) for workers in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="needs process groups")
+@pytest.mark.parametrize("ctrl_c", [True, False])
+def test_a_stopped_command_ends_its_workers_and_says_how_to_go_on(study_folder, tmp_path, ctrl_c):
+    arguments = ["recover", study_folder, "--models", "proact", "--repeats", "1000", "--workers", "2"]
+    command = subprocess.Popen(
+        [sys.executable, "-m", "planfit", *arguments, "--out", tmp_path / "out"],
+        env=os.environ | {"PLANFIT_CACHE": str(tmp_path)},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while command.poll() is None and len(list(tmp_path.glob("unfinished/recovering/*/*"))) < 3:
+        time.sleep(0.05)
+    workers = psutil.Process(command.pid).children()
+    os.killpg(command.pid, signal.SIGINT) if ctrl_c else command.terminate()
+    said = command.communicate(timeout=30)[1]
+    assert command.returncode == 130 and "finished part(s) kept" in said and "Traceback" not in said
+    psutil.wait_procs(workers, timeout=5)
+    assert len(workers) >= 2 and not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE]
+    assert not (tmp_path / "out").exists()
