@@ -27,6 +27,17 @@ def tower_svg(tower: "Tower", board: Sequence[Sequence[str]], held: str | None =
     return _svg(tower.heights, board, held)
 
 
+def task_svg(tower: "Tower", start: Sequence[Sequence[str]], goal: Sequence[Sequence[str]]) -> str:
+    """The start beside the goal, on white."""
+    width, height = _size(tower.heights)
+    whole = 2 * width + _PEG_GAP, height
+    halves = [
+        f'<g transform="translate({left})">{tower_svg(tower, board)}<text x="{width // 2}" y="20">{title}</text></g>'
+        for title, board, left in (("Start", start, 0), ("Goal", goal, width + _PEG_GAP))
+    ]
+    return f'{_opening(*whole)}><rect width="{whole[0]}" height="{height}" fill="#fff"/>{"".join(halves)}</svg>'
+
+
 class DrawnBoard(tuple[tuple[str, ...], ...]):
     """A board that draws itself in a notebook, and is otherwise a plain tuple."""
 
@@ -40,8 +51,8 @@ class DrawnBoard(tuple[tuple[str, ...], ...]):
 def _svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | None) -> str:
     names = sorted([*chain(*board), *([held] if held else [])])
     fills, letters = _fills(names), _letters(names)
-    width, floor = _PEG_GAP * len(heights) + 2 * _MARGIN, _MARGIN + _BALL * (max(heights) + 1) + 12
-    height = floor + _BASE + _MARGIN
+    width, height = _size(heights)
+    floor = height - _BASE - _MARGIN
 
     def ball(name: str, x: int, y: int) -> str:
         return (
@@ -59,10 +70,17 @@ def _svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | Non
         parts.append(ball(held, width // 2, _MARGIN + _BALL // 2))
     words = [f"peg {number}: {', '.join(stack) or 'empty'}" for number, stack in enumerate(board, start=1)]
     label = escape("; ".join([*words, *([f"in the hand: {held}"] if held else [])]))
+    return f'{_opening(width, height)} role="img" aria-label="{label}">{"".join(parts)}</svg>'
+
+
+def _size(heights: Sequence[int]) -> tuple[int, int]:
+    return _PEG_GAP * len(heights) + 2 * _MARGIN, _BALL * (max(heights) + 1) + 12 + _BASE + 2 * _MARGIN
+
+
+def _opening(width: int, height: int) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'role="img" aria-label="{label}" font-family="sans-serif" font-size="15" font-weight="bold" '
-        f'text-anchor="middle">{"".join(parts)}</svg>'
+        'font-family="sans-serif" font-size="15" font-weight="bold" text-anchor="middle"'
     )
 
 

@@ -4,6 +4,7 @@ The rules cannot tell balls apart. So balls are renamed in their order on the go
 shape of goal serves every task: 21 searches for the six million tasks of five discs.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -60,27 +61,33 @@ class TowerGraph:
         for row, (start, goal) in enumerate(pairs):
             names, plain_goal = plain(goal)
             self._starts[plain_goal][row] = recoloured(start, names)
-        texts = self._tower.problems({f"goal{number}": (goal, goal) for number, goal in enumerate(self._starts)})
+        self._refusals: dict[Board, str] = {}
+        for goal in self._starts:
+            try:  # with many balls even grounding is slow, so count their orders first
+                limits.check(math.factorial(len(balls_of(goal))), 0)
+            except TooLargeError as error:
+                self._refusals[goal] = str(error)
+        goals = [goal for goal in self._starts if goal not in self._refusals]
+        texts = self._tower.problems({f"goal{number}": (goal, goal) for number, goal in enumerate(goals)})
         problems = {name: Source(name, text) for name, text in texts.items()}
         tasks = ground_tasks(Source("tower", self._tower.domain()), problems)
-        self._tasks = dict(zip(self._starts, tasks.values(), strict=True))
+        self._tasks = dict(zip(goals, tasks.values(), strict=True))
         self._packed = cache(self._pack)
         self._atom_numbers = cache(lambda grounding: {atom: number for number, atom in enumerate(grounding.atoms)})
 
     def measures(self) -> tuple[Array, dict[int, str]]:
         """A row of `MEASURES` for each pair, NaN without a solution; and why each that is too large was refused."""
         table = np.full((self._count, len(MEASURES)), np.nan)
-        refusals: dict[int, str] = {}
         for goal, task in self._tasks.items():
             try:
                 rows, states = self._solvable(goal)
             except TooLargeError as error:
-                refusals |= dict.fromkeys(self._starts[goal], str(error))
+                self._refusals[goal] = str(error)
                 continue
             paths = OptimalPaths(self._atlas.graph(task), task.goal, states)
             table[rows, :3] = paths.measures()[:, [0, 2, 3]]
             table[rows, 3:] = paths.at_starts(_detours(task, paths), 2)
-        return table, refusals
+        return table, {row: cause for goal, cause in self._refusals.items() for row in self._starts[goal]}
 
     def solutions(self) -> dict[int, list[tuple[int, ...]]]:
         """One shortest solution of each pair that has one within the limits, as the pegs of each move, from 0."""

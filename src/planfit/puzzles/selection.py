@@ -1,0 +1,123 @@
+"""Choosing tasks by the columns of their structure table: filters, and balanced samples."""
+
+import math
+import random
+import re
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.errors import PlanfitError, TooLargeError, did_you_mean
+
+MAX_TASKS = 5_000
+
+_FILTER = re.compile(r"\s*([\w -]+?)\s*(!=|<=|>=|==?|<|>)\s*(\S.*?)\s*")
+# Values equal what they round to, so that move_choices=3.14 finds 22/7.
+_ROUNDING = 0.005 + 1e-9
+
+
+def passing(table: pd.DataFrame, filters: Sequence[str]) -> Array:
+    """Which rows pass every filter, such as `min_moves=4..6`, `goal_hierarchy=flat,tower` or `search_depth>0`."""
+    kept = np.ones(len(table), bool)
+    for text in filters:
+        column, passes = _apply(table, text)
+        if not (kept & passes).any():
+            values = ", ".join(f"{v:.3g}" if isinstance(v, float) else str(v) for v in _levels(table[column][kept]))
+            raise PlanfitError(
+                f"No task passes '{text}'. Among the {kept.sum():,} before this filter, {column} is "
+                f"{values[:200] or 'empty'}. Widen the filters."
+            )
+        kept &= passes
+    return kept
+
+
+def balanced_sample(
+    table: pd.DataFrame,
+    kept: Array,
+    filters: Sequence[str],
+    balance: Sequence[str],
+    size: int | None,
+    draw: random.Random,
+    copies: int = 1,
+) -> list[tuple[int, int]]:
+    """Equally many kept tasks from each cell of the balanced columns; without a size, as many as can be had.
+
+    Each row stands for `copies` tasks, and the result names each task by its row and its copy.
+    """
+    columns = list(dict.fromkeys(_column(table, name) for name in balance))
+    levels = []
+    for column in columns:
+        # A value that was asked for stays a cell even if other filters empty it.
+        own = [passes for name, passes in (_apply(table, text) for text in filters) if name == column]
+        levels.append(_levels(table[column][np.logical_and.reduce(own) if own else kept]))
+    count = math.prod(map(len, levels))
+    if not 0 < count <= max(kept.sum(), 1000):
+        raise PlanfitError(
+            f"{', '.join(columns)} make {count:,} cells for {kept.sum():,} tasks. Balance other columns."
+        )
+    if size is not None and size % count:
+        raise PlanfitError(
+            f"{size} tasks cannot be shared equally among the {count} cells of {' by '.join(columns)}. "
+            f"Sample a multiple of {count}, such as {count * math.ceil(size / count)}."
+        )
+    cells: dict[tuple, list[int]] = {cell: [] for cell in product(*levels)}
+    for row, *cell in table.loc[kept, columns].dropna().itertuples():
+        cells[tuple(cell)].append(row)
+    each = size // count if size else max(copies * min(map(len, cells.values())), 1)
+    if short := [(cell, copies * len(rows)) for cell, rows in cells.items() if copies * len(rows) < each]:
+        if not columns:
+            raise PlanfitError(f"There are only {short[0][1]:,} such tasks, not {size:,}. Sample fewer.")
+        named = [", ".join(map("{}={}".format, columns, cell)) + f" has {found}" for cell, found in short[:8]]
+        raise PlanfitError(
+            f"Each cell needs {each} task(s), but {len(short)} of the {count} cells are short: {'; '.join(named)}. "
+            "Sample fewer, or leave these values out with --where."
+        )
+    if each * count > MAX_TASKS:
+        raise TooLargeError(
+            f"That is {each * count:,} tasks, more than the limit of {MAX_TASKS:,} in a set. Draw some with --sample, "
+            "or narrow them with --where."
+        )
+    picks = ((rows, pick) for rows in cells.values() for pick in draw.sample(range(copies * len(rows)), each))
+    return sorted((rows[pick // copies], pick % copies) for rows, pick in picks)
+
+
+def _levels(values: pd.Series) -> list:
+    return sorted(values.dropna().unique().tolist())
+
+
+def _column(table: pd.DataFrame, name: str) -> str:
+    column = re.sub(r"[ -]+", "_", name.strip().lower())
+    if column not in table:
+        raise PlanfitError(f"There is no column '{name}'.{did_you_mean(column, table)} Use one of {', '.join(table)}.")
+    return column
+
+
+def _apply(table: pd.DataFrame, text: str) -> tuple[str, Array]:
+    if not (parts := _FILTER.fullmatch(text)):
+        raise PlanfitError(
+            f"'{text}' is no filter. Write a column, one of = != < <= > >=, and a value: min_moves=4..6."
+        )
+    column, sign, wanted = _column(table, parts[1]), parts[2], parts[3]
+    known, items = table[column].notna().to_numpy(), [item.strip() for item in wanted.lower().split(",")]
+    if pd.api.types.is_numeric_dtype(table[column]):
+        values = table[column].to_numpy(float, na_value=np.nan)
+        try:
+            if sign[0] in "<>":
+                compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[sign]
+                return column, compare(values, float(wanted))
+            spans = [(float(ends[0]), float(ends[-1])) for ends in (item.split("..", 1) for item in items)]
+        except ValueError:
+            raise PlanfitError(f"'{text}': {column} holds numbers. Write it as in =4, =4,6, =4..6 or >=4.") from None
+        matches = [(values >= low - _ROUNDING) & (values <= high + _ROUNDING) for low, high in spans]
+    elif sign[0] in "<>":
+        raise PlanfitError(f"'{text}': {column} holds text, so use = or != with commas between the values.")
+    else:
+        matches = [table[column].isin([item]).to_numpy() for item in items]
+    if sign == "!=":
+        return column, known & ~np.any(matches, axis=0)
+    if len(items) > 1 and (absent := [item for item, match in zip(items, matches, strict=True) if not match.any()]):
+        raise PlanfitError(f"'{text}': no task has {column}={absent[0]}. Correct it or leave it out.")
+    return column, np.any(matches, axis=0)
