@@ -1,11 +1,21 @@
 """A tour that needs no data: a simulated cohort plays the 117 Berg tasks, and the models are compared on it."""
 
+import itertools
+import os
+import tempfile
+from pathlib import Path
+
+from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.models.replanner.model import Replanner
 from planfit.models.rollout import Design
+from planfit.progress import note
 from planfit.puzzles.berg import TOWER, berg_tasks
+from planfit.report.page import Report
 from planfit.studies.study import Study
 from planfit.studies.taskset import TaskSet
+
+FOLDER = "planfit-demo"
 
 
 def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study:
@@ -16,3 +26,13 @@ def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study
 
 def run_demo(participants: int = 40, seed: int = 0) -> Comparison:
     return compare(demo_study(participants, seed=seed), steps=5, repeats=1, seed=seed)
+
+
+def save_demo_report(report: Report, overwrite: bool = False) -> Path:
+    """Save under the first free name in the current folder, or in a temporary folder if that cannot be written."""
+    names = itertools.chain([FOLDER], (f"{FOLDER}-{number}" for number in itertools.count(2)))
+    try:
+        return report.save(next(name for name in names if overwrite or not os.path.lexists(name)), overwrite)
+    except PlanfitError as error:
+        note(f"{str(error).removesuffix(' Choose another path.')} The report goes to a temporary folder instead.")
+        return report.save(tempfile.mkdtemp(prefix=f"{FOLDER}-"))

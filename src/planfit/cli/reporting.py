@@ -1,20 +1,68 @@
 """Commands that end in a report."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
 
 import planfit
 from planfit.cli import options
+from planfit.cli.groups import ModelSettings, Reading, Splitting, with_groups
 from planfit.cli.modelling import print_comparison
 
 app = Typer()
 
 
+@app.command(rich_help_panel="Models")
+@with_groups
+def report(
+    study: options.StudyFolder,
+    *,
+    out: Annotated[Path, Option(help="A folder for the page, figures and tables, or FILE.html for the page alone.")],
+    models: Annotated[
+        str | None, Option(help="Model names, with commas between.", show_default="six that suit the study")
+    ] = None,
+    splitting: Splitting,
+    overwrite: options.Overwrite = False,
+    covariates: options.Covariates = "",
+    settings: ModelSettings,
+    reading: Reading,
+) -> None:
+    """Compare models, and write it all up as one HTML page."""
+    from planfit.files import check_free
+    from planfit.report.page import is_page
+
+    check_free(out, overwrite, folder=not is_page(out))
+    made = planfit.make_report(
+        reading.load(study, options.names(covariates)),
+        None if models is None else options.names(models),
+        **vars(splitting),
+        **vars(settings),
+    )
+    print_comparison(made.comparison)
+    _print_place(made.save(out, overwrite))
+
+
 @app.command(rich_help_panel="Simulation")
 def demo(
-    participants: Annotated[int, Option(min=2, help="How many people to simulate.")] = 40, seed: options.Seed = 0
+    participants: Annotated[int, Option(min=2, help="How many people to simulate.")] = 40,
+    seed: options.Seed = 0,
+    out: Annotated[Path | None, Option(help="The report's folder, or FILE.html.", show_default="planfit-demo")] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    """Simulate a cohort on the 117 Berg tasks, and compare all models on it."""
-    print_comparison(planfit.run_demo(participants, seed))
+    """Simulate a cohort on the 117 Berg tasks, compare all models on it, and write a report."""
+    from planfit.demo import save_demo_report
+    from planfit.files import check_free
+    from planfit.report.page import is_page
+
+    if out:
+        check_free(out, overwrite, folder=not is_page(out))
+    comparison = planfit.run_demo(participants, seed)
+    print_comparison(comparison)
     print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
+    made = planfit.make_report(comparison)
+    _print_place(made.save(out, overwrite) if out else save_demo_report(made, overwrite))
+
+
+def _print_place(page: Path) -> None:
+    print(f"\nWrote the report. Open it in a browser: {page.resolve()}")

@@ -1,12 +1,21 @@
 """Figures, drawn without pyplot so that they need no display and leave no global state."""
 
+import io
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_BLUE, _ORANGE, _GREEN = "#0072b2", "#e69f00", "#009e73"
+from planfit.files import write_texts
+
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#555555")
+"""Told apart under the common kinds of colour blindness."""
+MEASURES = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
+"""Each one's label, and the factor that it is shown with."""
+
+_BLUE, _ORANGE, _GREEN = COLOURS[:3]
 
 
 def depth_distribution(encodings: pd.DataFrame) -> pd.DataFrame:
@@ -44,19 +53,22 @@ def depth_figure(distribution: pd.DataFrame, title: str) -> Any:
 
 def comparison_figure(models: pd.DataFrame, title: str) -> Any:
     figure = new_figure(title, (8, 1.4 + 0.26 * len(models)))
-    panels = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
-    rows = np.arange(len(models))[::-1]
-    both = figure.subplots(1, 2, sharey=True)
-    for axes, (measure, (label, scale)) in zip(both, panels.items(), strict=True):
-        axes.hlines(rows, scale * models[f"{measure}_low"], scale * models[f"{measure}_high"], color=_BLUE)
-        axes.plot(scale * models[measure], rows, "o", color=_BLUE, markersize=4)
-        axes.set_xlabel(label)
-        axes.locator_params(axis="x", nbins=5)
-        axes.grid(color="0.92")
-        axes.spines[["top", "right"]].set_visible(False)
-    both[0].set_yticks(rows, list(models["name"]), parse_math=False)
+    for axes, measure in zip(figure.subplots(1, 2, sharey=True), MEASURES, strict=True):
+        draw_intervals(axes, models, measure)
     figure.supxlabel("Held-out means, with 95% intervals from a bootstrap over participants", fontsize=9)
     return figure
+
+
+def draw_intervals(axes: Any, models: pd.DataFrame, measure: str) -> None:
+    label, scale = MEASURES[measure]
+    rows = np.arange(len(models))[::-1]
+    axes.hlines(rows, scale * models[f"{measure}_low"], scale * models[f"{measure}_high"], color=_BLUE)
+    axes.plot(scale * models[measure], rows, "o", color=_BLUE, markersize=4)
+    axes.set(xlabel=label, ylim=(-0.6, len(models) - 0.4))
+    axes.set_yticks(rows, list(models["name"]), parse_math=False)
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(color="0.92")
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def frequency_figure(frequencies: pd.DataFrame, correlation: pd.DataFrame, model: str, title: str) -> Any:
@@ -72,12 +84,20 @@ def frequency_figure(frequencies: pd.DataFrame, correlation: pd.DataFrame, model
     return figure
 
 
-def save_figure(figure: Any, stem: Path) -> None:
-    """Write SVG and PNG, the same bytes on every run."""
+def svg_text(figure: Any) -> str:
+    """The same text on every run. Labels stay text, which a drawing program can edit."""
     import matplotlib
 
-    with matplotlib.rc_context({"svg.hashsalt": "planfit"}):
-        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+    text = io.StringIO()
+    with matplotlib.rc_context({"svg.hashsalt": "planfit", "svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's own fonts draw it
+        figure.savefig(text, format="svg", metadata={"Date": None})
+    return text.getvalue()
+
+
+def save_figure(figure: Any, stem: Path) -> None:
+    """Write SVG and PNG, the same bytes on every run."""
+    write_texts(stem.parent, {f"{stem.name}.svg": svg_text(figure)})
     figure.savefig(f"{stem}.png", dpi=150)
 
 

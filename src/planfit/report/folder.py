@@ -1,9 +1,9 @@
 """Results as a folder of CSV tables and figures."""
 
-import copy
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,39 +11,23 @@ from planfit.evaluation.comparison import Comparison
 from planfit.files import PathLike, staged, strict_json
 from planfit.models.base import Model
 from planfit.models.mazes.base import MazeModel
+from planfit.models.replanner.model import Replanner
 from planfit.report import figures
 from planfit.studies.tables import write_table
 
-_EXPLAINING = ("proact", "replanner")
+Tables = dict[str, pd.DataFrame]
 
 
 def save_comparison(comparison: Comparison, folder: PathLike, overwrite: bool = False) -> None:
     """Write the scores and tests, and the profiles of the explaining models, fitted to the whole study."""
     study = comparison.study
-    tables = {
-        "models": comparison.models,
-        "by_split": comparison.by_split,
-        "by_step": comparison.by_step,
-        "by_participant": comparison.by_participant,
-        "differences": comparison.differences,
-        "t_tests": comparison.t_tests,
-        "anova": comparison.anova,
-    }
+    explained = explanations(comparison)
+    tables = comparison_tables(comparison, explained)
     drawings = {"models": figures.comparison_figure(comparison.models, study.title)}
-    for name, model in comparison.unfitted.items():
-        if isinstance(model, MazeModel) or (name in _EXPLAINING and isinstance(model, Model)):
-            found = copy.deepcopy(model).fit(study).tables(study)
-            label = re.sub(r"[^\w-]+", "_", name)
-            tables |= {f"{label}_{table}": rows for table, rows in found.items()}
-            if "correlation" in found:
-                drawn = figures.frequency_figure(found["choice_frequencies"], found["correlation"], name, study.title)
-                drawings[f"{label}_choice_frequencies"] = drawn
-    if "depth" in tables.get("proact_encodings", ()):
-        tables["depth_distribution"] = figures.depth_distribution(tables["proact_encodings"])
-        drawings["depth_distribution"] = figures.depth_figure(tables["depth_distribution"], study.title)
+    drawings |= explanation_figures(explained, tables, study.title)
     with staged(folder, overwrite, folder=True) as draft:
-        _write_tables(tables, draft, study.simulated)
-        (draft / "summary.json").write_text(strict_json(comparison.summary()), encoding="utf-8")
+        write_tables(tables, draft, study.simulated)
+        write_summary(comparison, draft)
         for name, figure in drawings.items():
             figures.save_figure(figure, draft / name)
 
@@ -52,10 +36,56 @@ def save_tables(
     tables: Mapping[str, pd.DataFrame], folder: PathLike, overwrite: bool = False, simulated: bool = False
 ) -> None:
     with staged(folder, overwrite, folder=True) as draft:
-        _write_tables(tables, draft, simulated)
+        write_tables(tables, draft, simulated)
 
 
-def _write_tables(tables: Mapping[str, pd.DataFrame | None], folder: Path, simulated: bool) -> None:
+def explanations(comparison: Comparison) -> dict[str, Tables]:
+    """The tables of each model that explains as well as predicts, from a fit to the whole study. Best model first."""
+    models = {name: comparison.unfitted[name] for name in comparison.models["name"]}
+    return {
+        name: comparison.fitted(name).tables(comparison.study)
+        for name, model in models.items()
+        if isinstance(model, MazeModel | Replanner) or (name == "proact" and isinstance(model, Model))
+    }
+
+
+def comparison_tables(comparison: Comparison, explained: Mapping[str, Tables]) -> Tables:
+    """By file name, without those that are empty."""
+    scores = ("models", "by_split", "by_step", "by_participant", "differences", "t_tests", "anova")
+    tables = {name: getattr(comparison, name) for name in scores}
+    tables |= {file_name(model, name): table for model, found in explained.items() for name, table in found.items()}
+    if "depth" in tables.get("proact_encodings", ()):
+        tables["depth_distribution"] = figures.depth_distribution(tables["proact_encodings"])
+    return {name: table for name, table in tables.items() if table is not None and not table.empty}
+
+
+def explanation_figures(explained: Mapping[str, Tables], tables: Tables, title: str) -> dict[str, Any]:
+    """The checks that the two papers make of their models."""
+    drawings = {
+        file_name(name, "choice_frequencies"): figures.frequency_figure(
+            found["choice_frequencies"], found["correlation"], name, title
+        )
+        for name, found in explained.items()
+        if "correlation" in found
+    }
+    if "depth_distribution" in tables:
+        drawings["depth_distribution"] = figures.depth_figure(tables["depth_distribution"], title)
+    return drawings
+
+
+def file_name(model: str, part: str) -> str:
+    return re.sub(r"[^\w-]+", "_", f"{model}_{part}")
+
+
+def labelled(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    return table.assign(simulated=True) if simulated else table
+
+
+def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, simulated: bool) -> None:
     for name, table in tables.items():
-        if table is not None and not table.empty:
-            write_table(table.assign(simulated=True) if simulated else table, folder / f"{name}.csv")
+        if not table.empty:
+            write_table(labelled(table, simulated), folder / f"{name}.csv")
+
+
+def write_summary(comparison: Comparison, folder: Path) -> None:
+    (folder / "summary.json").write_text(strict_json(comparison.summary()), encoding="utf-8")

@@ -1,6 +1,6 @@
-"""A rescue maze as a board of squares, for figures and for the terminal."""
+"""Boards of squares, and a rescue maze as one: for figures, the report and the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from planfit.errors import PlanfitError
 from planfit.puzzles.grid import named_cell
@@ -15,32 +15,39 @@ SEEN, SAVED, UNSEEN_VICTIM = ":", "R", "v"
 _MAX_SQUARES = 40_000
 
 
-class Board:
+class Grid:
     """Positions come from the cells' names, such as r2c5, so an edited PDDL problem is drawn as it is."""
 
-    def __init__(self, task: RescueTask) -> None:
-        self.task = task
-        self.position: dict[str, Cell] = {name: at for name in task.layout.sight.cells if (at := named_cell(name))}
+    def __init__(self, task_name: str, cells: Collection[str]) -> None:
+        self.position: dict[str, Cell] = {name: at for name in cells if (at := named_cell(name))}
         self.height, self.width = (max((at[axis] for at in self.position.values()), default=0) for axis in (0, 1))
-        if len(self.position) < len(task.layout.sight.cells) or self.height * self.width > _MAX_SQUARES:
+        if len(self.position) < len(cells) or self.height * self.width > _MAX_SQUARES:
             raise PlanfitError(
-                f"{task.name} cannot be drawn. Name each cell by its row and column, as in r2c5, within "
+                f"{task_name} cannot be drawn. Name each cell by its row and column, as in r2c5, within "
                 f"{_MAX_SQUARES:,} squares; or use --json without --out."
             )
 
-    def squares(self, situation: Situation) -> list[list[str]]:
+    def filled(self, signs: Mapping[str, str]) -> list[list[str]]:
         """The sign of each square, within a border of wall, so that a cell's row and column are its indices."""
-        layout, victims = self.task.layout, set(self.task.victims.values())
-        signs = [[WALL] * (self.width + 2) for _ in range(self.height + 2)]
+        squares = [[WALL] * (self.width + 2) for _ in range(self.height + 2)]
         for name, (row, column) in self.position.items():
-            if name in victims:
-                sign = SAVED if name in situation.saved else VICTIM if name in situation.found else UNSEEN_VICTIM
-            elif name in layout.room_of:
-                sign = SEEN if layout.sight.regions[layout.room_of[name]] in situation.seen else HIDDEN
-            else:
-                sign = START if name == self.task.start else OPEN
-            signs[row][column] = sign
-        return signs
+            squares[row][column] = signs.get(name, OPEN)
+        return squares
+
+
+class Board(Grid):
+    def __init__(self, task: RescueTask) -> None:
+        super().__init__(task.name, task.layout.sight.cells)
+        self.task = task
+
+    def squares(self, situation: Situation) -> list[list[str]]:
+        layout = self.task.layout
+        signs = {self.task.start: START}
+        for name, room in layout.room_of.items():
+            signs[name] = SEEN if layout.sight.regions[room] in situation.seen else HIDDEN
+        for name in self.task.victims.values():
+            signs[name] = SAVED if name in situation.saved else VICTIM if name in situation.found else UNSEEN_VICTIM
+        return self.filled(signs)
 
     def leg_ends(self, episode: Episode, numbers: Sequence[int]) -> dict[Cell, list[int]]:
         """The legs, counted from 1, that end on each square. A rescue ends on its victim, and a skip nowhere."""

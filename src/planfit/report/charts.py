@@ -1,0 +1,114 @@
+"""The report's own figures. Each is one panel, narrow enough to read on a phone or to fill a journal's column."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from planfit.report.figures import COLOURS, MEASURES, draw_intervals, new_figure
+
+MAX_LINES = len(COLOURS)
+MAX_MEMBERS = 250
+FEWEST_DECISIONS = 20
+"""A point of fewer decisions is mostly noise, so it is drawn only where no point has that many."""
+
+_WIDTH = 4.9
+_MARKERS = "os^Dvx"
+_MAX_POINTS = 24
+_MAX_NAMED = 16
+
+
+def measure_figure(models: pd.DataFrame, measure: str, title: str) -> Any:
+    figure = new_figure(title, (_WIDTH, 1.2 + 0.26 * len(models)))
+    draw_intervals(figure.subplots(), models, measure)
+    return figure
+
+
+def step_figure(by_step: pd.DataFrame, names: Sequence[str], measure: str, title: str) -> Any:
+    """Neighbouring steps are pooled where trials are long."""
+    width = -(-_well_filled(by_step)["step"].max() // _MAX_POINTS)
+    weighted = by_step[["step", measure]].mul(by_step["decisions"], axis=0).assign(decisions=by_step["decisions"])
+    sums = weighted.groupby([by_step["name"], (by_step["step"] - 1) // width]).sum()
+    points = _well_filled(sums.assign(**{key: sums[key] / sums["decisions"] for key in ("step", measure)}))
+    label, scale = MEASURES[measure]
+    figure, axes = _panel(title, 3.9)
+    _draw_lines(figure, axes, {name: (points.loc[name, "step"], scale * points.loc[name, measure]) for name in names})
+    axes.set(xlabel="Step of the trial" + (f", pooled in runs of {width}" if width > 1 else ""), ylabel=label)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return figure
+
+
+def calibration_figure(calibration: pd.DataFrame, names: Sequence[str], title: str) -> Any:
+    figure, axes = _panel(title, 4.6)
+    axes.plot([0, 100], [0, 100], color="0.6", linewidth=1, linestyle="--")
+    points = {name: _well_filled(calibration[calibration["name"] == name]) for name in names}
+    _draw_lines(figure, axes, {name: (100 * p["confidence"], 100 * p["accuracy"]) for name, p in points.items()})
+    axes.set(xlabel="Probability given to the likeliest option (%)", ylabel="How often it was chosen (%)")
+    return figure
+
+
+def pause_figure(pauses: pd.DataFrame, title: str) -> Any:
+    figure, axes = _panel(title, 3.2)
+    shown = _well_filled(pauses).head(_MAX_POINTS)
+    axes.vlines(shown["step"], shown["lower_quartile_s"], shown["upper_quartile_s"], color=COLOURS[0], alpha=0.5)
+    axes.plot(shown["step"], shown["median_s"], "o", color=COLOURS[0], markersize=4)
+    axes.set(xlabel="Step of the trial", ylabel="Pause (s)", ylim=(0, None))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return figure
+
+
+def length_figure(steps: pd.Series, title: str) -> Any:
+    figure, axes = _panel(title, 3.2)
+    cap = int(steps.quantile(0.99, interpolation="higher"))
+    width = -(-cap // 40)
+    axes.hist(steps.clip(upper=cap), np.arange(0.5, cap + width, width), color=COLOURS[0], rwidth=0.85)
+    axes.set(
+        xlabel="Steps in the trial" + (f" (the last bar: {cap} or more)" * int(steps.max() > cap)), ylabel="Trials"
+    )
+    axes.locator_params(integer=True, min_n_ticks=1)
+    return figure
+
+
+def profile_figure(profiles: pd.DataFrame, column: str, unit: str, reference: float | None, title: str) -> Any:
+    """People or tasks in order of one parameter, with its intervals if it has any."""
+    figure, axes = _panel(title, 2.6, 3.5)
+    ranked = profiles.dropna(subset=column).sort_values(column, kind="stable")
+    ranks = np.unique(np.linspace(0, len(ranked) - 1, MAX_MEMBERS).round().astype(int))
+    shown, few = ranked.iloc[ranks], len(ranked) <= _MAX_NAMED
+    if f"{column}_low" in shown:
+        # One broken line, as a line for each member would treble the file.
+        ends = np.column_stack((shown[f"{column}_low"], shown[f"{column}_high"], np.full(len(shown), np.nan)))
+        axes.plot(ranks.repeat(3) + 1, ends.ravel(), color=COLOURS[4], linewidth=min(1.5, 120 / len(shown)))
+    if reference is not None:
+        axes.axhline(reference, color="0.5", linewidth=0.8, linestyle="--")
+    axes.plot(ranks + 1, shown[column], "o", color=COLOURS[0], markersize=4 if few else 2)
+    axes.set(xlabel=f"{profiles.columns[0].capitalize()}s, in order", ylabel=unit)
+    if few:
+        names = [name if len(name) <= 12 else f"{name[:5]}…{name[-6:]}" for name in shown.iloc[:, 0]]
+        axes.set_xticks(ranks + 1, names, rotation=90, fontsize=8, parse_math=False)
+    return figure
+
+
+def _well_filled(points: pd.DataFrame) -> pd.DataFrame:
+    enough = points["decisions"] >= FEWEST_DECISIONS
+    return points[enough] if enough.any() else points
+
+
+def _panel(title: str, height: float, width: float = _WIDTH) -> tuple[Any, Any]:
+    figure = new_figure(title, (width, height))
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="0.92")
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def _draw_lines(figure: Any, axes: Any, lines: dict[str, tuple[Any, Any]]) -> None:
+    drawn = [
+        axes.plot(x, y, color=colour, marker=marker, markersize=4, linewidth=1.2, zorder=9 - number)[0]
+        for number, ((x, y), colour, marker) in enumerate(zip(lines.values(), COLOURS, _MARKERS, strict=False))
+    ]
+    legend = figure.legend(drawn, list(lines), loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+    for text in legend.get_texts():
+        text.set_parse_math(False)

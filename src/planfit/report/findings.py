@@ -1,0 +1,114 @@
+"""The few sentences that open a report. Each is computed, and claims no more than its interval allows."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from planfit.evaluation.comparison import Comparison
+from planfit.report.cells import counted, number
+from planfit.report.folder import Tables
+
+FEW_PARTICIPANTS = 10
+_WELL_CALIBRATED = 0.03
+
+
+def findings(comparison: Comparison, tables: Tables, explained: Mapping[str, Tables]) -> list[str]:
+    parts = _behaviour(comparison, tables), _best(comparison), _lead(comparison, tables), _calibration(comparison)
+    sentences = [" ".join(part) for part in (*parts, _depth(comparison, explained))]
+    return [sentence for sentence in sentences if sentence]
+
+
+def cautions(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[str]:
+    people = len(np.unique(comparison.study.decisions.participant[comparison.held_out]))
+    if people == 1:
+        yield "Only one participant was scored, so there are no intervals over participants."
+    elif people < FEW_PARTICIPANTS:
+        yield f"Only {people} participants were scored, so the intervals are rough and probably too narrow."
+    if comparison.settings["split"] == "decisions":
+        yield "Single decisions were held out. The models saw later steps of the same trials, which may flatter them."
+    for name, found in explained.items():
+        if loses_to_chance(comparison, name):
+            yield f"Chance has a better log-likelihood than {name}, so do not read meaning into its profiles."
+        if "fit" in found and not found["fit"]["converged"].all():
+            yield f"The fit of {name} did not converge, so its profiles and intervals are not to be trusted."
+    for name, reason in comparison.skipped.items():
+        yield f"{name} could not run: {reason}"
+
+
+def loses_to_chance(comparison: Comparison, name: str) -> bool:
+    chance = -np.log(comparison.study.decisions.option_count[comparison.held_out]).mean()
+    return bool(comparison.scores[name].log_likelihood.mean() < chance)
+
+
+def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
+    study = comparison.study
+    decisions, trials = study.decisions, study.trials
+    people = counted(len(decisions.participant_names), "simulated participant" if study.simulated else "participant")
+    yield (
+        f"{people} played {counted(len(trials), 'trial')} of {counted(len(decisions.task_names), 'task')}, "
+        f"and solved {trials['solved'].sum():,} ({trials['solved'].mean():.0%})."
+    )
+    seconds = pd.Series(study.replayed.time_ms / 1000)
+    first, later = (seconds[(study.replayed.step == 0) == wanted].dropna() for wanted in (True, False))
+    if len(first) and len(later):
+        yield f"The median pause was {first.median():.1f} s before a first step, and {later.median():.1f} s later on."
+    elif "pauses" not in tables:
+        yield "The study has no thinking times."
+
+
+def _best(comparison: Comparison) -> Iterator[str]:
+    models = comparison.models
+    best, chance = models.iloc[0], (1 / comparison.study.decisions.option_count[comparison.held_out]).mean()
+    if len(models) > 1:
+        yield f"Of {len(models)} models, {best['name']} had the best log-likelihood on held-out decisions."
+    interval = "" if np.isnan(best["accuracy_low"]) else " (95% interval {accuracy_low:.1%} to {accuracy_high:.1%})"
+    yield (
+        f"{'It' if len(models) > 1 else best['name']} foretold {best['accuracy']:.1%} of the held-out choices"
+        f"{interval.format(**best)}, where guessing gets {chance:.1%}."
+    )
+    if (top := models.loc[models["accuracy"].idxmax()])["accuracy"] > best["accuracy"] + 0.0005:
+        yield f"On accuracy alone, {top['name']} was highest, at {top['accuracy']:.1%}."
+
+
+def _lead(comparison: Comparison, tables: Tables) -> Iterator[str]:
+    if "differences" not in tables:
+        return
+    pair = tables["differences"].iloc[0]
+    gap, low, high = (pair[f"log_likelihood{end}"] for end in ("", "_low", "_high"))
+    lead = f"The lead of {pair['model']} over the next model, {pair['against']}, is {number(gap, 3)} nats a decision"
+    if not np.isfinite([low, high]).all():
+        yield f"{lead}."
+        return
+    verdict = (
+        "The interval excludes zero."
+        if low > 0
+        else "The interval includes zero, so these data do not separate the two."
+    )
+    yield f"{lead} (95% interval {number(low, 3)} to {number(high, 3)}). {verdict}"
+    own = tables["by_participant"].query("name == @pair.model")
+    yield f"{pair['model']} was best, or tied for best, for {own['best'].sum():,} of {len(own):,} participants."
+
+
+def _calibration(comparison: Comparison) -> Iterator[str]:
+    best = comparison.models.iloc[0]
+    if best["decisions"] >= 500:  # with fewer, noise alone makes a gap of several points
+        verdict = "close to" if best["calibration_error"] < _WELL_CALIBRATED else "some way from"
+        yield (
+            f"The confidence of {best['name']} was {verdict} how often it was right: "
+            f"{100 * best['calibration_error']:.1f} percentage points apart on average."
+        )
+
+
+def _depth(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[str]:
+    for name, found in explained.items():
+        depths = found.get("user_profiles", pd.DataFrame()).get("depth", pd.Series()).dropna()
+        trusted = "fit" not in found or found["fit"]["converged"].all()
+        if len(depths) > 1 and trusted and not loses_to_chance(comparison, name):
+            low, middle, high = depths.quantile([0.25, 0.5, 0.75])
+            yield (
+                f"As {name} reads them, the median participant planned {middle:.1f} steps ahead"
+                f"{' at the start of a trial' if 'depth_low' in found['user_profiles'] else ''}, and the middle half "
+                f"of the {len(depths):,} whose depth could be told lay between {low:.1f} and {high:.1f}."
+            )
+            return

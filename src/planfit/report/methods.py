@@ -1,0 +1,107 @@
+"""The report's methods paragraph: enough to describe the analysis in a paper, and to run it again."""
+
+import platform
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+
+from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.statistics import RESAMPLES
+from planfit.models.proact import ProAct
+from planfit.report.cells import counted
+from planfit.report.folder import Tables
+from planfit.report.glossary import REFERENCES
+from planfit.studies.importers import zhang2023
+from planfit.studies.mazes.mazeset import RESCUE, SEARCH
+
+_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
+_LIBRARY_OF = {"Ensemble": {"lightgbm": "LightGBM"}, "Cloning": {"scikit-learn": "scikit-learn"}}
+_UNITS = {
+    "trials": "whole trials, keeping a person's retries of a task together",
+    "participants": "whole participants",
+    "tasks": "whole tasks",
+    "decisions": "single decisions",
+}
+_OF_SPLITTING = ("split", "splits", "repeats", "steps", "seed")
+
+
+def methods(comparison: Comparison, tables: Tables, fitted: Iterable[str]) -> tuple[str, list[str]]:
+    """The paragraph, and the references of the works that it names. `fitted` names the models that give profiles."""
+    cited = dict(_credits(comparison, tables))
+    sentences = [*_data(comparison, tables), *cited.values(), *_analysis(comparison, list(fitted))]
+    return " ".join(sentences), sorted(REFERENCES[key] for key in cited)
+
+
+def holding_out(comparison: Comparison) -> str:
+    settings = comparison.settings
+    if settings["split"] == "later" and settings["splits"] == 1:
+        return "Models were fitted to each person's earlier trials and scored on the last fifth"
+    if settings["split"] == "later":
+        return f"Models were scored on {settings['splits']} blocks of each person's trials, fitted to those before each"
+    how = f"{settings['splits']}-fold cross-validation"
+    if settings["repeats"]:
+        how = counted(settings["splits"], "random 80/20 split")
+    return f"Models were compared by {how} of {_UNITS[settings['split']]}"
+
+
+def _data(comparison: Comparison, tables: Tables) -> Iterator[str]:
+    study = comparison.study
+    decisions = study.decisions
+    yield (
+        f"The {'SIMULATED ' * study.simulated}data hold {counted(len(decisions), 'decision')} from "
+        f"{counted(len(study.trials), 'trial')} by {counted(len(decisions.participant_names), 'participant')} on "
+        f"{counted(len(decisions.task_names), 'task')}. Every action was replayed against the task's rules in PDDL."
+    )
+    if "exclusions" in tables:
+        yield f"These exclusions came first: {'; '.join(tables['exclusions']['rule'])}."
+
+
+def _credits(comparison: Comparison, tables: Tables) -> Iterator[tuple[str, str]]:
+    study = comparison.study
+    if study.settings.get("source") == zhang2023.SOURCE and not study.simulated:
+        yield "zhang", "The data are from Zhang, Lipovetzky and Kemp (2023)."
+    if "goal_hierarchy" in tables["tasks"]:
+        yield "berg", "The measures of task structure follow Berg, Byrd, McNamara and Case (2010)."
+    if study.tasks.kind == SEARCH:
+        yield "kryven", "The Maze Search Task and its utility models are from Kryven, Yu, Kleiman-Weiner and Tenenbaum."
+    if study.tasks.kind == RESCUE:
+        yield "rescue", "The rescue task and its costs of time follow Yuan, Li and Snowdon."
+    if any(isinstance(model, ProAct) for model in comparison.unfitted.values()):
+        yield (
+            "proact",
+            "ProAct is the model of Zhang, Liu, Kulic, Carreno-Medrano and Burke (2025), as planfit reads it.",
+        )
+
+
+def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
+    settings, decisions = comparison.settings, comparison.study.decisions
+    steps = f"the first {counted(settings['steps'], 'step')}" if settings["steps"] else "all steps"
+    yield f"{holding_out(comparison)}, and scored on {steps} of each trial."
+    yield f"The models were {', '.join(comparison.unfitted)}."
+    if decisions.covariates:
+        yield f"Models that take covariates read {', '.join(decisions.covariates)}."
+    yield (
+        "A prediction used only the training data, the person's earlier actions and the pause before the action. "
+        "Accuracy is how often the likeliest option was chosen, with ties sharing the credit; log-likelihood is the "
+        "mean log probability of the chosen option."
+    )
+    if comparison.models["accuracy_low"].notna().any():
+        yield f"Their 95% intervals are percentiles of {RESAMPLES:,} bootstrap resamples of participants."
+    if fitted:
+        yield "Profiles come from a further fit to the whole study."
+    for name in fitted:
+        model = comparison.fitted(name)
+        if "depth" in model.learned:
+            heuristic = model.learned.get("heuristic", model.heuristic)
+            yield (
+                f"There, the lookahead of {name} went up to {counted(model.learned['depth'], 'step')} deep, with the "
+                f"heuristic {getattr(heuristic, '__name__', heuristic)}."
+            )
+    if given := [f"{key.replace('_', ' ')} {value}" for key, value in settings.items() if key not in _OF_SPLITTING]:
+        yield f"Settings that differ from the defaults: {', '.join(given)}."
+    libraries = _LIBRARIES.copy()
+    for model in comparison.unfitted.values():
+        libraries |= _LIBRARY_OF.get(type(model).__name__, {})
+    yield (
+        f"The analysis used planfit {version('planfit')} with the seed {settings['seed']}, on Python "
+        f"{platform.python_version()} with {', '.join(f'{name} {version(key)}' for key, name in libraries.items())}."
+    )

@@ -1,0 +1,88 @@
+"""The tables that the report adds to a comparison's: what the data holds, what was set aside, and calibration."""
+
+import numpy as np
+import pandas as pd
+
+from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.performance import score_study
+from planfit.report.folder import Tables
+from planfit.studies.structure import task_structure
+from planfit.studies.study import Study
+from planfit.studies.taskset import PDDL
+
+_BINS = 10
+_HELD = {
+    "participants": "Participants",
+    "tasks": "Tasks",
+    "trials": "Trials",
+    "solved_trials": "Trials solved",
+    "steps": "Steps",
+    "steps_without_time": "Steps without a time",
+    "decisions": "Decisions",
+}
+_LEFT_OUT = {
+    "skipped_trials": ("Trials with an invalid row", "trials"),
+    "trials_without_steps": ("Listed in trials.csv, but without a step", "trials"),
+    "late_trials": ("Cut at the time limit", "trials"),
+    "forced_legs": ("Offered no choice", "legs"),
+    "unfinished_legs": ("Left unfinished", "legs"),
+}
+
+
+def overview_tables(comparison: Comparison) -> Tables:
+    study = comparison.study
+    summary, performance = study.summary(), score_study(study)
+    held = [(label, summary[key]) for key, label in _HELD.items() if key in summary]
+    tables = {
+        "study": pd.DataFrame(held, columns=["what", "count"]),
+        "source_rows": pd.DataFrame(study.settings.get("source_rows", {}).items(), columns=["what", "rows"]),
+        "set_aside_counts": _set_aside_counts(study, summary),
+        "set_aside": study.set_aside,
+        "exclusions": study.exclusions,
+        "pauses": _pauses(study),
+        "calibration": _calibration(comparison),
+        "participant_scores": performance.participants,
+        "trial_scores": performance.trials,
+        "tasks": _tasks(study),
+    }
+    return {name: table for name, table in tables.items() if table is not None and not table.empty}
+
+
+def _set_aside_counts(study: Study, summary: dict) -> pd.DataFrame:
+    rows = [(reason, summary[key], unit) for key, (reason, unit) in _LEFT_OUT.items() if summary.get(key)]
+    if study.set_aside is not None and "reason" in study.set_aside:
+        rows += [
+            (f"At import: {why}", count, "trials") for why, count in study.set_aside["reason"].value_counts().items()
+        ]
+    return pd.DataFrame(rows, columns=["reason", "count", "of"])
+
+
+def _pauses(study: Study) -> pd.DataFrame:
+    seconds = (study.steps["time_ms"] / 1000).dropna()
+    grouped = seconds.groupby(study.replayed.step[study.steps["time_ms"].notna()] + 1)
+    quartiles = {"lower_quartile_s": 0.25, "median_s": 0.5, "upper_quartile_s": 0.75}
+    table = pd.DataFrame({"decisions": grouped.size()} | {name: grouped.quantile(q) for name, q in quartiles.items()})
+    return table.rename_axis("step").reset_index()
+
+
+def _calibration(comparison: Comparison) -> pd.DataFrame:
+    """Held-out decisions in ten bins of the probability that the likeliest option was given."""
+    parts = []
+    for name in comparison.models["name"]:
+        scores = comparison.scores[name]
+        bins = np.minimum((scores.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
+        grouped = pd.DataFrame({"confidence": scores.confidence, "accuracy": scores.accuracy}).groupby(bins)
+        parts.append(grouped.mean().assign(name=name, decisions=grouped.size()))
+    return pd.concat(parts, ignore_index=True)[["name", "decisions", "confidence", "accuracy"]]
+
+
+def _tasks(study: Study) -> pd.DataFrame:
+    """How each task went, beside its structure. A maze's shortest plan knows what is hidden, so it says nothing."""
+    trials = study.trials.assign(first_pause_s=study.replayed.time_ms[study.replayed.trial_starts[:-1]] / 1000)
+    table = trials.groupby("task", as_index=False).agg(
+        trials=("solved", "size"),
+        solved=("solved", "mean"),
+        median_steps=("steps", "median"),
+        median_first_pause_s=("first_pause_s", "median"),
+    )
+    return table.merge(task_structure(study), on="task", how="left") if study.tasks.kind == PDDL else table

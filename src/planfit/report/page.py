@@ -1,0 +1,156 @@
+"""A study's report: one HTML page that needs nothing else, and its figures and tables as files."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from planfit.display import short_repr
+from planfit.errors import PlanfitError
+from planfit.evaluation.comparison import Comparison, compare
+from planfit.files import PathLike, staged, write_texts
+from planfit.models.base import check_study
+from planfit.progress import note
+from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
+from planfit.report.folder import Tables
+from planfit.report.overview import overview_tables
+from planfit.report.viewer import forecasts_of, make_viewer, pack
+from planfit.studies.mazes.mazeset import RESCUE, SEARCH
+from planfit.studies.study import Study
+from planfit.studies.tables import write_table
+from planfit.studies.taskset import PDDL
+
+DEFAULT_MODELS = {
+    PDDL: ("replanner", "proact", "optimal-no-undo", "optimal", "no-undo", "chance"),
+    SEARCH: ("navigator", "eu", "du", "pw", "steps-cells", "chance"),
+    RESCUE: ("navigator", "linear", "hyperbolic", "inverse-hyperbolic", "nearest", "chance"),
+}
+PAGE = "report.html"
+MAX_DOWNLOAD_BYTES = 2_500_000
+
+_MAX_DOWNLOAD_CELLS = 300_000
+_ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("tables.js", "boards.js", "viewer.js")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    comparison: Comparison
+    findings: list[str]
+    tables: Tables
+    figures: dict[str, str]
+    """The text of each SVG."""
+    html: str
+
+    def save(self, path: PathLike, overwrite: bool = False) -> Path:
+        """Write a folder with the page, figures and tables, or to a `.html` path the page alone. Gives the page's."""
+        path = Path(path)
+        with staged(path, overwrite, folder=not is_page(path)) as draft:
+            if is_page(path):
+                write_texts(draft.parent, {draft.name: self.html})
+                return path
+            write_texts(draft, {PAGE: self.html} | {f"{name}.svg": svg for name, svg in self.figures.items()})
+            folder.write_tables(self.tables, draft, self.comparison.study.simulated)
+            folder.write_summary(self.comparison, draft)
+        return path / PAGE
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.comparison.study.title, {"figures": len(self.figures), "tables": len(self.tables)})
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the page's styles and scripts apart from the notebook's.
+        return (
+            '<div><iframe title="planfit report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: 720px; border: 1px solid #ccc" srcdoc="{escape(self.html)}"></iframe></div>'
+        )
+
+
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def make_report(
+    source: Comparison | Study, models: Sequence[Any] | Mapping[str, Any] | None = None, **settings: Any
+) -> Report:
+    """The report of a comparison. Given a study, it first makes one, with `compare`'s arguments."""
+    if isinstance(source, Comparison) and (models is not None or settings):
+        raise PlanfitError(
+            "This comparison is already made. Give the models and settings to compare(), or pass a study."
+        )
+    comparison = source if isinstance(source, Comparison) else _compare(check_study(source), models, settings)
+    study = comparison.study
+    explained = folder.explanations(comparison)
+    tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained)
+    profiled = gallery.profiled_models(explained)
+    figures = gallery.draw_figures(comparison, tables, {name: explained[name] for name in profiled})
+    found = findings.findings(comparison, tables, explained)
+    forecasts = forecasts_of(comparison, explained)
+    html = _render(
+        study=study,
+        comparison=comparison,
+        findings=found,
+        cautions=list(findings.cautions(comparison, explained)),
+        tables=tables,
+        figures=figures,
+        downloads=_downloads(tables, study.simulated),
+        profiled={name: gallery.parameters(comparison, name) for name in profiled},
+        forecasts=forecasts,
+        viewer=make_viewer(study, forecasts, comparison.settings["seed"]),
+        holding_out=methods.holding_out(comparison),
+        methods=methods.methods(comparison, tables, explained),
+    )
+    return Report(comparison, found, tables, figures, html)
+
+
+def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
+    decisions = study.decisions
+    lone = np.ptp(decisions.trial_participant) == 0 and np.ptp(decisions.trial_task) == 0
+    if lone and settings.get("split", "trials") == "trials":
+        note("The study has one person on one task, so single decisions are held out instead of trials.")
+        settings = settings | {"split": "decisions"}
+    return compare(study, DEFAULT_MODELS[study.tasks.kind] if models is None else models, **settings)
+
+
+def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:
+    """The CSV files that the page carries: the smallest first, until their room is used up."""
+    packed, room = {}, MAX_DOWNLOAD_BYTES
+    for name in sorted(tables, key=lambda name: tables[name].size):
+        if tables[name].size <= _MAX_DOWNLOAD_CELLS:
+            text: Any = io.StringIO()
+            write_table(folder.labelled(tables[name], simulated), text)
+            if len(file := pack(text.getvalue())) <= room:
+                packed[name], room = file, room - len(file)
+    return packed
+
+
+def _render(**values: Any) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"base64": lambda text: _base64(text.encode()), "thousands": "{:,}".format}
+    environment.filters["sha256"] = lambda text: _base64(hashlib.sha256(text.encode()).digest())
+    return environment.get_template("page.html").render(
+        style=(_ASSETS / "page.css").read_text("utf-8"),
+        script="\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS),
+        cells_of=cells.cells_of,
+        file_name=folder.file_name,
+        charts=charts,
+        glossary=glossary,
+        **values,
+    )
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
