@@ -129,3 +129,12 @@ def test_a_model_refuses_tasks_of_another_domain(fitted):
 
 def test_new_simulated_people_never_take_the_names_of_old_ones(study):
     assert not set(planfit.Design.like(study, 12, 2).trials["participant"]) & set(study.steps["participant"])
+
+
+@pytest.mark.parametrize("name", ["replanner", "proact", "proact-untimed", "proact-shuffled", "cloning", "no-undo"])
+def test_simulating_from_the_latest_steps_equals_simulating_from_whole_trials(name, fitted, study, monkeypatch):
+    quick = fitted(name).simulate(study, max_steps=30)
+    assert quick.steps["step"].max() > fitted(name)._memory()
+    monkeypatch.setattr(type(fitted(name)), "_memory", lambda _: None)
+    monkeypatch.setattr(type(fitted(name)), "_next_probabilities", planfit.Model._next_probabilities)
+    pd.testing.assert_frame_equal(quick.steps, fitted(name).simulate(study, max_steps=30).steps)

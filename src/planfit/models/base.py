@@ -111,7 +111,7 @@ class Model:
             note(f"The design does not give the covariate '{absent[0]}', so everyone is average in it.")
             empty = {column: np.nan for column in absent if column not in ("trial", "step")}
             design = Design(design.tasks, design.trials.assign(**empty), [*design.covariates, *absent])
-        return _play(design, player, seed, max_steps, f"played by {name}")
+        return _play(design, player, seed, max_steps, f"played by {name}", self._memory())
 
     def populated(self, design: Design, rng: np.random.Generator) -> Self:
         """The model with a profile drawn for each person of the design whom it has not met."""
@@ -166,13 +166,21 @@ class Model:
         """The probability of every option, from each trial's own past."""
         raise NotImplementedError
 
+    def _memory(self) -> int | None:
+        """How many of a trial's latest steps a simulation needs, the one to be made included; None for all."""
+        return None
+
+    def _next_probabilities(self, decisions: Decisions, last: Array) -> Array:
+        return self.probabilities(decisions, last)
+
     def _player(self) -> Player:
         """A model without a theory of time pauses as the training data did at that step, then acts given the pause."""
 
         def play(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
             pauses = draw_pauses(self.learned["pauses"], decisions.step[last], rng.random(last.sum()))
             decisions.time_ms[last] = pauses
-            return Move(sample_options(self.probabilities(decisions, last), decisions.option_count[last], rng), pauses)
+            probabilities = self._next_probabilities(decisions, last)
+            return Move(sample_options(probabilities, decisions.option_count[last], rng), pauses)
 
         return play
 
@@ -183,10 +191,12 @@ class Model:
         return other
 
 
-def _play(design: Study | Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
+def _play(
+    design: Study | Design, player: Player, seed: int, max_steps: int, title: str, memory: int | None = None
+) -> Study:
     design = Design.of(design) if isinstance(design, Study) else design
     if design.tasks.kind == PDDL:
-        return roll_out(design, player, seed, max_steps, title)
+        return roll_out(design, player, seed, max_steps, title, memory)
     from planfit.models.walking import walk_out
 
     return walk_out(design, player, seed, max_steps, title)

@@ -58,6 +58,9 @@ class Cloning(Model):
         chosen = self._cloned(decisions)[decisions.chosen[held_out]]
         self.learned["lapse"] = fit_lapse(chosen, decisions.option_count[held_out])
 
+    def _memory(self) -> int:
+        return 1
+
     def _inputs(self, decisions: Decisions) -> Any:
         from scipy import sparse
 

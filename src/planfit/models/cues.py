@@ -60,7 +60,7 @@ class Cues:
         schema = self.signatures[:, signatures.SCHEMA]
         return {
             "undo": decisions.is_undo,
-            "revisit": self._leads_to_visited() & ~decisions.is_undo,
+            "revisit": decisions.is_revisit & ~decisions.is_undo,
             "looks worse at once": self.shortfall[:, 0],
             "looks worse in two": self.shortfall[:, min(1, self.shortfall.shape[1] - 1)],
             **{f"repeats argument {slot + 1}": repeated[:, slot] for slot in range(signatures.ARGUMENTS)},
@@ -92,12 +92,3 @@ class Cues:
             "after progress": (leaf > decisions.earlier(leaf, fill=0)) & (decisions.step > 1),
             **{f"after {name}": self.of_previous(self.of_options[f"is {name}"]) for name in self.schemas},
         }
-
-    def _leads_to_visited(self) -> Array:
-        decisions = self.decisions
-        positions = decisions.tasks.positions
-        here = decisions.trial << 32 | positions.state(decisions.position)
-        there = decisions.trial[decisions.owner] << 32 | positions.next_state(decisions.option)
-        order = here.argsort(kind="stable")
-        first_visit = order[np.minimum(here[order].searchsorted(there), len(here) - 1)]
-        return (here[first_visit] == there) & (first_visit <= decisions.owner)

@@ -68,8 +68,11 @@ class ReplanningDetector:
         log_time = _log_series(times_ms)
         return self.weights(log_time, np.arange(len(log_time)), window)
 
-    def weights(self, log_time: Array, step: Array, window: int) -> Array:
-        """As `last_planning`, for many series laid end to end, where `step` counts from 0 in each."""
+    def weights(self, log_time: Array, step: Array, window: int, only: Array | None = None) -> Array:
+        """As `last_planning`, for many series laid end to end, where `step` counts from 0 in each.
+
+        Given `only`, the other rows are left at 0.
+        """
         x = (log_time - self.centre) / self.scale
         known = ~np.isnan(x)
         x = np.where(known, x, 0.0)
@@ -77,7 +80,7 @@ class ReplanningDetector:
         planning = self._log_predictive(shifted, self.planning_variance, np.ones(len(x), np.int64), shifted, shifted**2)
         weights = np.zeros((len(x), window))
         count, total, squares = np.zeros(len(x), np.int64), np.zeros(len(x)), np.zeros(len(x))
-        now = np.arange(len(x))
+        now = np.arange(len(x)) if only is None else only
         for lag in range(window):
             now = now[step[now] >= lag]
             then = now - lag

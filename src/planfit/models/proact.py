@@ -71,24 +71,36 @@ class ProAct(ProfileModel, LookaheadModel):
         by_depth = decisions.memo(
             ("by depth", self._key()), lambda: self._by_depth(decisions, decisions.option, decisions.owner)
         )
+        return self._at_depth(by_depth, z, decisions.owner)
+
+    def _at_depth(self, by_depth: Array, z: Array, owner: Array) -> Array:
         column = np.clip(np.floor(z[:, 0] + 0.5 + 1e-6).astype(int), 1, self.learned["depth"]) - 1
-        return by_depth[np.arange(len(by_depth)), column[decisions.owner]]
+        return by_depth[np.arange(len(by_depth)), column[owner]]
+
+    def _memory(self) -> int:
+        return self.learned["depth"]
+
+    def _next_probabilities(self, decisions: Decisions, last: Array) -> Array:
+        options = decisions.options_of(last)
+        owner = decisions.owner[options]
+        by_depth = self._by_depth(decisions, decisions.option[options], owner, np.flatnonzero(last))
+        return self._at_depth(by_depth, self._encodings(decisions), owner)
 
     def _key(self) -> tuple:
         """All that p(a | prefix, d) depends on, so that models which differ only in their profiles share the work."""
         shuffle = (self.seed, str(self.learned["pauses"])) if self.times == "shuffled" else None
         return self._lookahead(self.step_cost, True), self.temperature, str(self.learned.get("detector")), shuffle
 
-    def _by_depth(self, decisions: Decisions, options: Array, owner: Array) -> Array:
-        """p(a | prefix, d) for these options of these decisions, with a column for each d."""
+    def _by_depth(self, decisions: Decisions, options: Array, owner: Array, only: Array | None = None) -> Array:
+        """p(a | prefix, d) for these options of these decisions, with a column for each d. `only` lists the owners."""
         choice = self._softmax_by_option(decisions)
         depths = np.arange(1, self.learned["depth"] + 1)
         if self.times == "ignored":
-            left = depths - np.arange(decisions.trial_length.max())[:, None] % depths
+            left = depths - np.arange(decisions.step.max() + 1)[:, None] % depths
             cells = (left - 1).take(decisions.step[owner], axis=0)
             cells += len(depths) * options[:, None]
             return choice.take(cells)
-        weights, choice = self._weights(decisions).T.take(owner, axis=1), choice.T.take(options, axis=1)
+        weights, choice = self._weights(decisions, only).T.take(owner, axis=1), choice.T.take(options, axis=1)
         totals = weights.cumsum(axis=0)
         for column in reversed(range(len(depths))):  # in place, as each depth reads only itself and shallower ones
             window = min(column + 1, len(weights))
@@ -104,7 +116,7 @@ class ProAct(ProfileModel, LookaheadModel):
         table[options] = softmax(-shortfall(q_values, starts_of(counts)) / self.temperature, starts_of(counts))
         return table
 
-    def _weights(self, decisions: Decisions) -> Array:
+    def _weights(self, decisions: Decisions, only: Array | None = None) -> Array:
         log_time = decisions.log_time
         if self.times == "shuffled":
             # Drawn by name, so that a trial gets the same pauses whatever else is in the study.
@@ -115,7 +127,7 @@ class ProAct(ProfileModel, LookaheadModel):
         elif not self.learned["pauses"]:
             log_time = np.full(len(decisions), np.nan)
         window = min(self.learned["depth"], decisions.trial_length.max())
-        return ReplanningDetector(**self.learned["detector"]).weights(log_time, decisions.step, window)
+        return ReplanningDetector(**self.learned["detector"]).weights(log_time, decisions.step, window, only)
 
     def replanning(self, decisions: Decisions) -> Array:
         """The detector's probability that each step is a planning step."""

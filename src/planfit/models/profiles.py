@@ -70,10 +70,14 @@ class ProfileModel(Model):
         return best @ self._candidates() / best.sum(axis=1, keepdims=True), best
 
     def _probabilities(self, decisions: Decisions) -> Array:
+        return self._given(decisions, self._encodings(decisions))
+
+    def _encodings(self, decisions: Decisions) -> Array:
+        """For each decision, the z that the profiles give."""
         width = len(self.learned["intercept"])
         users = rows_by_name(self.learned["users"], decisions.participant_names, width)[decisions.participant]
         tasks = rows_by_name(self.learned["tasks"], decisions.task_names, width)[decisions.task]
-        return self._given(decisions, self.learned["intercept"] + users + tasks)
+        return self.learned["intercept"] + users + tasks
 
     def populated(self, design: Design, rng: np.random.Generator) -> Self:
         """Each new person borrows the profile of someone in the training data."""

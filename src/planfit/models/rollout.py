@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -97,8 +97,32 @@ Player = Callable[[Decisions, Array, np.random.Generator], Move]
 """Is given the unfinished trials and the mask of their last decisions, which it makes."""
 
 
-def roll_out(design: Design, player: Player, seed: int, max_steps: int, title: str) -> Study:
-    """A trial ends at the goal, where no action is legal, or after `max_steps`."""
+@dataclass(frozen=True, eq=False)
+class _Latest(Decisions):
+    """Only the latest steps of each trial, so that a step costs the same however many came before it."""
+
+    forgotten: int = field(kw_only=True)
+    visited: Array = field(kw_only=True)
+    """By trial, every state so far."""
+
+    @property
+    def step(self) -> Array:
+        return np.tile(self.forgotten + np.arange(self.trial_length[0]), len(self.trial_length))
+
+    @property
+    def is_revisit(self) -> Array:
+        """Known for the last step alone."""
+        options, found = self.options_of(self.trial_starts[1:] - 1), np.zeros(len(self.option), bool)
+        there = self.tasks.positions.next_state(self.option[options]).astype(np.int32)
+        found[options] = (self.visited[self.trial[self.owner[options]]] == there[:, None]).any(axis=1)
+        return found
+
+
+def roll_out(design: Design, player: Player, seed: int, max_steps: int, title: str, memory: int | None = None) -> Study:
+    """A trial ends at the goal, where no action is legal, or after `max_steps`.
+
+    The player is shown the last `memory` steps, the one to be made included; by default all.
+    """
     trials = design.ordered()
     positions = design.tasks.positions
     participant, participant_names = pd.factorize(trials["participant"])
@@ -109,27 +133,31 @@ def roll_out(design: Design, player: Player, seed: int, max_steps: int, title: s
     active = np.arange(len(trials))
     path = np.array([positions.start(name) for name in task_names])[task, None]
     choices, times = np.zeros(path.shape, np.int64), np.full(path.shape, np.nan)
+    visited = np.empty((len(trials), 0), np.int32)
     played = []
     for step in range(1, max_steps + 1):
         goes_on = ~positions.is_goal(path[:, -1]) & (positions.options(path[:, -1])[1] > 0)
-        active, path, choices, times = active[goes_on], path[goes_on], choices[goes_on], times[goes_on]
-        if not len(active):
+        shown = min(step, memory or step)
+        path, choices, times = (part[goes_on, -shown:] for part in (path, choices, times))
+        if not len(active := active[goes_on]):
             break
-        decisions = Decisions(
+        visited = np.column_stack((visited[goes_on], positions.state(path[:, -1]).astype(np.int32)))
+        fields: list[Any] = [
             *(design.tasks, list(participant_names), list(task_names)),
-            *(participant[active], trials["trial"].to_numpy()[active], task[active], np.full(len(active), step)),
+            *(participant[active], trials["trial"].to_numpy()[active], task[active], np.full(len(active), shown)),
             *(path.ravel(), choices.ravel(), times.flatten()),
-            {name: np.repeat(trials[name].to_numpy()[active], step) for name in design.covariates if name != "step"},
-        )
+            {name: np.repeat(trials[name].to_numpy()[active], shown) for name in design.covariates if name != "step"},
+        ]
+        decisions = _Latest(*fields, forgotten=step - shown, visited=visited) if shown < step else Decisions(*fields)
         if "step" in design.covariates:
             decisions.covariates["step"] = decisions.step + 1.0
         last = decisions.step == step - 1
         move = player(decisions, last, rng)
         choices[:, -1], times[:, -1] = move.choice, move.time_ms
-        taken = decisions.option[decisions.starts[:-1][last] + move.choice].tolist()
-        actions = [positions.actions[option] for option in taken]
+        taken, inverse = np.unique(decisions.option[decisions.starts[:-1][last] + move.choice], return_inverse=True)
+        actions = np.array([positions.actions[option] for option in taken], object)[inverse]
         played.append(trials.iloc[active].assign(step=step, action=actions, time_ms=move.time_ms, **move.hidden))
-        path = np.column_stack((path, [positions.after(option) for option in taken]))
+        path = np.column_stack((path, np.array([positions.after(option) for option in taken])[inverse]))
         choices = np.pad(choices, ((0, 0), (0, 1)))
         times = np.pad(times, ((0, 0), (0, 1)), constant_values=np.nan)
     if not played:

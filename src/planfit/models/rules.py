@@ -38,6 +38,9 @@ class Rule(Model):
     def _ruled(self, decisions: Decisions) -> Array:
         return normalised(1.0 * is_best(1.0 * self.rank(decisions), decisions.starts), decisions.starts)
 
+    def _memory(self) -> int | None:
+        return 2  # to know an undo
+
     def _fit(self, decisions: Decisions, train: Array) -> None:
         self.learned["lapse"] = fit_lapse(
             self._ruled(decisions)[decisions.chosen[train]], decisions.option_count[train]
@@ -102,6 +105,9 @@ class OptimalOpenLoop(Rule):
     def rank(self, decisions: Decisions) -> Array:
         planned = self._planned(decisions)
         return (decisions.option == planned[decisions.owner]) & ~self._has_left(decisions, planned)[decisions.owner]
+
+    def _memory(self) -> int | None:
+        return None
 
     def abstains(self, decisions: Decisions) -> Array:
         planned = self._planned(decisions)

@@ -128,6 +128,16 @@ class Decisions:
         before = self.earlier(positions.state(self.position), fill=-1)
         return positions.next_state(self.option) == before[self.owner]
 
+    @property
+    def is_revisit(self) -> Array:
+        """For each option, whether it leads to a state in which its trial has been."""
+        positions = self.tasks.positions
+        here = self.trial << 32 | positions.state(self.position)
+        there = self.trial[self.owner] << 32 | positions.next_state(self.option)
+        order = here.argsort(kind="stable")
+        first_visit = order[np.minimum(here[order].searchsorted(there), len(here) - 1)]
+        return (here[first_visit] == there) & (first_visit <= self.owner)
+
     def earlier(self, values: Array, fill: float) -> Array:
         """For each decision, the value of the decision before it, or `fill` at the start of a trial."""
         shifted = np.empty_like(values)

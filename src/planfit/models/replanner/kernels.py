@@ -117,11 +117,11 @@ def _link(data: Data, shared: _Shared, offsets: Array, channel: Array, row: int)
 
 
 @helper
-def _plan(shared: _Shared, work: Work, distance: float, t: int) -> None:
+def _plan(shared: _Shared, work: Work, distance: float, known_plan: int, t: int) -> None:
     """The prior over (fresh, plan): a plan is kept, one step shorter, unless it has run out or the hazard strikes."""
     channel, draw, size = work.channel[t], work.draw[t], work.size[t]
     before = work.plans[t - 1] if t > 0 else 0
-    work.plans[t] = plans = max(int(min(distance, len(draw))), before - 1)
+    work.plans[t] = plans = max(int(min(distance, len(draw))), before - 1, known_plan + 1)
     size[0] = math.log(distance) if distance < math.inf else 0.0
     draw[0] = math.exp(channel[SOLUTION] + channel[DEPTH] * size[0]) if distance < math.inf else 0.0
     total = draw[0]
@@ -356,7 +356,7 @@ def _forward(
     for row in range(first, data.trial_starts[trial + 1]):
         t, at = row - first, data.starts[row] - data.starts[first]
         _link(data, shared, weights.offsets[trial], work.channel[t], row)
-        _plan(shared, work, data.distance[row], t)
+        _plan(shared, work, data.distance[row], data.known_plan[row], t)
         _choose(data, weights.option_effects, shared, work, scratch, row, t, at)
         results.log_likelihood[trial] += math.log(_observe(data, weights.option_effects, work, results, row, t, at))
 

@@ -154,6 +154,9 @@ class Replanner(LookaheadModel):
         exact = {"covariance": 1e-20 * np.eye(len(PROFILE))}
         return self._with({"people": {name: record | exact for name, record in people.items()}, "tasks": tasks})
 
+    def _memory(self) -> int:
+        return 3  # cues look two steps back, and the plan in hand sums up the rest
+
     def _player(self) -> Player:
         plan_in: dict[tuple[int, int], int] = {}
 
