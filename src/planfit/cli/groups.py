@@ -18,7 +18,9 @@ _EXCLUDING = "Exclusions"
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each parameter that is a dataclass, and hand the command that dataclass, filled in."""
     own = inspect.signature(command).parameters
-    groups = {name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)}
+    groups: dict[str, Any] = {
+        name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
+    }
     shown = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for name in own

@@ -54,7 +54,7 @@ def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFr
     totals, counts = np.column_stack([np.bincount(cell, column) for column in values.values()]), np.bincount(cell)
     present, first, sizes = np.unique(cells // people, return_index=True, return_counts=True)
     bounds = np.full((len(present), 2, len(values)), np.nan)
-    for number in np.flatnonzero(sizes > 1):
+    for number in np.flatnonzero(sizes > 1).tolist():
         own = slice(first[number], first[number] + sizes[number])
         bounds[number] = statistics.interval(
             statistics.bootstrap_means(totals[own], counts[own], comparison.settings["seed"])

@@ -14,7 +14,7 @@ from planfit.studies.study import EXCLUSION_COUNTS, TRIAL_KEY, UNCAPPED, Study
 from planfit.studies.trial_scores import AGAINST_THE_BEST, SCORES, trial_scores
 from planfit.studies.trial_table import constant_within, made_way_for
 
-_LONG_PAUSES = {"blank": "left empty", "clip": "set to that", "drop": "left out with their trials"}
+_LONG_PAUSES = {"blank": "left empty", "clip": "clipped", "drop": "dropped with their trials"}
 
 
 def exclude(

@@ -2,13 +2,14 @@
 
 import operator
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.errors import PlanfitError, did_you_mean
+from planfit.errors import PlanfitError
 from planfit.pddl.task import ground_name
 from planfit.progress import note
 from planfit.studies.covariates import level_name
@@ -19,6 +20,7 @@ _SIGN = r"==|!=|<=|>=|=|<|>|(?<=\s)(?:not\s+)?in(?=\s)"
 _VALUE = r""""[^"]*"|'[^']*'|[^\s,"'=<>!&|][^,=<>&|]*?"""
 _HEAD = re.compile(rf"\s*([^=<>!]+?)\s*({_SIGN})", re.IGNORECASE)
 _ITEM = re.compile(rf"\s*({_VALUE})\s*(,|(?<=\s)and\s|\Z)", re.IGNORECASE)
+_BRACKETS = re.compile(r"(?<=\sin)\s*[\[(]([^][()]*)[])](?=\s*$|\s+and\s)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _IDS = ("participant", "task")
 _SHOWN = 8
@@ -33,14 +35,14 @@ class Condition(NamedTuple):
 def parse_rule(rule: str) -> list[Condition]:
     """The conditions that `and` joins."""
     conditions: list[Condition] = []
-    place, joint = 0, "and"
+    text, place, joint = _BRACKETS.sub(r" \1", rule), 0, "and"
     while joint:
-        if joint != "," and (head := _HEAD.match(rule, place)):
+        if joint != "," and (head := _HEAD.match(text, place)):
             word = head[2].lower()
             sign = "=" if word in ("==", "in") else "!=" if word.startswith("not") else word
             conditions.append(Condition(column_name(head[1]), sign, []))
             place, joint = head.end(), ","
-        if joint != "," or not (item := _ITEM.match(rule, place)):
+        if joint != "," or not (item := _ITEM.match(text, place)):
             raise PlanfitError(
                 f'Cannot read the rule \'{rule}\'. Write COLUMN SIGN VALUE, as in "outlier = true", "total_ms > 60000" '
                 'or "participant = 007, 012 and trial <= 3". For "or", give two rules. Put quotes round a value that '
@@ -74,11 +76,16 @@ def _is_among(table: pd.DataFrame, column: str, values: list[str], rule: str) ->
     code_of = {cell: code for code, cell in enumerate(cells)}
     for value in values:
         if spell(value) not in code_of:
-            held = [str(cell) for cell in table[column].dropna().unique()[:1000]]
-            listed = ", ".join(held[:_SHOWN]) + ", ..." * (len(held) > _SHOWN)
-            hint = did_you_mean(value, held) or f" It holds: {listed or 'nothing'}."
-            note(f"Rule '{rule}': {column} is never '{value}'.{hint}")
+            note(f"Rule '{rule}': {column} is never '{value}'.{_hint(value, table[column])}")
     return np.isin(codes, [code_of.get(spell(value), -1) for value in values])
+
+
+def _hint(value: str, cells: pd.Series) -> str:
+    held = [str(cell) for cell in cells.dropna().unique()[:10_000] if str(cell)]
+    loose = {cell.lower().lstrip("0"): cell for cell in held}
+    if close := get_close_matches(value.lower().lstrip("0"), loose, n=1):
+        return f" Did you mean '{loose[close[0]]}'?"
+    return f" It holds: {', '.join(held[:_SHOWN]) or 'nothing'}{' and more' * (len(held) > _SHOWN)}."
 
 
 def _spelling(value: object) -> str:

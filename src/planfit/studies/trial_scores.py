@@ -68,7 +68,7 @@ def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
     opening = made == made[actions.trial_starts[actions.trial]]
     for name, part in zip(TIMES, (np.where(opening, times, 0), np.where(opening, 0, times), times), strict=True):
         scores[name] = np.where(total(~automatic) > 0, total(part), np.nan)
-    # A trial of one action has no execution to time, and without that action's time it was not timed at all.
+    # The execution of a one-action trial takes 0 ms, unless the trial was not timed at all.
     scores["execution_ms"] = scores["execution_ms"].mask((total(~opening) == 0) & scores["first_move_ms"].isna())
     return scores
 
