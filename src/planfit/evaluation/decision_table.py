@@ -80,7 +80,10 @@ def group_decisions(
         raise PlanfitError("--by names no column. Give one, such as distance, kind or step.")
     for name in names:
         if name not in table:
-            cure = did_you_mean(name, [*table, *SCORES]) or f" There are: {', '.join(table)}, and the trials' scores."
+            cure = (
+                did_you_mean(name, {*table, *SCORES} - {name})
+                or f" There are: {', '.join(table)}, and the trials' scores."
+            )
             raise PlanfitError(f"Cannot group by '{name}', which is no column of this study's decisions.{cure}")
         if table[name].isna().all():
             raise PlanfitError(

@@ -55,7 +55,7 @@ def _by_participant(trials: pd.DataFrame) -> pd.DataFrame:
     def total(values: pd.Series, among: pd.Series | None = None) -> pd.Series:
         """Empty if any part of it is unknown."""
         counted = values.astype("Int64") if among is None else values.where(among, 0)
-        return counted.groupby(person).sum(skipna=False)
+        return counted.groupby(person).sum().mask(counted.isna().groupby(person).any())
 
     people, when_solved = trials.groupby("participant"), trials.where(solved).groupby(person)
     possible = total(trials["solvable"].fillna(True))
