@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
@@ -18,15 +18,22 @@ PathLike = str | Path
 MAX_FILE_MB = 512
 
 
+@contextmanager
+def opened(path: PathLike) -> Iterator[IO[bytes]]:
+    """A user's file, unless it is past the limit on size."""
+    try:
+        if Path(path).stat().st_size > MAX_FILE_MB * 2**20:
+            raise TooLargeError(f"{path} is larger than the limit of {MAX_FILE_MB} MB. Split it.")
+        with Path(path).open("rb") as file:
+            yield file
+    except OSError as error:
+        raise PlanfitError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
+
+
 def read_text(path: PathLike) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252, with its line ends made `\\n`."""
-    path = Path(path)
-    try:
-        if path.stat().st_size > MAX_FILE_MB * 2**20:
-            raise TooLargeError(f"{path} is larger than the limit of {MAX_FILE_MB} MB. Split it.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise PlanfitError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    with opened(path) as file:
+        content = file.read()
     # The mess threshold is off because ids and PDDL look like noise to a detector made for prose.
     match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
     if (text := match.best()) is None:

@@ -36,7 +36,7 @@ def read(tmp_path):
     return read_texts
 
 
-def test_keys_become_trials_and_steps(read, caplog):
+def test_keys_become_trials_and_steps(read):
     study = read()
     walk, push = "(move right r2c2 r2c3)", "(push right r2c3 r2c4 r2c5)"
     assert study.steps.to_numpy().tolist() == [
@@ -51,8 +51,10 @@ def test_keys_become_trials_and_steps(read, caplog):
         ["002", 1, "07", "gave-up", 700],
         ["002", 2, "07", "", -1],
     ]
-    assert "Of 15 key presses, 4 are actions, 4 show" in caplog.text
-    assert "2 blocked, 3 ignored" in caplog.text
+    assert study.settings["source_rows"] == {
+        "actions": 4, "starts of trials": 4, "clicks or keys outside a trial": 3, "clicks or keys that move nothing": 2,
+        "give-ups": 1, "restarts": 1,
+    }  # fmt: skip
 
 
 def test_the_order_of_rows_does_not_matter(read):
@@ -77,7 +79,7 @@ def test_a_bad_row_is_named(read, old, new, message):
 
 
 def test_a_file_without_keys_is_refused(read):
-    with pytest.raises(PlanfitError, match="no key presses"):
+    with pytest.raises(PlanfitError, match="no rows under its header"):
         read(KEYS.splitlines()[0])
 
 

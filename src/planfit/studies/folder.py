@@ -15,7 +15,15 @@ from planfit.studies.tables import write_table
 
 FORMAT = 1
 
-_SETTING_TYPES = {"format": int, "title": str, "source": str, "simulated": bool, "covariates": list, "copy_of": dict}
+_EXAMPLES = {
+    "format": "1",
+    "title": '"some text"',
+    "source": '"some text"',
+    "simulated": "true",
+    "covariates": '["condition"]',
+    "copy_of": '{"b" = "a"}',
+    "source_rows": '{"actions" = 120}',
+}
 
 
 @dataclass
@@ -77,9 +85,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
         settings = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PlanfitError(f"{path} is not valid TOML: {error}.") from None
-    for key, kind in _SETTING_TYPES.items():
-        if key in settings and not isinstance(settings[key], kind):
-            example = {int: "1", str: '"some text"', bool: "true", list: '["condition"]', dict: '{"b" = "a"}'}[kind]
+    for key, example in _EXAMPLES.items():
+        if key in settings and not isinstance(settings[key], type(tomllib.loads(f"{key} = {example}")[key])):
             raise PlanfitError(f"{path}: '{key}' has the wrong kind of value. Write it as in {key} = {example}.")
     if settings.get("format", FORMAT) != FORMAT:
         raise PlanfitError(f"{path} has format {settings['format']}, but this planfit reads {FORMAT}. Upgrade planfit.")

@@ -142,7 +142,8 @@ class Replay:
             for row in range(start, end):
                 taken = moves[here].get(actions[row])
                 if taken is None:
-                    self._blame(steps.index[row], _illegal(actions[row], row - start + 1, list(moves[here])))
+                    step, legal = row - start + 1, listed_actions(list(moves[here]))
+                    self._blame(steps.index[row], f"{actions[row]} is not legal at step {step}. Legal there: {legal}.")
                     break
                 position[row], option[row] = here, taken
                 if taken not in after:
@@ -152,6 +153,6 @@ class Replay:
         return np.array(position, np.int64), np.array(option, np.int64), np.array(final, np.int64)
 
 
-def _illegal(action: str, step: int, legal: list[str]) -> str:
-    more = f" and {len(legal) - _LISTED_ACTIONS} more" if len(legal) > _LISTED_ACTIONS else ""
-    return f"{action} is not legal at step {step}. Legal there: {' '.join(legal[:_LISTED_ACTIONS]) or 'nothing'}{more}."
+def listed_actions(actions: list[str]) -> str:
+    more = f" and {len(actions) - _LISTED_ACTIONS} more" if len(actions) > _LISTED_ACTIONS else ""
+    return (" ".join(actions[:_LISTED_ACTIONS]) or "nothing") + more

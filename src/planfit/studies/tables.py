@@ -1,25 +1,22 @@
-"""CSV files as people and spreadsheets save them."""
+"""Tables as people and spreadsheets save them."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from operator import methodcaller
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.errors import PlanfitError, TooLargeError
-from planfit.files import PathLike, read_text
+from planfit.errors import PlanfitError
+from planfit.files import PathLike
+from planfit.studies.cells.delimited import read_delimited
+from planfit.studies.cells.sheet import Sheet
+from planfit.studies.cells.sheet import column_name as column_name
 
-MAX_ROWS = 5_000_000
-MAX_COLUMNS = 1_000
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 
-_HEADER_WITHIN = 100
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"(?!-\d+$)'*[=+\-@\t\r]")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -29,72 +26,66 @@ _NUMBER_WITH = {
 }
 
 
-def column_name(header: str) -> str:
-    """`Time (ms)` gives `time_ms`."""
-    return re.sub(r"[\W_]+", "_", header.lower()).strip("_")
-
-
 def read_table(path: PathLike, required: Sequence[str]) -> pd.DataFrame:
-    """Every cell as trimmed text, indexed by row number. The header is the first row that has the required columns."""
-    text = read_text(path)
-    if text.count("\n") > MAX_ROWS:
-        raise TooLargeError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it by participant.")
-    lines = text.split("\n")
-    above, separator, header = _find_header(path, lines[:_HEADER_WITHIN], required)
-    width = max(map(methodcaller("count", separator), lines)) + 1
-    if width > MAX_COLUMNS:
-        raise TooLargeError(f"{path} has more than the limit of {MAX_COLUMNS:,} columns. Remove those not needed.")
-    body = io.StringIO(text[sum(len(line) + 1 for line in lines[:above]) :])
-    try:
-        raw = pd.read_csv(
-            body, sep=separator, names=range(width), dtype="category", na_filter=False, skip_blank_lines=False,
-            skipinitialspace=True, low_memory=False,
-        )  # fmt: skip
-    except pd.errors.ParserError as error:
-        raise PlanfitError(f"{path} is not a well-formed table ({error}). Look for an unclosed quote.") from None
-    rows = np.arange(1, len(raw)) + above + 1
+    """A text file's cells as trimmed text, indexed by row number. The header is the row with the required columns."""
+    sheet = read_delimited(path, required)
+    require_columns(sheet, required)
+    return table_of(sheet)
+
+
+def require_columns(sheet: Sheet, required: Collection[str]) -> None:
+    if missing := [name for name in required if name not in sheet.header]:
+        names = ", ".join(filter(None, sheet.header))[:300]
+        found = f"Row {sheet.header_row} has: {names}." if names else "The file has no header."
+        raise PlanfitError(
+            f"{sheet.place} lacks the column {', '.join(missing)}. {found} It needs {', '.join(required)}."
+        )
+
+
+def table_of(sheet: Sheet) -> pd.DataFrame:
+    """The rows under the header that hold something, as trimmed text."""
+    header = sheet.header
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise PlanfitError(f"{sheet.place}, row {sheet.header_row}: two columns are named '{repeated[0]}'. Rename one.")
     columns = {}
+    found = sheet.read()
+    rows = np.arange(len(found[0].codes) if found else 0) + sheet.header_row + 1
     filled = np.zeros(len(rows), bool)
     is_header = np.ones(len(rows), bool)  # files joined end to end repeat their header
-    for number in range(width):
-        codes, distinct = raw[number].cat.codes.to_numpy(), raw[number].cat.categories.tolist()
+    for number, (codes, distinct) in enumerate(found):
         cells = np.array([_unguarded(cell.strip()) for cell in distinct], object)
-        has_text = (cells != "")[codes[1:]]
+        has_text = (cells != "")[codes]
         if number >= len(header) and has_text.any():
             raise PlanfitError(
-                f"{path}, row {rows[has_text.argmax()]}: it has more cells than the header. "
-                f"Put quotes round any cell that holds '{separator}'."
+                f"{sheet.place}, row {rows[has_text.argmax()]}: it has more cells than the header. "
+                f"Put quotes round any cell that holds '{sheet.separator}'."
             )
         if number < len(header) and (header[number] or has_text.any()):
-            columns[header[number] or f"column_{number + 1}"] = cells[codes[1:]]
+            columns[header[number] or f"column_{number + 1}"] = cells, codes
             filled |= has_text
-            is_header &= codes[1:] == codes[0]
-    table = pd.DataFrame(columns, index=rows, dtype=object)[filled & ~is_header]
-    table.attrs["separator"] = separator
+            is_header &= (cells == sheet.titles[number].strip())[codes]
+    kept = filled & ~is_header
+    table = pd.DataFrame(
+        {name: cells[codes[kept]] for name, (cells, codes) in columns.items()}, rows[kept], dtype=object, copy=False
+    )
+    table.attrs["separator"] = sheet.separator
     return table
-
-
-def _find_header(path: PathLike, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
-    candidates = [
-        (number, separator, [column_name(cell) for cell in cells])
-        for number, line in enumerate(lines)
-        for separator in ",;\t|"
-        for cells in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
-    ]
-    best = max(candidates, key=lambda candidate: len(set(required).intersection(candidate[2])))
-    number, _, header = best
-    if missing := [name for name in required if name not in header]:
-        found = f"Row {number + 1} has: {', '.join(header)[:300]}." if any(header) else "The file has no header."
-        raise PlanfitError(f"{path} lacks the column {', '.join(missing)}. {found} It needs {', '.join(required)}.")
-    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise PlanfitError(f"{path}, row {number + 1}: two columns are named '{repeated[0]}'. Rename one.")
-    return best
 
 
 def map_distinct(cells: pd.Series | Array, function: Callable, dtype: type = object) -> Array:
     """Apply a function once to each distinct value of a column."""
     codes, distinct = pd.factorize(np.asarray(cells), use_na_sentinel=False)
     return np.array([function(value) for value in distinct], dtype)[codes]
+
+
+def map_rows(columns: list[Array], function: Callable) -> Array:
+    """Apply a function once to each distinct combination of cells."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for cells in columns:
+        own, distinct = pd.factorize(cells, use_na_sentinel=False)
+        codes, _ = pd.factorize(codes * len(distinct) + own)
+    rows = np.unique(codes, return_index=True)[1]
+    return np.fromiter((function(*(cells[row] for cells in columns)) for row in rows), object, len(rows))[codes]
 
 
 def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Array]:

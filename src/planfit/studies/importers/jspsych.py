@@ -1,6 +1,5 @@
 """Imports what planfit's jsPsych plugins record, as jsPsych, JATOS and Pavlovia save it: JSON, JSON lines or CSV."""
 
-import io
 import json
 import re
 from collections import Counter
@@ -14,9 +13,13 @@ import pandas as pd
 from planfit.errors import PlanfitError
 from planfit.files import read_text
 from planfit.progress import note
+from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.folder import StudyFiles
+from planfit.studies.importers.accounting import SET_ASIDE
+from planfit.studies.importers.logs import data_files
+from planfit.studies.importers.playback import PRACTICE
 from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text
-from planfit.studies.tables import column_name
+from planfit.studies.tables import table_of
 
 _PLUGINS = ("planfit-tower", "planfit-rescue")
 _ENDINGS = (".json", ".jsonl", ".txt", ".csv", ".tsv")
@@ -28,24 +31,24 @@ Row = dict[str, Any]
 
 def read_jspsych(source: Path) -> StudyFiles:
     """`source` is one file, or a folder of them. Without a `participant` property, each run is one numbered person."""
-    found = sorted(source.rglob("*")) if source.is_dir() else []
-    files = [file for file in found if file.suffix.lower() in _ENDINGS and file.name[0] != "."] if found else [source]
     recordings: list[Recording] = []
     played: Counter[str] = Counter()
     left_out: Counter[str] = Counter()
     seen = set()
+    practice = []
     unnamed: dict[tuple[Path, int], str] = {}
-    for file in files:
+    for file in data_files(source, _ENDINGS):
         for run, place, row in _rows(file):
             if str(row.get("trial_type")).strip().lower() not in _PLUGINS:
-                left_out["of other plugins"] += 1
+                left_out["trials of other plugins"] += 1
                 continue
             task, events = _trial(row, f"{file}, {place}")
             named = "" if row.get("participant") is None else str(row["participant"]).strip()
             if str(row.get("practice")).strip().lower() == "true":
-                left_out["for practice"] += 1
+                left_out[PRACTICE] += 1
+                practice.append((named or (file, run), row.get("trial_index"), task.name))
             elif (content := (named, str(row.get("trial_index")), task, json.dumps(events))) in seen:
-                left_out["saved twice"] += 1
+                left_out["trials saved twice"] += 1
             else:
                 seen.add(content)
                 person = named or unnamed.setdefault((file, run), f"run{len(unnamed) + 1:04}")
@@ -57,11 +60,13 @@ def read_jspsych(source: Path) -> StudyFiles:
             f"{source} holds no test trial with an action whose trial_type is {' or '.join(_PLUGINS)}. "
             "Give the JSON or CSV data that jsPsych saved."
         )
-    if left_out:
-        note(f"Left out trials: {', '.join(f'{count:,} {reason}' for reason, count in left_out.items())}.")
     if unnamed:
         note(f"{len(unnamed):,} run(s) have no property 'participant', so they are numbered in the files' order.")
-    return recorded_study(recordings, {"title": "jsPsych experiment", "source": "Imported from jsPsych's data"})
+    settings = {"title": "jsPsych experiment", "source": "Imported from jsPsych's data"}
+    files = recorded_study(recordings, {**settings, "source_rows": {"test trials": len(recordings), **left_out}})
+    aside = [(who if isinstance(who, str) else unnamed.get(who, ""), *trial, PRACTICE) for who, *trial in practice]
+    files.set_aside = pd.DataFrame(aside, columns=SET_ASIDE)
+    return files
 
 
 def _rows(file: Path) -> Iterator[tuple[int, str, Row]]:
@@ -69,7 +74,7 @@ def _rows(file: Path) -> Iterator[tuple[int, str, Row]]:
     text = read_text(file).strip()
     run, last_index = 0, -1
     is_json = text[:1] in "[{" or file.suffix.lower().startswith(".json")
-    for place, row in _json_rows(file, text) if is_json else _csv_rows(file, text):
+    for place, row in _json_rows(file, text) if is_json else _csv_rows(file):
         # jsPsych counts each run's trials from 0, which tells runs apart in files that were joined.
         if (index := str(row.get("trial_index")).strip()).isdecimal():
             run += int(index) <= last_index
@@ -94,22 +99,12 @@ def _json_rows(file: Path, text: str) -> Iterator[tuple[str, Row]]:
     return ((f"trial {number}", row) for number, row in enumerate(rows, start=1) if isinstance(row, dict))
 
 
-def _csv_rows(file: Path, text: str) -> Iterator[tuple[str, Row]]:
-    # Not read_table: a cell of events holds more commas than its limit on columns allows.
-    lines = text.split("\n")
-    above = next((n for n, line in enumerate(lines[:100]) if "trial_type" in column_name(line[:10_000])), None)
-    if above is None:
+def _csv_rows(file: Path) -> Iterator[tuple[str, Row]]:
+    sheet = read_delimited(file, ["trial_type", "trial_index", "task", "events"])
+    if "trial_type" not in sheet.header:
         note(f"{file} is not JSON and has no column trial_type, so it was skipped.")
         return
-    separator = max(",;\t|", key=lines[above].count)
-    try:
-        table = pd.read_csv(
-            io.StringIO("\n".join(lines[above:])), sep=separator, dtype=str, na_filter=False, skipinitialspace=True,
-            skip_blank_lines=False, index_col=False,
-        )  # fmt: skip
-    except pd.errors.ParserError as error:
-        raise PlanfitError(f"{file} is not a well-formed table ({error}). Look for an unclosed quote.") from None
-    for number, row in enumerate(table.rename(columns=column_name).to_dict("records"), start=above + 2):
+    for number, row in table_of(sheet).to_dict("index").items():
         yield f"row {number}", row
 
 

@@ -1,7 +1,6 @@
 """The Maze Search Task data of Kryven, Yu, Kleiman-Weiner and Tenenbaum."""
 
 import re
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ import pandas as pd
 
 from planfit.errors import PlanfitError
 from planfit.files import read_text
-from planfit.progress import note
 from planfit.puzzles.grid import adjacency, cell_name
 from planfit.puzzles.maze_search import SearchMaze, parse_search_maze, search_domain, search_problem
 from planfit.studies.folder import StudyFiles
@@ -36,28 +34,29 @@ def read_kryven_mst(source: Path, experiment: int | None = None) -> StudyFiles:
     drawings = {name: read_text(paths[name]) for name in sorted(set(log["world"]) & set(paths))}
     mazes = {name: parse_search_maze(text, str(paths[name])) for name, text in drawings.items()}
     moves = {name: {fact[2:]: fact[1] for fact in adjacency(maze.floor)} for name, maze in mazes.items()}
-    steps, aside = [], []
+    steps, trials, aside = [], [], []
     for row, repeated in zip(log.itertuples(), log.duplicated(["subject", "world"]), strict=True):
         cells = [cell_name((int(y) + 1, int(x) + 1)) for x, y in re.findall(r"p\((\d+),(\d+)\)", row.path)]
         times = [time for time in row.times.split(";") if time]
         if reason := "it repeats an earlier trial" if repeated else _misfit(row, cells, times, mazes, moves):
             aside.append((row.Index, row.subject, row.trialno, row.world, reason))
             continue
+        solved = cells[-1] == cell_name(mazes[row.world].exit)
+        trials.append((row.subject, row.trialno, row.world, "solved" if solved else ""))
         in_fits = row.subject in fitted and row.world != _NOT_FITTED
         for step, (move, time) in enumerate(zip(pairwise(cells), times, strict=True), start=1):
             action = f"(move {moves[row.world][move]} {' '.join(move)})"
             steps.append((row.subject, row.trialno, row.world, step, action, time, in_fits))
-    if aside:
-        reasons = "; ".join(f"{count} where {reason}" for reason, count in Counter(r[-1] for r in aside).items())
-        note(f"Set aside {len(aside)} of {len(log):,} trials: {reasons}. The study's set_aside.csv lists each.")
     # Several of the copies and rotations differ a little from their originals, so shape alone would not find them.
     copy_of = {name: found[1] for name in mazes if (found := re.fullmatch("(.*)_(mirror|rotate|copy)", name))}
     return StudyFiles(
         search_domain(),
         {name: search_problem(name, maze) for name, maze in mazes.items()},
         pd.DataFrame(steps, columns=["participant", "trial", "task", "step", "action", "time_ms", "in_authors_fits"]),
+        pd.DataFrame(trials, columns=["participant", "trial", "task", "outcome"]),
         settings={"title": f"Maze Search Task, folder {experiment} (Kryven et al.)", "source": SOURCE}
-        | {"simulated": False, "kind": "maze-search", "copy_of": copy_of},
+        | {"simulated": False, "kind": "maze-search", "copy_of": copy_of}
+        | {"source_rows": {"trials": len(trials), "trials set aside": len(aside)}},
         drawings=drawings,
         set_aside=pd.DataFrame(aside, columns=["source_row", "participant", "trial", "task", "reason"]),
     )

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from planfit.errors import PlanfitError
@@ -11,6 +12,7 @@ from planfit.files import read_text
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
 from planfit.puzzles.tower import Board
 from planfit.studies.folder import StudyFiles
+from planfit.studies.importers.playback import ACTION
 from planfit.studies.taskset import TaskSet
 
 SOURCE = "https://github.com/chen-yuan-zhang/ai-planning-on-tower-of-london"
@@ -38,7 +40,7 @@ def read_zhang2023(source: Path) -> StudyFiles:
     }
     positions = TaskSet.from_texts(TOWER.domain(), problems).positions
     clicks: dict[int, dict[int, tuple[str, int]]] = {}
-    rows = []
+    rows, ends = [], []
     for person, number, task, condition, outlier, responses in trials:
         here = positions.start(berg_names[task])
         for step, response in enumerate(responses, start=1):
@@ -53,14 +55,18 @@ def read_zhang2023(source: Path) -> StudyFiles:
                     f"{file}, participant {person}, {task}, click {step}: {response} is no legal click. Clone it again."
                 ) from None
             rows.append((person, number, berg_names[task], step, action, time_ms, condition, outlier, task))
+        ends.append(here)
     columns = ["participant", "trial", "task", "step", "action", "time_ms", "condition", "outlier", "source_task"]
     logged = [(person, number, berg_names[task], *rest[:2]) for person, number, task, *rest in trials]
     return StudyFiles(
         TOWER.domain(),
         problems,
         pd.DataFrame(rows, columns=columns),
-        pd.DataFrame(logged, columns=["participant", "trial", "task", "condition", "outlier"]),
-        {"title": "Tower of London (Zhang, Lipovetzky and Kemp, 2023)", "source": SOURCE, "simulated": False},
+        pd.DataFrame(logged, columns=["participant", "trial", "task", "condition", "outlier"]).assign(
+            outcome=np.where(positions.is_goal(np.array(ends, np.int64)), "solved", "")
+        ),
+        {"title": "Tower of London (Zhang, Lipovetzky and Kemp, 2023)", "source": SOURCE, "simulated": False}
+        | {"source_rows": {ACTION: len(rows)}},
     )
 
 

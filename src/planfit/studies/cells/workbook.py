@@ -1,0 +1,75 @@
+"""Excel workbooks."""
+
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from functools import partial, reduce
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+from planfit.errors import PlanfitError
+from planfit.files import PathLike, opened
+from planfit.studies.cells.sheet import HEADER_WITHIN, Column, Sheet, cell_text, check_size, likeness, pieces
+
+MAX_CELLS = 20_000_000
+"""Lower than for other files, as the reader holds every cell of a sheet's rectangle, empty or not."""
+
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+_SHARED_TEXT = re.compile(rb' t="s"[^>]*><(?:\w+:)?v>(\d+)')
+
+
+def read_workbook(path: PathLike, expected: Collection[str]) -> Iterator[Sheet]:
+    try:
+        with opened(path) as file, ZipFile(file) as archive:
+            _refuse_oversize(path, archive)
+        with CalamineWorkbook.from_path(path) as book:
+            for name in [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]:
+                if rows := _rows(book.get_sheet_by_name(name, load_merged_cells=True)):
+                    top = [[cell_text(cell) for cell in row] for row in rows[:HEADER_WITHIN]]
+                    above = max(range(len(top)), key=lambda number: likeness(top[number], expected))
+                    read = partial(_columns, rows[above + 1 :])
+                    yield Sheet(f"{path}, sheet '{name}'", top[above], above + 1, read, name=name)
+    except (BadZipFile, CalamineError, zlib.error) as error:
+        raise PlanfitError(
+            f"{path} is not a readable workbook ({error}). Save it again as .xlsx, without a password, or as CSV."
+        ) from None
+
+
+def _refuse_oversize(path: PathLike, archive: ZipFile) -> None:
+    """A workbook is zipped, stores a repeated text once and leaves empty cells out, so a small file can be huge."""
+    size = sum(part.file_size for part in archive.infolist())
+    check_size(path, size=size)
+    lengths = [0]
+    for name in [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]:
+        lengths = [len(text) for piece in pieces(archive.open(name), b"</si>") for text in piece.split(b"</si>")[:-1]]
+    shared, size = np.array([*lengths, 0]), 0
+    for name in [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]:
+        rows = columns = 0
+        for piece in pieces(archive.open(name), b"row>"):
+            if cells := _FILLED_CELL.findall(piece):
+                rows = max(rows, int(cells[-1][1]))
+                columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+            size += int(shared.take(list(map(int, _SHARED_TEXT.findall(piece))), mode="clip").sum())
+            check_size(path, rows, columns, size, MAX_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """Cells that are merged downwards, as a participant's id often is, all get the value."""
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _columns(rows: list[list[Any]]) -> list[Column]:
+    found = (pd.factorize(np.array([cell_text(cell) for cell in cells], object)) for cells in zip(*rows, strict=True))
+    return [Column(codes, distinct.tolist()) for codes, distinct in found]

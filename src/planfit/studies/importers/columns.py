@@ -1,0 +1,185 @@
+"""The options of `import table`, and how they find their columns and rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from planfit.arrays import Array
+from planfit.errors import PlanfitError, did_you_mean
+from planfit.files import PathLike
+from planfit.progress import note
+from planfit.studies.importers.logs import Log
+from planfit.studies.importers.patterns import pattern_columns
+from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART, SHOWN, TIMED_OUT
+from planfit.studies.tables import column_name, map_distinct
+
+IGNORED = "rows left out by --ignore"
+
+USUAL_NAMES = {
+    "participant": "participant participant_id subject subject_id subj sub person pid worker_id",
+    "trial": "trial trial_number trial_num trial_no trial_nr",
+    "task": "task task_id problem problem_id level puzzle",
+    "step": "step step_number move_number move_no click_number",
+    "attempt": "attempt",
+    "action": "action",
+    "click": "click peg peg_clicked clicked_peg",
+    "from_peg": "from from_peg source_peg",
+    "to_peg": "to to_peg target_peg",
+    "board": "board board_after",
+    "start": "start start_board start_state",
+    "goal": "goal goal_board goal_state",
+    "time": "time_ms time_s time_sec rt rt_ms rt_s rt_sec time",
+    "clock": "clock_ms clock_s clock elapsed_ms elapsed_s timestamp",
+}
+_MOVES = ("pattern", "action", "click", "from_peg", "to_peg", "board")
+_EVENT_WORDS = {
+    SHOWN: {"start", "show", "shown"},
+    RESTART: {"restart", "reset", "retry"},
+    GAVE_UP: {"give_up", "gave_up", "giveup", "quit"},
+    TIMED_OUT: {"timeout", "time_out", "timed_out"},
+}
+_STAGES = ("block", "phase", "stage", "exp_stage")
+_TRUE = {"1", "true", "yes", "y"}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """A column that is None is looked for under its usual names; an empty text means that there is none."""
+
+    participant: str | None = None
+    trial: str | None = None
+    task: str | None = None
+    step: str | None = None
+    attempt: str | None = None
+    action: str | None = None
+    pattern: str | None = None
+    click: str | None = None
+    from_peg: str | None = None
+    to_peg: str | None = None
+    board: str | None = None
+    allow_blocked: bool = False
+    tasks: PathLike | None = None
+    start: str | None = None
+    goal: str | None = None
+    pegs: Sequence[int] | None = None
+    peg_names: Sequence[str] = ()
+    time: str | None = None
+    clock: str | None = None
+    unit: str | None = None
+    clock_zero: str | None = None
+    practice: str | None = None
+    ignore: str | None = None
+    shown: str | None = None
+    restart: str | None = None
+    gave_up: str | None = None
+    timed_out: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("unit", ("ms", "s")), ("clock_zero", ("trial", "session"))):
+            if getattr(self, name) not in (None, *allowed):
+                raise PlanfitError(f"{flag(name)} is '{getattr(self, name)}'. Give {' or '.join(allowed)}.")
+        for rivals in (("time", "clock"), ("action", "pattern", "click", "from_peg"), ("action", "pattern", "board")):
+            if len(given := [flag(name) for name in rivals if getattr(self, name)]) > 1:
+                raise PlanfitError(f"{' and '.join(given)} are two ways to say one thing. Give only one.")
+
+    def columns(self, *roles: str) -> list[str]:
+        """The columns that play these roles."""
+        found: list[str] = []
+        for role in roles:
+            if text := getattr(self, role):
+                parts = pattern_columns(text) if role == "pattern" else text.split(",") if role == "trial" else [text]
+                found += map(column_name, parts)
+        return found
+
+    @property
+    def move_columns(self) -> list[str]:
+        return self.columns(*_MOVES)
+
+    def likely_columns(self) -> list[str]:
+        """The names by which the header is known."""
+        return [*self.columns("pattern", *USUAL_NAMES), *" ".join(USUAL_NAMES.values()).split()]
+
+
+def flag(name: str) -> str:
+    return "--" + name.removesuffix("_peg").replace("_", "-")
+
+
+def with_columns(options: TableOptions, log: Log) -> TableOptions:
+    """Check the columns that were named, and find the others under their usual names."""
+    header, named = list(log.cells), options.columns("pattern", *USUAL_NAMES)
+    for role in [role for role in ("pattern", *USUAL_NAMES) if role not in ("start", "goal")]:
+        for column in options.columns(role):
+            require_column(log, column, flag(role))
+    wanted = ["participant", "trial", "task", "step", "attempt", "start", "goal"]
+    wanted += [] if options.time or options.clock else ["time", "clock"]
+    if not options.move_columns:
+        wanted += ["action"] if options.tasks and "action" in header else ["click", "from_peg", "to_peg", "board"]
+    wanted += ["from_peg", "to_peg"] if options.from_peg or options.to_peg else []
+    found: dict = {}
+    for role in [
+        role for role in wanted if getattr(options, role) is None and not (role == "clock" and "time" in found)
+    ]:
+        usual = USUAL_NAMES[role].split()
+        present = [name for name in usual if name in header and name not in named]
+        if len(present) > 1 and usual[0] not in present:
+            raise PlanfitError(f"{log.source}: {' or '.join(present)} could be the {role}. Choose with {flag(role)}.")
+        found |= {role: present[0]} if present else {}
+    if taken := [f"{flag(role)} {name}" for role, name in found.items() if flag(role) != flag(name)]:
+        note(f"Going by the columns' names: {' '.join(taken)}.")
+    given: dict = {role: column_name(text) for role in USUAL_NAMES if (text := getattr(options, role))}
+    options = replace(options, **{role: name for role, name in given.items() if name in header} | found)
+    if not options.move_columns or bool(options.from_peg) != bool(options.to_peg):
+        raise PlanfitError(
+            f"Which columns of {log.source} hold the steps? It has {', '.join(header)[:300]}. Give one of:\n"
+            "  --click COLUMN               the peg that was clicked, to pick up or put down\n"
+            "  --from COLUMN --to COLUMN    the pegs of a whole move\n"
+            "  --board COLUMN               the board after each step\n"
+            "  --action COLUMN              a ground action, with --tasks FOLDER\n"
+            '  --pattern "(slide {car} ?)"  an action with columns in braces and ? for any word, with --tasks FOLDER'
+        )
+    return options
+
+
+def require_column(log: Log, column: str, option: str) -> None:
+    if column not in log.cells:
+        header = list(log.cells)
+        raise PlanfitError(
+            f"{option}: {log.source} has no column '{column}'.{did_you_mean(column, header)} "
+            f"It has {', '.join(header)[:300]}."
+        )
+
+
+def row_kinds(options: TableOptions, log: Log) -> tuple[Array, Array]:
+    """What each row is, by the options or else by the usual words; and whether a column of the steps says so."""
+    kind, worded = np.full(len(log), INPUT, object), np.zeros(len(log), bool)
+    for role, label in {"shown": SHOWN, "restart": RESTART, "gave_up": GAVE_UP, "timed_out": TIMED_OUT}.items():
+        usual = dict.fromkeys([*options.move_columns, "event"], _EVENT_WORDS[label])
+        for column, rows in _picked(options, log, role, usual).items():
+            kind[rows] = label
+            worded |= rows & (column in options.move_columns)
+    stages = {name: {"practice"} for name in [*options.columns("trial", "task"), *_STAGES]} | {"practice": _TRUE}
+    for role, label, usual in (("ignore", IGNORED, {}), ("practice", PRACTICE, stages)):
+        for rows in _picked(options, log, role, usual).values():
+            kind[rows] = label
+    return kind, worded
+
+
+def _picked(options: TableOptions, log: Log, role: str, usual: dict[str, set[str]]) -> dict[str, Array]:
+    """By column, the rows that an option such as `block=warm-up,demo` picks. A column alone picks its true rows."""
+    text = getattr(options, role)
+    if text is None:
+        return {name: _among(log[name], words, column_name) for name, words in usual.items() if name in log.cells}
+    if not text:
+        return {}
+    name, equals, values = text.partition("=")
+    require_column(log, column := column_name(name), flag(role))
+    rows = _among(log[column], {value.strip().lower() for value in values.split(",")} if equals else _TRUE, str.lower)
+    if not rows.any():
+        note(f"{flag(role)} {text} picks no row. {column} holds {', '.join(sorted(set(log[column]))[:10])}.")
+    return {column: rows}
+
+
+def _among(cells: Array, words: set[str], plain: Callable[[str], str]) -> Array:
+    return map_distinct(cells, lambda cell: plain(cell) in words or cell.removesuffix(".0") in words, bool)

@@ -1,0 +1,52 @@
+"""A step as a ground action, or as a pattern that one legal action matches, such as `(slide {car} ? {to})`."""
+
+import re
+from functools import cache
+
+from planfit.errors import PlanfitError
+from planfit.pddl.task import ground_name
+from planfit.studies.replay import listed_actions
+from planfit.studies.tables import column_name
+from planfit.studies.taskset import TaskSet
+
+_FIELD = re.compile(r"\{([^{}]*)\}")
+_WILDCARDS = {"?": r" \S+", "*": r"(?: \S+)*"}
+_NO_WILDCARDS = str.maketrans("?*", "？＊")  # noqa: RUF001
+
+
+def pattern_columns(pattern: str) -> list[str]:
+    columns = [column_name(field) for field in _FIELD.findall(pattern)]
+    if not columns or not all(columns) or re.search("[{}]", _FIELD.sub("", pattern)):
+        raise PlanfitError(
+            f"--pattern is '{pattern}'. Write an action with columns in braces, ? for any one word and * for any "
+            'number of words, as in --pattern "(slide {car} ? {to})".'
+        )
+    return columns
+
+
+class PatternMoves:
+    """Reads the cells of the pattern's columns, in their order."""
+
+    def __init__(self, tasks: TaskSet, pattern: str, allow_blocked: bool) -> None:
+        self.tasks, self._pattern, self._allow_blocked = tasks, pattern, allow_blocked
+        self._filled = cache(self._fill)
+
+    def __call__(self, _task: str, position: int, cells: tuple[str, ...]) -> str | None:
+        wanted, matcher = self._filled(cells)
+        legal = list(self.tasks.positions.moves[position])
+        found = [action for action in legal if matcher.fullmatch(f" {action[1:-1]}")]
+        if len(found) > 1:
+            raise PlanfitError(
+                f"{wanted} matches {len(found)} legal actions: {listed_actions(found)}. Add a column to --pattern."
+            )
+        if not found and not self._allow_blocked:
+            raise PlanfitError(
+                f"{wanted} matches no legal action. Legal there: {listed_actions(legal)}. If the log has inputs that "
+                "move nothing, pass --allow-blocked."
+            )
+        return found[0] if found else None
+
+    def _fill(self, cells: tuple[str, ...]) -> tuple[str, re.Pattern]:
+        remaining = iter(cells)
+        wanted = ground_name(_FIELD.sub(lambda _: next(remaining).translate(_NO_WILDCARDS), self._pattern))
+        return wanted, re.compile("".join(_WILDCARDS.get(word, f" {re.escape(word)}") for word in wanted[1:-1].split()))

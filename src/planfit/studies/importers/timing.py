@@ -1,0 +1,86 @@
+"""The pause before each row, from times per step or from a running clock. A time that is unknown stays unknown."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array
+from planfit.errors import PlanfitError
+from planfit.progress import note
+from planfit.studies.importers.logs import Log
+from planfit.studies.importers.ordering import changes
+from planfit.studies.importers.playback import INPUT, OUTCOMES, RESTART, SHOWN
+from planfit.studies.tables import MISSING
+
+_MS_IN = {"ms": 1, "s": 1000}
+_UNIT_WORDS = {"ms": {"ms", "msec", "millis", "milliseconds"}, "s": {"s", "sec", "secs", "seconds"}}
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
+_DURATION = re.compile(r"\d+:\d\d:\d\d([.,]\d+)?")
+_FEWEST_RISES = 20
+
+
+def is_timestamp(log: Log, column: str) -> bool:
+    return bool(_STAMP.fullmatch(_first_cell(log, column)))
+
+
+def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
+    """A column of numbers, of durations such as 0:00:01.5, or of timestamps such as 2027-01-04 15:53:19.250."""
+    first, cells = _first_cell(log, column), log.cells[column]
+    if _STAMP.fullmatch(first) or _DURATION.fullmatch(first):
+        if _STAMP.fullmatch(first):
+            spans = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+            spans -= spans.min()
+        else:
+            spans = pd.to_timedelta(cells.str.replace(",", ".").where(cells.str.contains(":")), errors="coerce")
+        times = (spans / pd.Timedelta(milliseconds=1)).to_numpy(float)
+        log.require(column, ~used | ~np.isnan(times) | cells.str.lower().isin(MISSING).to_numpy(), f"like '{first}'")
+        return times
+    unit = unit or next((name for name, words in _UNIT_WORDS.items() if words & set(column.split("_")[1:])), None)
+    if unit not in _MS_IN:
+        raise PlanfitError(f"Is {column}, such as '{first}', in milliseconds or seconds? Pass --unit ms or --unit s.")
+    times = log.numbers(column, used=used) * _MS_IN[unit]
+    log.require(column, ~used | ~(times < 0), "0 or more, or empty if it is unknown")
+    return np.where(times < 0, np.nan, times)
+
+
+def _first_cell(log: Log, column: str) -> str:
+    return next((cell for cell in log[column] if cell.lower() not in MISSING), "")
+
+
+def pauses_of_times(events: pd.DataFrame, times: Array, column: str) -> Array:
+    pauses = times[events.index]
+    rises = np.diff(pauses, prepend=np.nan)[~changes(events["visit"].to_numpy()) & (events["kind"] == INPUT)]
+    if (rises > 0).sum() >= _FEWEST_RISES and not (rises < 0).any():
+        note(f"{column} never falls within a trial. If it is a running clock, give it as --clock {column}.")
+    return pauses
+
+
+def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, zero: str | None) -> Array:
+    """`zero` says whether the clock starts with each "trial" or runs through the "session"; None finds out."""
+    timed = events["kind"].isin([INPUT, SHOWN, *OUTCOMES]).to_numpy()
+    pauses, events = np.full(len(events), np.nan), events[timed]
+    if events.empty:
+        return pauses
+    now, kind = clock[events.index], events["kind"].to_numpy()
+    since = np.diff(now, prepend=np.nan)
+    first = changes(events["visit"].to_numpy())
+    after_restart = np.roll(kind == RESTART, 1) & ~first
+    unmarked_retry = events["retry"].to_numpy() & ~first & ~after_restart & (kind != RESTART)
+    if zero is None and (kind[first] != SHOWN).any():
+        between = since[first & ~changes(events["participant"].to_numpy())]
+        if not len(between) or (between < 0).mean() < 0.5:
+            raise PlanfitError(
+                f"Where does the clock {column} start? If it is 0 when each board appears, pass --clock-zero trial. "
+                "If it runs on, mark the rows at which boards appear with --shown COLUMN=VALUE, or pass --clock-zero "
+                "session, which leaves each trial's first step without a time."
+            )
+        zero = "trial"
+    retry = after_restart | unmarked_retry
+    if (since[retry] < 0).any():  # this clock starts again with each attempt
+        first = first | retry
+    since[unmarked_retry | (kind == SHOWN)] = np.nan
+    since[first] = now[first] if zero == "trial" else np.nan
+    log.blame(events.index[since < 0].to_numpy(), lambda _: f"{column} runs backwards. It must rise within a trial.")
+    pauses[timed] = since
+    return pauses
