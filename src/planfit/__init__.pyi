@@ -61,6 +61,7 @@ from .puzzles.sokoban import sokoban_domain as sokoban_domain
 from .puzzles.sokoban import sokoban_problems as sokoban_problems
 from .puzzles.tower import Tower as Tower
 from .puzzles.tower import read_board as read_board
+from .puzzles.tower_sets import TowerTasks as TowerTasks
 from .puzzles.tower_sets import design_tower_tasks as design_tower_tasks
 from .report.folder import save_comparison as save_comparison
 from .report.folder import save_tables as save_tables
@@ -70,6 +71,7 @@ from .report.rescue_folder import save_episode as save_episode
 from .report.rescue_folder import save_paper_study as save_paper_study
 from .report.rescue_folder import save_sweep as save_sweep
 from .report.stimuli import save_stimuli as save_stimuli
+from .report.tower_folder import save_tower_tasks as save_tower_tasks
 from .rescue.baseline import RescueBaseline as RescueBaseline
 from .rescue.episodes import Episode as Episode
 from .rescue.episodes import plan_rescue as plan_rescue

@@ -2,7 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +14,7 @@ from typer import Option
 import planfit
 from planfit.cli import options
 
-_EXCLUDING = "Exclusions"
+_EXCLUDING, _RUNNING = "Exclusions", "Running"
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -30,7 +32,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
         filled = {name: group(**{key: values.pop(key) for key in _fields(group)}) for name, group in groups.items()}
-        command(**values, **filled)
+        with next((group.in_use() for group in filled.values() if isinstance(group, Cores)), nullcontext()):
+            command(**values, **filled)
 
     vars(expanded)["__signature__"] = inspect.Signature(shown)
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
@@ -73,11 +76,12 @@ class Reading:
     max_states: options.MaxStates = options.MAX_STATES
     max_memory: options.MaxMemory = options.MAX_MEMORY
     timeout: options.Timeout = options.TIMEOUT
-    workers: options.Workers = 1
 
     @property
     def budget(self) -> "planfit.Budget":
-        return planfit.Budget(planfit.Limits(self.max_states, self.max_memory), self.timeout, self.workers)
+        from planfit.running.settings import current
+
+        return planfit.Budget(planfit.Limits(self.max_states, self.max_memory), self.timeout, current().workers or 1)
 
     def load(self, folder: Path, covariates: Sequence[str] = (), all_problems: bool = False) -> "planfit.Study":
         study = planfit.load_study(
@@ -112,3 +116,41 @@ class Splitting:
     repeats: Annotated[int | None, Option(help="This many random 80/20 splits, instead of folds.")] = None
     folds: Annotated[int | None, Option(help="This many folds.", show_default="5")] = None
     seed: options.Seed = 0
+
+
+@dataclass(frozen=True)
+class Cores:
+    """Holds for the whole of a command that takes it."""
+
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1,
+            help="How many fits, runs or planners go on at once.",
+            show_default="all cores where that pays; one planner",
+            rich_help_panel=_RUNNING,
+        ),
+    ] = None
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        from planfit.running.settings import running
+
+        # A batch system's order to stop must end the workers too, as Ctrl-C does.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with running(**vars(self)):
+                yield
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+
+@dataclass(frozen=True)
+class Spreading(Cores):
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.", rich_help_panel=_RUNNING),
+    ] = None
+    resume: Annotated[
+        bool, Option(help="Keep finished parts, and use those of a run that stopped.", rich_help_panel=_RUNNING)
+    ] = True

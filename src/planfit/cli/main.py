@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 
 import typer
@@ -54,6 +55,8 @@ class _Notes(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)  # imports and parsing make many objects but little garbage
+    # Arrow's own allocator, which pandas uses for text, reserves a gigabyte. That counts against `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     notes = _Notes()
     progress.logger.addHandler(notes)
     progress.display.set(show_progress)
@@ -61,6 +64,9 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="planfit")
     except PlanfitError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Error: Out of memory. Use less data, fewer --workers, or a machine with more.", file=sys.stderr)
         sys.exit(2)
     finally:
         progress.logger.removeHandler(notes)

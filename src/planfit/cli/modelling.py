@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import ModelSettings, Reading, Splitting, with_groups
+from planfit.cli.groups import Cores, ModelSettings, Reading, Splitting, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 
@@ -32,6 +32,7 @@ def compare(
     covariates: options.Covariates = "",
     settings: ModelSettings,
     reading: Reading,
+    _spreading: Spreading,
 ) -> None:
     """Score models on decisions that they were not fitted to."""
     from planfit.evaluation.decision_table import group_decisions
@@ -112,6 +113,7 @@ def fit(
     covariates: options.Covariates = "",
     settings: ModelSettings,
     reading: Reading,
+    _cores: Cores,
 ) -> None:
     """Fit one model to a whole study, and save it."""
     from planfit.files import check_free
@@ -143,6 +145,7 @@ def predict(
     overwrite: options.Overwrite = False,
     heuristic: options.Heuristic = None,
     reading: Reading,
+    _cores: Cores,
 ) -> None:
     """Write a saved model's probability for every legal option of every decision."""
     from planfit.files import staged

@@ -28,7 +28,6 @@ SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Go on without the t
 MaxStates = Annotated[int, Option(help="The most states that one search may hold.", rich_help_panel=_SEARCH)]
 MaxMemory = Annotated[int, Option(help="The most memory that one search may take, in MB.", rich_help_panel=_SEARCH)]
 Timeout = Annotated[float, Option(help="Seconds that a planner may take for one plan.", rich_help_panel=_SEARCH)]
-Workers = Annotated[int, Option(min=1, help="How many planners run at once.", rich_help_panel=_SEARCH)]
 
 _MODEL = "Model settings"
 

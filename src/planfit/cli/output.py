@@ -1,9 +1,12 @@
 """Printing. Results go to standard output; notes, progress and errors go to standard error."""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
+
+_SECONDS_BETWEEN_LINES = 30
 
 
 def print_json(value: Any) -> None:
@@ -28,7 +31,19 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 
 def show_progress(items: Sequence[Any], label: str) -> Iterable[Any]:
-    return _with_bar(items, label) if len(items) > 1 and sys.stderr.isatty() else items
+    if len(items) < 2:
+        return items
+    return _with_bar(items, label) if sys.stderr.isatty() else _with_lines(items, label)
+
+
+def _with_lines(items: Sequence[Any], label: str) -> Iterator[Any]:
+    """For a log file, which cannot show a bar."""
+    said = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - said >= _SECONDS_BETWEEN_LINES:
+            print(f"{label}: {done:,} of {len(items):,}", file=sys.stderr, flush=True)
+            said = time.monotonic()
+        yield item
 
 
 def _with_bar(items: Sequence[Any], label: str) -> Iterator[Any]:
@@ -49,7 +64,7 @@ def _with_bar(items: Sequence[Any], label: str) -> Iterator[Any]:
 @cache
 def _bars() -> Any:
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
+from planfit.cli.groups import Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.errors import PlanfitError
 
@@ -139,8 +140,10 @@ def plan(
 
 
 @app.command()
+@with_groups
 def sweep(
     mazes: Annotated[list[Path], Argument(help="Mazes, or folders of them.")],
+    *,
     preset: Preset = None,
     agent: Agent = None,
     cost: Cost = None,
@@ -155,6 +158,7 @@ def sweep(
     out: Annotated[Path | None, Option("--out", help="A CSV file for all runs.")] = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
+    _spreading: Spreading,
 ) -> None:
     """Run every combination of mazes and settings. Each agent option takes a list, as in --timeout 5,10."""
     grid = _grid(changes, preset=preset, agent=agent, cost=cost, timeout=timeout, horizon=horizon)

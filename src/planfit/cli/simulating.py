@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import Reading, with_groups
+from planfit.cli.groups import Reading, Spreading, with_groups
 from planfit.cli.modelling import ModelFile
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
@@ -72,6 +72,7 @@ def recover(
     heuristic: options.Heuristic = None,
     max_depth: options.MaxDepth = None,
     reading: Reading,
+    _spreading: Spreading,
 ) -> None:
     """Find out how well a design recovers each model and its parameters."""
     from planfit.files import check_free

@@ -34,8 +34,7 @@ def running(workers: int | None = None, scheduler: str | None = None, resume: bo
     """What is not given here comes from the block around this one."""
     if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
         raise PlanfitError(f"--workers must be a whole number from 1 to {MAX_WORKERS:,}. Leave it out for all cores.")
-    outer = resources.get()
-    base = outer or Resources()
+    outer, base = resources.get(), current()
     inner = replace(
         base, workers=workers or base.workers, scheduler=scheduler or base.scheduler, resume=resume and base.resume
     )
@@ -53,8 +52,12 @@ def running(workers: int | None = None, scheduler: str | None = None, resume: bo
             checkpoints.discard()
 
 
+def current() -> Resources:
+    return resources.get() or Resources()
+
+
 def cores() -> int:
     """How many threads or processes the current work may use."""
     from joblib import cpu_count
 
-    return (resources.get() or Resources()).workers or cpu_count()
+    return current().workers or cpu_count()

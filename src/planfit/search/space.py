@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from planfit.arrays import Array, grown, ranges
+from planfit.errors import TooLargeError
 from planfit.search import successor_kernels as kernels
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.packing import Packing
@@ -89,6 +90,14 @@ class StateSpace:
         return frozenset(name for name in names if not name.startswith("(new-axiom@"))
 
     def _make_room(self, new_states: int = 0) -> int:
+        try:
+            return self._grow(new_states)
+        except MemoryError:
+            raise TooLargeError(
+                f"The search ran out of memory at {self.state_count:,} states. Give it more, or use a smaller task."
+            ) from None
+
+    def _grow(self, new_states: int) -> int:
         """Grow the store to take another batch, and return how many states it can hold."""
         states = self.state_count + max(new_states, len(self._batch))
         edges = self.edge_count + len(self._batch)
