@@ -35,8 +35,9 @@ def read_text(path: PathLike) -> str:
     with opened(path) as file:
         content = file.read()
     # The mess threshold is off because ids and PDDL look like noise to a detector made for prose.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
-    if (text := match.best()) is None:
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
+    # Nearly any bytes are valid Windows-1252, UTF-8 among them, so it comes last.
+    if (text := min(matches, key=lambda match: match.encoding == "cp1252", default=None)) is None:
         raise PlanfitError(f"{path} is not a text file. Save it as plain text in UTF-8.")
     return str(text).replace("\r\n", "\n").replace("\r", "\n")
 

@@ -87,3 +87,11 @@ def test_bad_data_is_named(cli, tmp_path, old, new, message):
     (tmp_path / "data.json").write_text(json.dumps(run_of()).replace(old, new))
     run = cli("import", "jspsych", tmp_path / "data.json", "--out", tmp_path / "study")
     assert run.status == 2 and "data.json" in run.err and message in run.err and not (tmp_path / "study").exists()
+
+
+def test_practice_and_invalid_trials_are_set_aside(tmp_path):
+    runs = [run_of(participant="a"), run_of(200, participant="a", practice=True), run_of(-5, participant="b")]
+    (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, runs)))
+    study = planfit.import_study("jspsych", tmp_path, skip_invalid=True)
+    assert study.set_aside[["participant", "reason"]].to_numpy().tolist() == [["a", "practice"], ["b", "it is invalid"]]
+    assert sum(study.settings["source_rows"].values()) == 6 and study.summary()["trials_without_steps"] == 0

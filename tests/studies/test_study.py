@@ -140,6 +140,12 @@ def test_ids_that_look_like_formulas_stay_text_and_read_back(folder, tmp_path):
     assert set(planfit.load_study(tmp_path / "copy").steps["participant"]) == {"=1+1", "'@x", "-3"}
 
 
+@pytest.mark.parametrize(("written", "read"), [("a\u22121", "a\u22121"), ("Zoe\u0308", "Zoë")])
+def test_utf_8_is_never_taken_for_windows_text_and_accents_have_one_form(folder, written, read):
+    rows = [f"{written},{trial},t,1,go a b,10,{'x' * 200}\n" for trial in range(1, 30)]
+    assert set(planfit.load_study(folder(LINES[0] + "".join(rows))).steps["participant"]) == {read}
+
+
 def test_a_later_format_is_refused(folder):
     (folder(CLEAN) / "study.toml").write_text("format = 2")
     with pytest.raises(planfit.PlanfitError, match="Upgrade planfit"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ class InvalidStepsError(PlanfitError):
 def task_names(written: pd.Series, known: Iterable[str]) -> Array:
     """The problem that each cell names. Letter case and the ending `.pddl` are free where that leaves one match."""
     names = set(known)
-    folded = pd.Series(sorted(names), [name.lower() for name in sorted(names)])
+    folded = pd.Series(sorted(names), [normalize("NFC", name.lower()) for name in sorted(names)])
     loose = folded[~folded.index.duplicated(keep=False)].to_dict()
     return map_distinct(
         written, lambda cell: cell if cell in names else loose.get(str(cell).lower().removesuffix(".pddl"), str(cell))

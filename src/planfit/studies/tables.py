@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def table_of(sheet: Sheet) -> pd.DataFrame:
     filled = np.zeros(len(rows), bool)
     is_header = np.ones(len(rows), bool)  # files joined end to end repeat their header
     for number, (codes, distinct) in enumerate(found):
-        cells = np.array([_unguarded(cell.strip()) for cell in distinct], object)
+        cells = np.array([_unguarded(normalize("NFC", cell.strip())) for cell in distinct], object)
         has_text = (cells != "")[codes]
         if number >= len(header) and has_text.any():
             raise PlanfitError(
@@ -97,7 +98,9 @@ def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Ar
         numbers = table[column].to_numpy(float, na_value=np.nan)
         return numbers, np.isinf(numbers)
     codes, distinct = pd.factorize(table[column].to_numpy(), use_na_sentinel=False)
-    cells = ["" if pd.isna(cell) else "".join(str(cell).lower().split()) for cell in distinct]
+    cells = [
+        "" if pd.isna(cell) else "".join(str(cell).lower().replace("\N{MINUS SIGN}", "-").split()) for cell in distinct
+    ]
     marked = [cell for cell in cells if "," in cell or "." in cell]
     fits = {mark: sum(bool(pattern.fullmatch(cell)) for cell in marked) for mark, pattern in _NUMBER_WITH.items()}
     if fits["."] == fits[","]:

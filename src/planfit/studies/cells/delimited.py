@@ -20,7 +20,7 @@ _without_quoted = partial(re.compile(rb'"[^"]*"').sub, b"")
 
 def read_delimited(path: PathLike, expected: Collection[str]) -> Sheet:
     """The header is the first of the rows that have the most of the expected columns."""
-    _refuse_oversize(path)
+    rows = _count_rows(path)
     content = io.BytesIO(read_text(path).encode())
     lines = list(islice(content, HEADER_WITHIN)) or [b""]
     candidates = [
@@ -31,11 +31,12 @@ def read_delimited(path: PathLike, expected: Collection[str]) -> Sheet:
     ]
     above, separator, titles = max(candidates, key=lambda candidate: likeness(candidate[2], expected))
     start = sum(map(len, lines[:above]))
-    return Sheet(str(path), titles, above + 1, partial(_columns, path, content, start, separator, titles), separator)
+    read = partial(_columns, path, content, start, separator, titles)
+    return Sheet(str(path), titles, above + 1, rows - above - 1, read, separator)
 
 
-def _refuse_oversize(path: PathLike) -> None:
-    """Judge the bytes, a piece at a time. The longest line of each piece stands for its width."""
+def _count_rows(path: PathLike) -> int:
+    """Refuse an oversize file by its bytes, a piece at a time. Each piece's longest line stands for its width."""
     rows, columns, separator = 0, 0, b""
     with opened(path) as file:
         for piece in pieces(file, b"\n"):
@@ -45,6 +46,7 @@ def _refuse_oversize(path: PathLike) -> None:
             rows += max(piece.count(b"\n"), piece.count(b"\r"))
             columns = max(columns, _without_quoted(max(lines, key=len)).count(separator) + 1)
             check_size(path, rows, columns)
+    return rows
 
 
 def _columns(path: PathLike, content: io.BytesIO, start: int, separator: str, titles: list[str]) -> list[Column]:

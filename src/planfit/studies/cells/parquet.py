@@ -19,13 +19,15 @@ def read_parquet(path: PathLike) -> Sheet:
             values = sum(group.column(number).num_values for group in groups for number in range(about.num_columns))
             check_size(path, size=8 * (values - about.num_rows * about.num_columns))
             # As dictionaries, repeated texts stay packed until their size is known.
-            names = about.schema.to_arrow_schema().names
-            table = parquet.ParquetFile(file, read_dictionary=names, pre_buffer=False).read(use_threads=False)
-            columns = [_column(cells) for cells in table.columns]
+            reader = parquet.ParquetFile(file, read_dictionary=range(about.num_columns))
+            names, columns, size = reader.schema_arrow.names, [], 0
+            for name in names:
+                columns.append(column := _column(reader.read([name], use_threads=False).column(0)))
+                size += int(np.array([len(text) + 1 for text in column.distinct])[column.codes].sum())
+                check_size(path, size=size)
         except (pa.ArrowException, OSError) as error:
             raise PlanfitError(f"{path} is not a readable Parquet file ({error}). Export it again.") from None
-    check_size(path, size=sum(int(np.array([*map(len, texts)])[codes].sum()) for codes, texts in columns))
-    return Sheet(str(path), names, 0, lambda: columns)
+    return Sheet(str(path), names, 0, about.num_rows, lambda: columns)
 
 
 def _column(cells: pa.ChunkedArray) -> Column:

@@ -30,6 +30,8 @@ class Sheet:
     titles: list[str]
     """The header as it was written."""
     header_row: int
+    rows: int
+    """About how many lie under the header."""
     read: Callable[[], list[Column]]
     """Loads the cells under the header."""
     separator: str = ""

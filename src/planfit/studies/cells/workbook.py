@@ -32,7 +32,9 @@ def read_workbook(path: PathLike, expected: Collection[str]) -> Iterator[Sheet]:
                     top = [[cell_text(cell) for cell in row] for row in rows[:HEADER_WITHIN]]
                     above = max(range(len(top)), key=lambda number: likeness(top[number], expected))
                     read = partial(_columns, rows[above + 1 :])
-                    yield Sheet(f"{path}, sheet '{name}'", top[above], above + 1, read, name=name)
+                    yield Sheet(
+                        f"{path}, sheet '{name}'", top[above], above + 1, len(rows) - above - 1, read, name=name
+                    )
     except (BadZipFile, CalamineError, zlib.error) as error:
         raise PlanfitError(
             f"{path} is not a readable workbook ({error}). Save it again as .xlsx, without a password, or as CSV."

@@ -54,9 +54,9 @@ def study_files(
         if (values := _per_trial(cells, owner, len(trials))) is not None:
             trials[name] = values
     trials = trials[np.isin(np.arange(len(trials)), owner)].reset_index(drop=True)
-    practice = events[kind == PRACTICE].drop_duplicates("visit").assign(reason=PRACTICE)
+    practice = events[kind == PRACTICE].drop_duplicates("visit").assign(reason=PRACTICE, fault="")
     aside = pd.concat([practice, faults.assign(reason=_INVALID)])
-    aside = aside[SET_ASIDE].assign(source_row=log.row[aside.index], fault=aside["fault"].fillna(""))
+    aside = aside[SET_ASIDE].assign(source_row=log.row[aside.index], fault=aside["fault"])
     problems = {name: played.tasks.problems[name].text for name in sorted(set(trials["task"]))}
     return StudyFiles(
         played.tasks.domain.text,

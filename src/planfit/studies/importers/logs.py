@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,10 @@ _TEXT, _WORKBOOK, _PARQUET = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".pa
 class Log:
     """`cells` holds text, and its rows count from 0. Faults are gathered, so that they can be told in one go."""
 
-    def __init__(self, source: Path, parts: dict[str, pd.DataFrame], names: Iterable[str] = ()) -> None:
+    def __init__(self, source: Path, parts: dict[str, pd.DataFrame], names: Iterable[str]) -> None:
         self.source = source
         self.places = list(parts)
-        self.names = np.array(list(names), object)
+        self.names = np.array([normalize("NFC", name) for name in names], object)
         """For each part, the name of its file or sheet."""
         tables = list(parts.values())
         self.part = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
@@ -75,7 +76,10 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
     expected = {*required, *likely}
     files = data_files(source, (*_TEXT, *_WORKBOOK, *_PARQUET))
     check_size(source, size=sum(file.stat().st_size for file in files if source.is_dir()))
-    found = [(file, part) for file in track(files, "Reading") for part in _sheets(file, expected)]
+    found, rows = [], 0
+    for file, part in ((file, part) for file in track(files, "Reading") for part in _sheets(file, expected)):
+        found.append((file, part))
+        check_size(source, rows := rows + part.rows, len(part.titles))
     if sheet is not None:
         names = [part.name for _, part in found if part.name]
         found = [(file, part) for file, part in found if part.name.lower() == sheet.lower()]
@@ -92,13 +96,9 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
         listed = "; ".join(others[:5]) + "; ..." * (len(others) > 5)
         note(f"Passed over {len(others):,} file(s) or sheet(s) without the log's columns: {listed}.")
     found = [item for item, fit in zip(found, fits, strict=True) if fit]
-    tables: dict[str, pd.DataFrame] = {}
-    rows = 0
     for _, part in found:
         require_columns(part, required)
-        tables[part.place] = table_of(part)
-        rows += len(tables[part.place])
-        check_size(source, rows, len(part.header))
+    tables = {part.place: table_of(part) for _, part in found}
     several_sheets = len(found) > len({file for file, _ in found})
     if several_sheets:
         note(f"Read {len(found):,} sheets that have the log's columns. To read only one, pass --sheet NAME.")

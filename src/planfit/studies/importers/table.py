@@ -84,7 +84,8 @@ def _visits(options: TableOptions, log: Log, kind: Array, attempt: Array) -> pd.
         )
     if columns := options.columns("trial"):
         for name in columns:
-            log.require(name, (log[name] != "") | (kind == IGNORED), "given on every row")
+            given = ~np.isin(log.words(name), list(MISSING))
+            log.require(name, given | (kind == IGNORED), "given on every row that --ignore does not pick")
         keys = [_rank(log, name, participant) for name in columns]
         trial = map_rows([log[name] for name in columns], lambda *cells: "/".join(cells))
     else:
@@ -104,6 +105,7 @@ def _rank(log: Log, column: str, participant: Array | None = None) -> Array:
     cells = log.cells[column]
     numbers = map_distinct(cells, lambda cell: pd.to_numeric(cell.replace(",", "."), errors="coerce"), float)
     if (np.isnan(numbers) & ~np.isin(log.words(column), [*MISSING, "practice"])).any():
+        note(f"{column} is not all numbers, so its values are taken in the order in which the file first has them.")
         return cells.groupby([cells] if participant is None else [participant, cells], sort=False).ngroup().to_numpy()
     return pd.Series(numbers).ffill().fillna(-1).to_numpy()
 

@@ -36,6 +36,11 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
         times = (spans / pd.Timedelta(milliseconds=1)).to_numpy(float)
         log.require(column, ~used | ~np.isnan(times) | cells.str.lower().isin(MISSING).to_numpy(), f"like '{first}'")
         return times
+    if ":" in first:
+        raise PlanfitError(
+            f"{log.source}: {column} has times such as '{first}', which can be read in more than one way. "
+            "Format them as 2027-01-31 15:53:19.250 or 0:01:02.500, or as numbers."
+        )
     unit = unit or next((name for name, words in _UNIT_WORDS.items() if words & set(column.split("_")[1:])), None)
     if unit not in _MS_IN:
         raise PlanfitError(f"Is {column}, such as '{first}', in milliseconds or seconds? Pass --unit ms or --unit s.")
@@ -60,7 +65,7 @@ def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, z
     """`zero` says whether the clock starts with each "trial" or runs through the "session"; None finds out."""
     timed = events["kind"].isin([INPUT, SHOWN, *OUTCOMES]).to_numpy()
     pauses, events = np.full(len(events), np.nan), events[timed]
-    if events.empty:
+    if np.isnan(clock[events.index]).all():
         return pauses
     now, kind = clock[events.index], events["kind"].to_numpy()
     since = np.diff(now, prepend=np.nan)
