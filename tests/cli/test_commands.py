@@ -66,8 +66,11 @@ def test_recover_tries_each_design(cli, study_folder):
     assert all(row[row["generated_by"]] == 1 for row in confusion)
 
 
-def test_the_demo_says_that_it_is_simulated(cli):
+def test_the_demo_says_that_it_is_simulated(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     run = cli("demo", "--participants", 3)
+    page = tmp_path / "planfit-demo" / "report.html"
+    assert run.out.endswith(f"{page}\n") and "These data are simulated" in page.read_text("utf-8")
     assert run.out.startswith("SIMULATED") and all(f"\n{name} " in run.out for name in planfit.MODEL_NAMES)
 
 

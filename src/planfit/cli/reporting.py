@@ -23,6 +23,7 @@ def report(
         str | None, Option(help="Model names, with commas between.", show_default="six that suit the study")
     ] = None,
     splitting: Splitting,
+    by: Annotated[str | None, Option(help="Also score by these columns, such as distance,kind.")] = None,
     overwrite: options.Overwrite = False,
     covariates: options.Covariates = "",
     settings: ModelSettings,
@@ -36,6 +37,7 @@ def report(
     made = planfit.make_report(
         reading.load(study, options.names(covariates)),
         None if models is None else options.names(models),
+        by=by,
         **vars(splitting),
         **vars(settings),
     )

@@ -30,7 +30,7 @@ SQUARES = {sign: (*square, _GLYPHS.get(sign, "")) for sign, square in _SQUARES.i
     _BOX: ("#e69f00", "box", "□"),
     _TARGET: (_SQUARES[START][0], "target", "○"),
     _BOX_ON_TARGET: (_SQUARES[SAVED][0], "box on a target", "✓"),
-    _EXIT: (_SQUARES[SAVED][0], "exit, hidden until seen", "E"),
+    _EXIT: (_SQUARES[SAVED][0], "exit, which the person has to find", "E"),
 }
 """For each sign of a grid: its colour, its meaning, and a glyph for those who cannot tell the colours apart."""
 

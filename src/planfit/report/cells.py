@@ -1,18 +1,22 @@
 """A data frame as the text of a table that a person reads."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from planfit.search.sight import _natural
 
 MAX_ROWS = 2_000
 _MAX_CELLS = 30_000
-_HEADINGS = {"name": "model", "log_likelihood": "log-likelihood"}
-_SHARES = ("accuracy", "confidence", "calibration_error")
+_SHARES = ("accuracy", "confidence", "calibration_error", "share_solved")
 
 
 class Cells(NamedTuple):
+    names: list[str]
     headings: list[str]
     is_text: list[bool]
     rows: list[tuple[str, ...]]
@@ -20,29 +24,36 @@ class Cells(NamedTuple):
     """How many rows the frame has, which may be more than are shown."""
 
 
-def cells_of(table: pd.DataFrame, shares: Collection[str] = ()) -> Cells:
-    """A column with `_low` and `_high` beside it takes them in as its interval. Shares show as percentages."""
+def cells_of(table: pd.DataFrame) -> Cells:
+    """A column with `_low` and `_high` beside it takes them in as its interval. Empty columns are left out."""
+    if (key := table.columns[0]) in ("participant", "task"):
+        table = table.sort_values(key, key=lambda names: names.map(_natural), kind="stable")
     shown = table.head(min(MAX_ROWS, _MAX_CELLS // len(table.columns)))
     bounds = {f"{name}_{end}" for name in table for end in ("low", "high")}
-    headings, is_text, columns = [], [], []
-    for name in (name for name in table if name not in bounds):
-        values, heading = shown[name], name
-        for word, plain in _HEADINGS.items():
-            heading = heading.replace(word, plain) if heading.startswith(word) else heading
-        heading = heading.replace("_", " ")
-        heading = f"{heading[:-2]} (s)" if heading.endswith(" s") else heading.replace(" ms", " (ms)")
-        is_text.append(not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values))
-        if is_text[-1]:
-            columns.append([_text(value) for value in values])
-        else:
-            share = name in shares or name.startswith(_SHARES)
-            heading += " (%)" * share
-            ends = [f"{name}_low", f"{name}_high"] if f"{name}_low" in table and f"{name}_high" in table else []
-            numbers = shown[[name, *ends]].to_numpy(float, na_value=np.nan) * (100 if share else 1)
-            digits = 1 if share else 3 if name.startswith("log_likelihood") else _digits(numbers[:, 0])
-            columns.append([with_interval(*row, digits=digits) for row in numbers.tolist()])
-        headings.append(heading[:1].upper() + heading[1:])
-    return Cells(headings, is_text, list(zip(*columns, strict=True)), len(table))
+    names = [name for name in table if name not in bounds and table[name].dropna().astype(str).ne("").any()]
+    is_text = [not is_numeric_dtype(table[name]) or is_bool_dtype(table[name]) for name in names]
+    columns = [
+        [_text(value) for value in shown[name]] if text else _numbers(shown, name)
+        for name, text in zip(names, is_text, strict=True)
+    ]
+    headings = [
+        heading(name) + " (%)" * (not text and name.startswith(_SHARES))
+        for name, text in zip(names, is_text, strict=True)
+    ]
+    return Cells(names, headings, is_text, list(zip(*columns, strict=True)), len(table))
+
+
+def heading(name: str) -> str:
+    words = "model" if name == "name" else name.replace("log_likelihood", "log-likelihood").replace("_", " ")
+    return re.sub(r" (m?s)$", r" (\1)", words[:1].upper() + words[1:])
+
+
+def _numbers(table: pd.DataFrame, name: str) -> list[str]:
+    ends = [f"{name}_low", f"{name}_high"] if f"{name}_low" in table and f"{name}_high" in table else []
+    share = name.startswith(_SHARES)
+    numbers = table[[name, *ends]].to_numpy(float, na_value=np.nan) * (100 if share else 1)
+    digits = 1 if share else 3 if name.startswith("log_likelihood") else _digits(numbers[:, 0])
+    return [with_interval(*row, digits=digits) for row in numbers.tolist()]
 
 
 def number(value: float, digits: int) -> str:
@@ -54,6 +65,16 @@ def number(value: float, digits: int) -> str:
 def with_interval(value: float, low: float = np.nan, high: float = np.nan, *, digits: int) -> str:
     interval = "" if np.isnan([value, low, high]).any() else f" ({number(low, digits)} to {number(high, digits)})"
     return number(value, digits) + interval
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or all unless it is."""
+    return f"{min(max(share, 0.001), 0.999):.1%}" if 0 < share < 1 else f"{share:.0%}"
+
+
+def listed(words: Iterable[str]) -> str:
+    *rest, last = words
+    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def counted(count: int, noun: str) -> str:

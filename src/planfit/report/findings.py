@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
-from planfit.report.cells import counted, number
+from planfit.report.cells import counted, listed, number, percent
 from planfit.report.folder import Tables
 
 FEW_PARTICIPANTS = 10
@@ -32,8 +32,8 @@ def cautions(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterato
             yield f"Chance has a better log-likelihood than {name}, so do not read meaning into its profiles."
         if "fit" in found and not found["fit"]["converged"].all():
             yield f"The fit of {name} did not converge, so its profiles and intervals are not to be trusted."
-    for name, reason in comparison.skipped.items():
-        yield f"{name} could not run: {reason}"
+    for reason in dict.fromkeys(comparison.skipped.values()):
+        yield f"Skipped {listed(name for name, own in comparison.skipped.items() if own == reason)}. {reason}"
 
 
 def loses_to_chance(comparison: Comparison, name: str) -> bool:
@@ -43,12 +43,16 @@ def loses_to_chance(comparison: Comparison, name: str) -> bool:
 
 def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
     study = comparison.study
-    decisions, trials = study.decisions, study.trials
+    decisions, trials, scores = study.decisions, study.trials, tables["trial_scores"]
     people = counted(len(decisions.participant_names), "simulated participant" if study.simulated else "participant")
     yield (
         f"{people} played {counted(len(trials), 'trial')} of {counted(len(decisions.task_names), 'task')}, "
-        f"and solved {trials['solved'].sum():,} ({trials['solved'].mean():.0%})."
+        f"and solved {trials['solved'].sum():,} ({percent(trials['solved'].mean())})."
     )
+    if hopeless := int((scores["solvable"].eq(False) & (scores["steps"] > 0)).sum()):
+        yield f"In {hopeless:,} of those trials the task had no solution."
+    if stepless := int((scores["steps"] == 0).sum()):
+        yield f"Another {counted(stepless, 'trial')} ended before any step; standard scores count these as unsolved."
     seconds = pd.Series(study.replayed.time_ms / 1000)
     first, later = (seconds[(study.replayed.step == 0) == wanted].dropna() for wanted in (True, False))
     if len(first) and len(later):
@@ -64,7 +68,7 @@ def _best(comparison: Comparison) -> Iterator[str]:
         yield f"Of {len(models)} models, {best['name']} had the best log-likelihood on held-out decisions."
     interval = "" if np.isnan(best["accuracy_low"]) else " (95% interval {accuracy_low:.1%} to {accuracy_high:.1%})"
     yield (
-        f"{'It' if len(models) > 1 else best['name']} foretold {best['accuracy']:.1%} of the held-out choices"
+        f"{'It' if len(models) > 1 else best['name']} predicted {best['accuracy']:.1%} of the held-out choices"
         f"{interval.format(**best)}, where guessing gets {chance:.1%}."
     )
     if (top := models.loc[models["accuracy"].idxmax()])["accuracy"] > best["accuracy"] + 0.0005:
@@ -76,18 +80,17 @@ def _lead(comparison: Comparison, tables: Tables) -> Iterator[str]:
         return
     pair = tables["differences"].iloc[0]
     gap, low, high = (pair[f"log_likelihood{end}"] for end in ("", "_low", "_high"))
-    lead = f"The lead of {pair['model']} over the next model, {pair['against']}, is {number(gap, 3)} nats a decision"
+    if gap < 0.0005:
+        yield f"{pair['model']} and {pair['against']} were level in log-likelihood, to three decimals."
+        return
+    lead = f"In log-likelihood, {pair['model']} led the next model, {pair['against']}, by {number(gap, 3)} a decision"
     if not np.isfinite([low, high]).all():
         yield f"{lead}."
         return
-    verdict = (
-        "The interval excludes zero."
-        if low > 0
-        else "The interval includes zero, so these data do not separate the two."
-    )
-    yield f"{lead} (95% interval {number(low, 3)} to {number(high, 3)}). {verdict}"
-    own = tables["by_participant"].query("name == @pair.model")
-    yield f"{pair['model']} was best, or tied for best, for {own['best'].sum():,} of {len(own):,} participants."
+    verdict = "which excludes zero" if low > 0 else "which includes zero, so these data do not separate the two"
+    yield f"{lead}, with a 95% interval from {number(low, 3)} to {number(high, 3)}, {verdict}."
+    best = tables["by_participant"].set_index("name").loc[[pair["model"]], "best"]
+    yield f"It was the best model, or tied for best, for {best.sum():,} of {len(best):,} participants."
 
 
 def _calibration(comparison: Comparison) -> Iterator[str]:
@@ -109,6 +112,8 @@ def _depth(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[
             yield (
                 f"As {name} reads them, the median participant planned {middle:.1f} steps ahead"
                 f"{' at the start of a trial' if 'depth_low' in found['user_profiles'] else ''}, and the middle half "
-                f"of the {len(depths):,} whose depth could be told lay between {low:.1f} and {high:.1f}."
+                f"lay between {low:.1f} and {high:.1f}."
             )
+            if unknown := len(found["user_profiles"]) - len(depths):
+                yield f"That leaves out {counted(unknown, 'participant')} whose depth the data cannot tell."
             return

@@ -8,6 +8,7 @@ from planfit.report import charts
 from planfit.report.figures import MEASURES, svg_text
 from planfit.report.folder import Tables, explanation_figures, file_name
 from planfit.report.glossary import PARAMETERS, Parameter
+from planfit.studies.taskset import PDDL
 
 _PROFILED = 2
 
@@ -24,10 +25,11 @@ def parameters(comparison: Comparison, name: str) -> dict[str, Parameter]:
 def draw_figures(comparison: Comparison, tables: Tables, profiled: Mapping[str, Tables]) -> dict[str, str]:
     """The text of each SVG, by file name."""
     label = "SIMULATED data\n" * comparison.study.simulated
+    check = "Search depth under proact" if comparison.study.tasks.kind == PDDL else "Predicted and observed choices"
     drawn = [
         *_of_results(comparison, tables, label),
         *_of_profiles(comparison, profiled, label),
-        *explanation_figures(profiled, tables, comparison.study.title).items(),
+        *explanation_figures(profiled, tables, label + check).items(),
     ]
     return {name: svg_text(figure) for name, figure in drawn}
 

@@ -39,7 +39,7 @@ _MODELS = {
 
 
 def describe_model(model: Any) -> str:
-    name = str(getattr(model, "name", ""))
+    name = model.name if type(model).__module__.startswith("planfit.") else ""  # a user's may share a name of ours
     if name in _MODELS:
         return _MODELS[name]
     if name.removesuffix("-untimed") in _MODELS:
@@ -56,7 +56,7 @@ class Parameter(NamedTuple):
     """The value of the average person or task, where that is fixed."""
 
 
-_FACTOR, _WEIGHT = ("Times the average", 1.0), ("Weight, less the average", 0.0)
+_FACTOR, _WEIGHT = ("Times the average", 1.0), ("Relative weight", 0.0)
 PARAMETERS = {
     "depth": Parameter("how many steps ahead a plan reaches", "Steps"),
     "noise": Parameter("how loosely actions follow the plan", *_FACTOR),
@@ -76,6 +76,29 @@ PARAMETERS = {
     "beta": Parameter("the distortion of probabilities; 1 is none"),
     "kappa": Parameter("the weight of steps against cells, from 0 to 1"),
     "cost_weight": Parameter("the weight of the cost of time"),
+}
+
+COLUMNS = {
+    "calibration_error": "The mean gap between the model's confidence and its accuracy, over ten bins of confidence.",
+    "unsolvable": "Trials of tasks that have no solution.",
+    "share_solved": "Of the trials that could be solved, for a person; of all trials, for a task.",
+    "solved_optimally": "Trials solved at the least cost, in the fewest moves.",
+    "moves": "Over all trials. In a tower, a move takes a ball to another peg; elsewhere it is a step.",
+    "median_moves": "In a tower, a move takes a ball to another peg; elsewhere it is a step.",
+    "put_backs": "Balls picked up and put back on their own peg.",
+    "excess_moves": "Moves beyond the minimum, summed over solved trials.",
+    "median_first_move_ms": "The pause before a trial's first action.",
+    "mean_execution_ms": "From the first action to the last, in solved trials.",
+    "mean_total_ms": "From the start to the last action, in solved trials.",
+    "min_moves": "The fewest ball moves that solve the task.",
+    "min_steps": "The steps of an optimal plan.",
+    "optimal_paths": "How many optimal plans there are.",
+    "move_choices": "The mean number of legal moves along the optimal plans.",
+    "goal_hierarchy": "Tower: all balls on one peg. Flat: spread evenly. Partial: between the two.",
+    "search_depth": "The moves before the first that puts a ball in its goal place for good.",
+    "counter_intuitive_moves": "The moves that must take a ball out of its goal place.",
+    "start_board": "Pegs from left to right, bottom ball first.",
+    "identified_trials": "Trials that some depths explain better than others.",
 }
 
 REFERENCES = {

@@ -3,11 +3,13 @@
 import platform
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from typing import Any
 
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.statistics import RESAMPLES
 from planfit.models.proact import ProAct
-from planfit.report.cells import counted
+from planfit.models.replanner.model import Replanner
+from planfit.report.cells import counted, listed
 from planfit.report.folder import Tables
 from planfit.report.glossary import REFERENCES
 from planfit.studies.importers import zhang2023
@@ -16,7 +18,7 @@ from planfit.studies.mazes.mazeset import RESCUE, SEARCH
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
 _LIBRARY_OF = {"Ensemble": {"lightgbm": "LightGBM"}, "Cloning": {"scikit-learn": "scikit-learn"}}
 _UNITS = {
-    "trials": "whole trials, keeping a person's retries of a task together",
+    "trials": "whole trials (a person's retries of a task stayed together)",
     "participants": "whole participants",
     "tasks": "whole tasks",
     "decisions": "single decisions",
@@ -32,15 +34,20 @@ def methods(comparison: Comparison, tables: Tables, fitted: Iterable[str]) -> tu
 
 
 def holding_out(comparison: Comparison) -> str:
-    settings = comparison.settings
+    count = comparison.settings["steps"]
+    steps = "all steps" if not count else "the first step" if count == 1 else f"the first {count} steps"
+    return f"{_splitting(comparison.settings)}. Scores cover {steps} of each trial."
+
+
+def _splitting(settings: dict[str, Any]) -> str:
     if settings["split"] == "later" and settings["splits"] == 1:
         return "Models were fitted to each person's earlier trials and scored on the last fifth"
     if settings["split"] == "later":
         return f"Models were scored on {settings['splits']} blocks of each person's trials, fitted to those before each"
     how = f"{settings['splits']}-fold cross-validation"
     if settings["repeats"]:
-        how = counted(settings["splits"], "random 80/20 split")
-    return f"Models were compared by {how} of {_UNITS[settings['split']]}"
+        how = f"{settings['splits']} random 80/20 splits" if settings["splits"] > 1 else "one random 80/20 split"
+    return f"Models were compared by {how}, holding out {_UNITS[settings['split']]}"
 
 
 def _data(comparison: Comparison, tables: Tables) -> Iterator[str]:
@@ -74,11 +81,10 @@ def _credits(comparison: Comparison, tables: Tables) -> Iterator[tuple[str, str]
 
 def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
     settings, decisions = comparison.settings, comparison.study.decisions
-    steps = f"the first {counted(settings['steps'], 'step')}" if settings["steps"] else "all steps"
-    yield f"{holding_out(comparison)}, and scored on {steps} of each trial."
-    yield f"The models were {', '.join(comparison.unfitted)}."
+    yield holding_out(comparison)
+    yield f"The models were {listed(comparison.unfitted)}."
     if decisions.covariates:
-        yield f"Models that take covariates read {', '.join(decisions.covariates)}."
+        yield f"Models that take covariates read {listed(decisions.covariates)}."
     yield (
         "A prediction used only the training data, the person's earlier actions and the pause before the action. "
         "Accuracy is how often the likeliest option was chosen, with ties sharing the credit; log-likelihood is the "
@@ -92,16 +98,17 @@ def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
         model = comparison.fitted(name)
         if "depth" in model.learned:
             heuristic = model.learned.get("heuristic", model.heuristic)
+            otherwise = ", or held a whole solution" * isinstance(model, Replanner)
             yield (
-                f"There, the lookahead of {name} went up to {counted(model.learned['depth'], 'step')} deep, with the "
-                f"heuristic {getattr(heuristic, '__name__', heuristic)}."
+                f"In it, {name} looked up to {counted(model.learned['depth'], 'step')} ahead with the heuristic "
+                f"{getattr(heuristic, '__name__', heuristic)}{otherwise}."
             )
     if given := [f"{key.replace('_', ' ')} {value}" for key, value in settings.items() if key not in _OF_SPLITTING]:
-        yield f"Settings that differ from the defaults: {', '.join(given)}."
+        yield f"Further settings were: {', '.join(given)}."
     libraries = _LIBRARIES.copy()
     for model in comparison.unfitted.values():
         libraries |= _LIBRARY_OF.get(type(model).__name__, {})
     yield (
         f"The analysis used planfit {version('planfit')} with the seed {settings['seed']}, on Python "
-        f"{platform.python_version()} with {', '.join(f'{name} {version(key)}' for key, name in libraries.items())}."
+        f"{platform.python_version()} with {listed(f'{name} {version(key)}' for key, name in libraries.items())}."
     )

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.decision_table import decision_table
 from planfit.evaluation.performance import score_study
 from planfit.report.folder import Tables
 from planfit.studies.structure import task_structure
@@ -17,12 +18,12 @@ _HELD = {
     "trials": "Trials",
     "solved_trials": "Trials solved",
     "steps": "Steps",
-    "steps_without_time": "Steps without a time",
+    "steps_without_time": "Untimed steps",
     "decisions": "Decisions",
 }
 _LEFT_OUT = {
     "skipped_trials": ("Trials with an invalid row", "trials"),
-    "trials_without_steps": ("Listed in trials.csv, but without a step", "trials"),
+    "trials_without_steps": ("Had no step", "trials"),
     "late_trials": ("Cut at the time limit", "trials"),
     "forced_legs": ("Offered no choice", "legs"),
     "unfinished_legs": ("Left unfinished", "legs"),
@@ -43,7 +44,8 @@ def overview_tables(comparison: Comparison) -> Tables:
         "calibration": _calibration(comparison),
         "participant_scores": performance.participants,
         "trial_scores": performance.trials,
-        "tasks": _tasks(study),
+        "tasks": _tasks(study, performance.trials),
+        "decisions": decision_table(comparison),
     }
     return {name: table for name, table in tables.items() if table is not None and not table.empty}
 
@@ -76,13 +78,17 @@ def _calibration(comparison: Comparison) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)[["name", "decisions", "confidence", "accuracy"]]
 
 
-def _tasks(study: Study) -> pd.DataFrame:
+def _tasks(study: Study, trials: pd.DataFrame) -> pd.DataFrame:
     """How each task went, beside its structure. A maze's shortest plan knows what is hidden, so it says nothing."""
-    trials = study.trials.assign(first_pause_s=study.replayed.time_ms[study.replayed.trial_starts[:-1]] / 1000)
-    table = trials.groupby("task", as_index=False).agg(
-        trials=("solved", "size"),
-        solved=("solved", "mean"),
-        median_steps=("steps", "median"),
-        median_first_pause_s=("first_pause_s", "median"),
+    table = (
+        trials[trials["task"] != ""]
+        .groupby("task", as_index=False)
+        .agg(
+            trials=("solved", "size"),
+            share_solved=("solved", "mean"),
+            share_solved_optimally=("solved_optimally", "mean"),
+            median_moves=("moves", "median"),
+            median_first_move_ms=("first_move_ms", "median"),
+        )
     )
     return table.merge(task_structure(study), on="task", how="left") if study.tasks.kind == PDDL else table

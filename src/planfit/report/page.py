@@ -4,7 +4,7 @@ import base64
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from planfit.display import short_repr
-from planfit.errors import PlanfitError
+from planfit.errors import PlanfitError, TooLargeError
 from planfit.evaluation.comparison import Comparison, compare
+from planfit.evaluation.decision_table import group_decisions, scores_by
 from planfit.files import PathLike, staged, write_texts
 from planfit.models.base import check_study
 from planfit.progress import note
@@ -34,6 +35,7 @@ DEFAULT_MODELS = {
 PAGE = "report.html"
 MAX_DOWNLOAD_BYTES = 2_500_000
 
+_NEED_OPTIMAL = ("replanner", "optimal-no-undo", "optimal")
 _MAX_DOWNLOAD_CELLS = 300_000
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("tables.js", "boards.js", "viewer.js")
@@ -76,17 +78,29 @@ def is_page(path: Path) -> bool:
 
 
 def make_report(
-    source: Comparison | Study, models: Sequence[Any] | Mapping[str, Any] | None = None, **settings: Any
+    source: Comparison | Study,
+    models: Sequence[Any] | Mapping[str, Any] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    **settings: Any,
 ) -> Report:
-    """The report of a comparison. Given a study, it first makes one, with `compare`'s arguments."""
-    if isinstance(source, Comparison) and (models is not None or settings):
-        raise PlanfitError(
-            "This comparison is already made. Give the models and settings to compare(), or pass a study."
-        )
-    comparison = source if isinstance(source, Comparison) else _compare(check_study(source), models, settings)
+    """The report of a comparison. Given a study, it first makes one, with `compare`'s arguments.
+
+    `by` adds the scores for each value of some columns, as in `scores_by`.
+    """
+    if isinstance(source, Comparison):
+        if models is not None or settings:
+            raise PlanfitError("This comparison is already made. Give the models and settings to compare() instead.")
+        comparison = source
+    else:
+        if by is not None:  # a misspelt column must not wait for the fit
+            group_decisions(check_study(source), by, settings.get("planner"))
+        comparison = _compare(check_study(source), models, settings)
     study = comparison.study
     explained = folder.explanations(comparison)
     tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained)
+    if by is not None:
+        tables["by_group"] = scores_by(comparison, by)
     profiled = gallery.profiled_models(explained)
     figures = gallery.draw_figures(comparison, tables, {name: explained[name] for name in profiled})
     found = findings.findings(comparison, tables, explained)
@@ -114,7 +128,14 @@ def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
     if lone and settings.get("split", "trials") == "trials":
         note("The study has one person on one task, so single decisions are held out instead of trials.")
         settings = settings | {"split": "decisions"}
-    return compare(study, DEFAULT_MODELS[study.tasks.kind] if models is None else models, **settings)
+    try:
+        return compare(study, DEFAULT_MODELS[study.tasks.kind] if models is None else models, **settings)
+    except TooLargeError as error:
+        if models is not None or study.tasks.kind != PDDL:
+            raise
+        note(reason := f"{error} The report goes on with the models that need no optimal actions.")
+    rest = compare(study, [name for name in DEFAULT_MODELS[PDDL] if name not in _NEED_OPTIMAL], **settings)
+    return replace(rest, skipped=rest.skipped | dict.fromkeys(_NEED_OPTIMAL, reason))
 
 
 def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:
@@ -145,6 +166,7 @@ def _render(**values: Any) -> str:
         style=(_ASSETS / "page.css").read_text("utf-8"),
         script="\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS),
         cells_of=cells.cells_of,
+        heading=cells.heading,
         file_name=folder.file_name,
         charts=charts,
         glossary=glossary,
