@@ -21,7 +21,9 @@ FOLDER = "planfit-demo"
 def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study:
     """People simulated by a replanner with made-up parameters."""
     tasks = TaskSet.from_texts(TOWER.domain(), TOWER.problems(berg_tasks()))
-    return Replanner.example(tasks).simulate(Design.random(tasks, participants, trials, seed), seed)
+    study = Replanner.example(tasks).simulate(Design.random(tasks, participants, trials, seed), seed)
+    study.settings["title"] = "the Tower of London, played by replanner"
+    return study
 
 
 def run_demo(participants: int = 40, seed: int = 0) -> Comparison:

@@ -1,9 +1,9 @@
 """What the report's viewer shows of a task: a tower, a grid, or for any other domain the atoms that are true."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -12,6 +12,7 @@ from planfit.pddl.syntax import Source, head, spell
 from planfit.puzzles.rescue import HIDDEN, START, VICTIM
 from planfit.puzzles.tower import Tower, tower_task, write_board
 from planfit.puzzles.tower_drawing import tower_svg
+from planfit.puzzles.tower_graph import balls_of
 from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board, Grid
 from planfit.report.rescue_figures import _SQUARES
 from planfit.search.sight import arguments_of, bits
@@ -50,7 +51,7 @@ class Artist:
 
 
 class TowerArtist(Artist):
-    def __init__(self, tasks: TaskSet, tower: Tower, goal: Hashable) -> None:
+    def __init__(self, tasks: TaskSet, tower: Tower, goal: Any) -> None:
         self.positions, self.tower, self.goal = tasks.positions, tower, _tower_drawing(tower, goal, None)
 
     def draw(self, place: int) -> Drawing:
@@ -69,7 +70,7 @@ class TowerArtist(Artist):
         return labels
 
 
-@cache
+@lru_cache(4096)
 def _tower_drawing(tower: Tower, board: Any, held: str | None) -> Drawing:
     text = f"Pegs from the left, bottom ball first: {write_board(board)}" + (f". In the hand: {held}" if held else "")
     return {"svg": tower_svg(tower, board, held), "text": text}
@@ -140,7 +141,8 @@ class MazeArtist(Artist):
 def artist_for(tasks: TaskSet, name: str) -> Artist:
     if isinstance(tasks, MazeSet):
         return MazeArtist(tasks.mazes[name])
-    if found := tower_task(tasks.problems[name]):
+    # A goal that places only some of the balls is no board.
+    if (found := tower_task(tasks.problems[name])) and sorted(balls_of(found[1])) == sorted(balls_of(found[2])):
         return TowerArtist(tasks, found[0], found[2])
     grounding = tasks.positions.tasks[name].grounding
     if {atom[1:-1].split()[0] for atom in grounding.atoms} - {"box-at", "clear"} == {"player-at"} and (

@@ -16,7 +16,7 @@ FEWEST_DECISIONS = 20
 _WIDTH = 4.9
 _MARKERS = "os^Dvx"
 _MAX_POINTS = 24
-_MAX_NAMED = 16
+_MAX_NAMED = 20
 
 
 def measure_figure(models: pd.DataFrame, measure: str, title: str) -> Any:
@@ -50,7 +50,7 @@ def calibration_figure(calibration: pd.DataFrame, names: Sequence[str], title: s
 
 def pause_figure(pauses: pd.DataFrame, title: str) -> Any:
     figure, axes = _panel(title, 3.2)
-    shown = _well_filled(pauses).head(_MAX_POINTS)
+    shown = pauses[pauses["step"] <= _well_filled(pauses)["step"].max()].head(_MAX_POINTS)
     axes.vlines(shown["step"], shown["lower_quartile_s"], shown["upper_quartile_s"], color=COLOURS[0], alpha=0.5)
     axes.plot(shown["step"], shown["median_s"], "o", color=COLOURS[0], markersize=4)
     axes.set(xlabel="Step of the trial", ylabel="Pause (s)", ylim=(0, None))
@@ -72,10 +72,10 @@ def length_figure(steps: pd.Series, title: str) -> Any:
 
 def profile_figure(profiles: pd.DataFrame, column: str, unit: str, reference: float | None, title: str) -> Any:
     """People or tasks in order of one parameter, with its intervals if it has any."""
-    figure, axes = _panel(title, 2.6, 3.5)
     ranked = profiles.dropna(subset=column).sort_values(column, kind="stable")
     ranks = np.unique(np.linspace(0, len(ranked) - 1, MAX_MEMBERS).round().astype(int))
     shown, few = ranked.iloc[ranks], len(ranked) <= _MAX_NAMED
+    figure, axes = _panel(title, 3.3 if few else 2.7, 3.5)
     if f"{column}_low" in shown:
         # One broken line, as a line for each member would treble the file.
         ends = np.column_stack((shown[f"{column}_low"], shown[f"{column}_high"], np.full(len(shown), np.nan)))

@@ -54,7 +54,7 @@ def _of_profiles(comparison: Comparison, profiled: Mapping[str, Tables], label: 
         for side in ("user", "task"):
             profiles = found.get(f"{side}_profiles", {})
             for column, (_, unit, average) in parameters(comparison, name).items():
-                if column in profiles and profiles[column].notna().any():
+                if column in profiles and profiles[column].count() > 1:
                     title = label + column.replace("_", " ").capitalize()
                     yield (
                         file_name(name, f"{side}_{column}"),

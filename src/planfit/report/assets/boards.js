@@ -23,8 +23,8 @@ function gridBoard({ grid, path, marks = [] }, squares, chosen) {
   marks.forEach(([y, x, text], option) => {
     const kind = option === chosen ? "mark chosen" : "mark";
     // On a corner, so that the square beneath still shows.
-    board.append(make("svg:circle", { ...at([y - 0.2, x + 0.2]), r: 0.36, class: kind }));
-    board.append(letter(y - 0.2, x + 0.2, text, kind));
+    board.append(make("svg:circle", { ...at([y - 0.3, x + 0.3]), r: 0.3, class: kind }));
+    board.append(letter(y - 0.3, x + 0.3, text, kind));
   });
   return board;
 }

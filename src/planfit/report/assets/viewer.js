@@ -81,6 +81,7 @@ async function startViewer() {
     const scene = data.scenes[trial.scenes[frame]];
     const context = { scene, before: data.scenes[trial.scenes[frame - 1]], chosen: data.choice[row] };
     part("board").replaceChildren(drawn(scene, data, context));
+    part("board-title").textContent = scene.atoms ? "True now, changes first" : "Board";
     part("goal").replaceChildren(drawn(goals.get(trial.task), data, context));
     const step = data.step[row] === frame + 1 ? "" : ` (step ${data.step[row]})`;
     part("place").textContent = over ? `End: ${trial.outcome}` : `Decision ${frame + 1} of ${trial.length}${step}`;
