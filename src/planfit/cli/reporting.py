@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import ModelSettings, Reading, Splitting, with_groups
+from planfit.cli.groups import ModelSettings, Reading, Splitting, Spreading, with_groups
 from planfit.cli.modelling import print_comparison
 
 app = Typer()
@@ -28,6 +28,7 @@ def report(
     covariates: options.Covariates = "",
     settings: ModelSettings,
     reading: Reading,
+    _spreading: Spreading,
 ) -> None:
     """Compare models, and write it all up as one HTML page."""
     from planfit.files import check_free
