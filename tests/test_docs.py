@@ -18,7 +18,7 @@ def test_the_examples_run(page, root, cli, tmp_path, monkeypatch):
             run = cli(*shlex.split(line)[1:])
             assert run.status == 0, run.err
     if page == "own-domain.md":
-        assert len(names["rows"]) == len(names["log"])
+        assert cli("check", "my-study", "--json").json["steps"] == 490
         assert "uses h-ff" in run.err and "dead ends" in run.out and run.out.startswith("SIMULATED")
     else:
         assert sum(names["during"].probabilities.values()) == pytest.approx(1)

@@ -164,6 +164,27 @@ def test_notations_of_one_task(read, text, options):
     assert (study.steps["task"][0], boards_after(study), study.trials["solved"][0]) == ("13-15", ["R|B|G"], True)
 
 
+@pytest.mark.parametrize("moves", [{}, {"from_peg": "a", "to_peg": "b"}])
+def test_step_0_gives_the_start_and_the_time_at_which_it_appeared(read, tmp_path, moves):
+    study = read(
+        """sub,trial,step,goal,board,a,b,clock_s,outcome,screen
+        p,1,0,R|BG|,RG|B|,,,60,Timed out,
+        p,1,1,,,,,61,,hint
+        p,1,1,,R|B|G,1,3,62,Timed out,
+        ,,,,,,,99,,total""",
+        pegs=(3, 2, 1), board="board", ignore="screen=hint,total", **moves,
+    )  # fmt: skip
+    assert study.steps["time_ms"].tolist() == [2000] and boards_after(study) == ["R|B|G"]
+    assert outcomes(study, tmp_path) == [("timed-out", -1)]
+
+
+def test_overwriting_a_study_leaves_none_of_its_trials_set_aside(read, study, tmp_path):
+    read("sub,trial,from,to\np,practice,1,3\np,1,1,3", **TOWER).save(tmp_path / "study")
+    assert len(planfit.load_study(tmp_path / "study").set_aside) == 1
+    study.save(tmp_path / "study", overwrite=True)
+    assert planfit.load_study(tmp_path / "study").set_aside.empty
+
+
 def test_blocks_and_missing_trial_numbers(read):
     log = MOVES[[*IDS, *BOARDS, "from", "to"]]
     blocks = log.assign(block=np.where(log["trial"] == 3, 2, 1), trial=log["trial"].replace(3, 1))

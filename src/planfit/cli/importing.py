@@ -46,7 +46,8 @@ def import_(
     pattern: Annotated[str | None, _text(_STEPS, 'Such as "(slide {car} ? {to})".', metavar="PATTERN")] = None,
     peg_names: Annotated[str | None, _text(_STEPS, "The pegs from left to right.", metavar="A,B,C")] = None,
     allow_blocked: Annotated[
-        bool | None, _text(_STEPS, "An action or pattern that is not legal moves nothing.", "--allow-blocked")
+        bool | None,
+        _text(_STEPS, "An action or pattern that is not legal moves nothing.", "--allow-blocked", metavar=""),
     ] = None,
     tasks: Annotated[Path | None, _text(_TASKS, "Holds domain.pddl and problems/.", metavar="FOLDER")] = None,
     task: Annotated[str | None, _text(_TASKS, "The task's name.")] = None,

@@ -11,9 +11,11 @@ import pandas as pd
 from planfit.errors import PlanfitError
 from planfit.files import PathLike, read_text, staged, write_texts
 from planfit.pddl.write import task_files
+from planfit.studies.cells.sheet import check_size
 from planfit.studies.tables import write_table
 
 FORMAT = 1
+SET_ASIDE = ["participant", "trial", "task", "reason"]
 
 _EXAMPLES = {
     "format": "1",
@@ -47,7 +49,10 @@ class StudyFiles:
             write_texts(draft, {f"mazes/{name}.txt": text for name, text in self.drawings.items()})
             if self.set_aside is not None:
                 write_table(self.set_aside, draft / "set_aside.csv")
+            elif (Path(folder) / "set_aside.csv").exists():  # it lists the trials of the study that is overwritten
+                write_table(pd.DataFrame(columns=SET_ASIDE), draft / "set_aside.csv")
             write_table(self.steps, draft / "steps.csv")
+            check_size(f"The steps.csv of {folder}", size=(draft / "steps.csv").stat().st_size)  # or it would not load
             # Always written, so that overwriting a study cannot leave the trials of the old one.
             trials = self.steps[["participant", "trial", "task"]].drop_duplicates()
             write_table(trials if self.trials is None else self.trials, draft / "trials.csv")

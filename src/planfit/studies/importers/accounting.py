@@ -10,11 +10,9 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.studies.folder import StudyFiles
+from planfit.studies.folder import SET_ASIDE, StudyFiles
 from planfit.studies.importers.logs import Log
-from planfit.studies.importers.playback import ACTION, INVALID, PRACTICE, Playback
-
-SET_ASIDE = ["participant", "trial", "task", "reason"]
+from planfit.studies.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
 
 _INVALID = "it is invalid"
 _LISTED_FAULTS = 20
@@ -94,8 +92,8 @@ def count_rows(kinds: Iterable[str]) -> dict[str, int]:
 
 
 def report_faults(log: Log, events: pd.DataFrame, skip_invalid: bool) -> pd.DataFrame:
-    """The first faulty event of each visit, with its `fault`; or an error that lists them. Practice has no faults."""
-    faults = events[events.index.isin(list(log.faults)) & (events["kind"] != PRACTICE)].drop_duplicates("visit")
+    """The first faulty event of each visit, with its `fault`; or an error that lists them. Unplayed rows have none."""
+    faults = events[events.index.isin(list(log.faults)) & events["kind"].isin(PLAYED)].drop_duplicates("visit")
     faults = faults.assign(fault=[f"{log.place(row)}: {log.faults[row]}" for row in faults.index])
     if len(faults) and not skip_invalid:
         lines = [f"{len(faults):,} of {events['visit'].nunique():,} trial(s) have a fault. The first in each:"]

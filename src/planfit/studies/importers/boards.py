@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from planfit.errors import PlanfitError
-from planfit.puzzles.berg import BOARDS
+from planfit.puzzles.berg import BOARDS, NUMBER_OF
 from planfit.puzzles.tower import Board
 
 NOTATIONS = "a board such as 'red green|blue|', 'RG|B|' or '[[1,2],[3],[]]', bottom ball first, or a Berg-Byrd number"
@@ -45,7 +45,7 @@ def _is_compact(board: list[list[str]]) -> bool:
 
 def board_name(board: Board) -> str:
     """Its Berg-Byrd number, or else the pegs' balls, as in `12-3-0`."""
-    number = next((number for number, known in BOARDS.items() if known == board), None)
+    number = NUMBER_OF.get(board)
     short = [[ball.removeprefix("ball") or ball for ball in peg] for peg in board]
     joint = "_" if any(len(ball) > 1 for peg in short for ball in peg) else ""
     return number or "-".join(joint.join(peg) or "0" for peg in short)

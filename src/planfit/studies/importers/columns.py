@@ -154,8 +154,10 @@ def require_column(log: Log, column: str, option: str) -> None:
 def row_kinds(options: TableOptions, log: Log) -> tuple[Array, Array]:
     """What each row is, by the options or else by the usual words; and whether a column of the steps says so."""
     kind, worded = np.full(len(log), INPUT, object), np.zeros(len(log), bool)
-    for role, label in {"shown": SHOWN, "restart": RESTART, "gave_up": GAVE_UP, "timed_out": TIMED_OUT}.items():
+    for role, label in {"gave_up": GAVE_UP, "timed_out": TIMED_OUT, "shown": SHOWN, "restart": RESTART}.items():
         usual = dict.fromkeys([*options.move_columns, "event"], _EVENT_WORDS[label])
+        if label in (GAVE_UP, TIMED_OUT):
+            usual = dict.fromkeys(_EVENT_WORDS[label], _TRUE) | {"outcome": _EVENT_WORDS[label]} | usual
         for column, rows in _picked(options, log, role, usual).items():
             kind[rows] = label
             worded |= rows & (column in options.move_columns)

@@ -30,10 +30,10 @@ def read_expfactory(source: Path, skip_invalid: bool = False, sheet: str | None 
     log = read_log(source, _COLUMNS, sheet=sheet)
     screen = log.words("trial_id")
     closes, is_click = screen == "feedback", np.isin(screen, ["to_hand", "to_board"])
+    is_click |= np.isin(log.words("mouse_click"), _PEGS)
     rt = log.numbers("rt", needed=is_click, used=is_click)
     kind = np.select([closes, is_click & (rt < 0), is_click], [END, _NO_CLICK, INPUT], _OTHER).astype(object)
     kind[(log.words("exp_stage") == "practice") & (closes | is_click)] = PRACTICE
-    log.require("trial_id", (kind != _OTHER) | ~np.isin(log.words("mouse_click"), _PEGS), "to_hand or to_board")
     task, moves, inputs = _moves(log, kind)
     events = one_task_a_visit(log, _visits(log, kind, closes).assign(task=lambda rows: task[rows.index]))
     rows, visit = events.index, events["visit"]

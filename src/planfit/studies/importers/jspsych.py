@@ -14,8 +14,7 @@ from planfit.errors import PlanfitError
 from planfit.files import read_text
 from planfit.progress import note
 from planfit.studies.cells.delimited import read_delimited
-from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import SET_ASIDE
+from planfit.studies.folder import SET_ASIDE, StudyFiles
 from planfit.studies.importers.logs import data_files
 from planfit.studies.importers.playback import PRACTICE
 from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text

@@ -77,9 +77,10 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
     files = data_files(source, (*_TEXT, *_WORKBOOK, *_PARQUET))
     check_size(source, size=sum(file.stat().st_size for file in files if source.is_dir()))
     found, rows = [], 0
-    for file, part in ((file, part) for file in track(files, "Reading") for part in _sheets(file, expected)):
-        found.append((file, part))
-        check_size(source, rows := rows + part.rows, len(part.titles))
+    for file in track(files, "Reading"):
+        for part in _sheets(file, expected):
+            found.append((file, part))
+            check_size(source, rows := rows + part.rows, len(part.titles))
     if sheet is not None:
         names = [part.name for _, part in found if part.name]
         found = [(file, part) for file, part in found if part.name.lower() == sheet.lower()]

@@ -57,7 +57,7 @@ def by_key(events: pd.DataFrame, key: Array, attempt: Array, is_step: bool) -> p
     rows, visit, kind = events.index.to_numpy(), events["visit"].to_numpy(), events["kind"].to_numpy()
     group = np.cumsum(changes(visit, attempt[rows]))
     key = key[rows]
-    repeated = pd.DataFrame({"group": group, "key": key}).duplicated().to_numpy() & ~np.isnan(key)
+    repeated = pd.DataFrame({"group": group, "key": key}).assign(kind=kind).duplicated().to_numpy() & (kind == INPUT)
     begins_again = ((kind == RESTART) & (np.isnan(key) | (not is_step))) | (repeated & is_step)
     begins_again |= (kind == SHOWN) & pd.DataFrame({"group": group, "kind": kind}).duplicated().to_numpy()
     key = np.where(np.isnan(key), np.where(kind == SHOWN, -np.inf, np.inf), key)
@@ -73,8 +73,9 @@ def retries_by_step(log: Log, events: pd.DataFrame, steps: Array, column: str) -
     first, before = changes(frame["visit"].to_numpy(), frame["attempt"].to_numpy()), np.roll(step, 1)
     lowest = frame.groupby("visit")["step"].transform("min").to_numpy()
     marked = changes(frame["marks"].to_numpy()) | np.roll((frame["kind"] == RESTART).to_numpy(), 1)
-    again = ~first & ~marked & (step == lowest) & (before > step)
-    odd = is_input & ~first & ~again & (step != before + 1) & ~(marked & (step <= before))
+    again = is_input & ~first & ~marked & (step == lowest) & (before > step)
+    follows = (step == before + 1) | (marked & (step <= before)) | (~np.roll(is_input, 1) & (step == before))
+    odd = is_input & ~first & ~again & ~follows
     previous = pd.Series(before, rows)
     log.blame(
         rows[odd],

@@ -30,6 +30,7 @@ PRACTICE = "practice"
 INVALID = "rows of invalid trials"
 
 OUTCOMES = {RESTART: "restarted", GAVE_UP: "gave-up", TIMED_OUT: "timed-out", END: ""}
+PLAYED = {INPUT, SHOWN, *OUTCOMES}
 
 ReadMove = Callable[[str, int, Any], str | None]
 """From a task, a position and an input to the action, or None if nothing moves. A PlanfitError is that row's fault."""
@@ -77,7 +78,7 @@ class Playback:
         self.time_ms = [math.nan] * len(events)
         first = np.flatnonzero(np.diff(events["visit"], prepend=-1))
         for task, start, end in zip(events["task"].iloc[first], first, [*first[1:], len(events)], strict=True):
-            if task in tasks.problems and self.kind[start] != PRACTICE:
+            if task in tasks.problems:
                 self._play(task, range(start, end))
         solved = self._positions.is_goal(np.array([trial.position for trial in self.trials], np.int64))
         for number in np.flatnonzero(solved):
@@ -89,10 +90,10 @@ class Playback:
         ready = True  # whether the board is at its start, for another attempt
         for at in places:
             kind = self.kind[at]
+            if kind not in PLAYED:
+                continue
             if self._rows[at] in self.log.faults:
                 return
-            if kind not in (INPUT, SHOWN) and kind not in OUTCOMES:
-                continue
             if not self._gated and kind != RESTART and (self._retries[at] or kind == SHOWN):
                 if trial and (trial.steps or kind != SHOWN):
                     trial.outcome, trial = OUTCOMES[RESTART], None

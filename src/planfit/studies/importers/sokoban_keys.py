@@ -50,7 +50,9 @@ def _events(log: Log, tasks: TaskSet) -> pd.DataFrame:
     log.require("key", np.isin(key, list(_KIND_OF_KEY)), f"one of {', '.join(_KIND_OF_KEY)}")
     order, step, clock = (log.numbers(column, needed=True) for column in ("order", "step", "t_ms"))
     events = pd.DataFrame({"participant": log["person"], "trial": log["order"], "task": log["level"]}, dtype=object)
-    events = events.assign(kind=map_distinct(key, _KIND_OF_KEY.get), input=map_rows([key], lambda *cells: cells))
+    events = events.assign(
+        kind=map_distinct(key, lambda name: _KIND_OF_KEY.get(name, INPUT)), input=map_rows([key], lambda *cells: cells)
+    )
     events = one_task_a_visit(log, in_visits(log, events, [order], [step]))
     rows, first = events.index.to_numpy(), changes(events["visit"].to_numpy())
     log.blame(rows[~first & ~changes(step[rows])], lambda row: f"step is '{step[row]:g}' again. Remove the repeat.")

@@ -20,6 +20,7 @@ from planfit.studies.importers.playback import (
     IDLE,
     INPUT,
     OUTCOMES,
+    OUTSIDE,
     PRACTICE,
     RESTART,
     SHOWN,
@@ -45,9 +46,9 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
     else:
         moves = tower_moves(options, log, kind, events["visit"].sort_index().to_numpy())
     # A row that makes a move and is also marked as timed out or given up says how its trial ended.
-    ending = np.where(np.isin(kind, [TIMED_OUT, GAVE_UP]) & pd.notna(moves.inputs), kind, "")
+    ending = np.where(np.isin(kind, [TIMED_OUT, GAVE_UP]) & (pd.notna(moves.inputs) | moves.at_start), kind, "")
     kind = np.where(ending != "", INPUT, kind)
-    if moves.at_start is None:
+    if options.move_columns != [options.board]:
         log.blame(
             np.isin(kind, [SHOWN, RESTART]) & pd.notna(moves.inputs),
             lambda _: (
@@ -56,14 +57,16 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
             ),
         )
     rows = events.index
-    events = events.assign(kind=kind[rows], task=moves.task[rows], input=moves.inputs[rows])
+    events = events.assign(
+        kind=kind[rows], task=np.where(kind == IGNORED, "", moves.task)[rows], input=moves.inputs[rows]
+    )
     events = _timed(options, log, ordering.one_task_a_visit(log, events), moves, attempt)
     played = Playback(log, events, moves.read.tasks, moves.read)
     for at in np.flatnonzero((ending[events.index] != "") & (np.array(played.trial) >= 0)):
         trial = played.trials[played.trial[at]]
         trial.outcome = trial.outcome or OUTCOMES[ending[events.index[at]]]
-    if (idle := played.kind.count(IDLE)) > _MANY_IDLE * (kind == INPUT).sum():
-        note(f"{idle:,} inputs move nothing, which is many. Check the tasks, and the heights and order of any pegs.")
+    if (idle := played.kind.count(IDLE) + played.kind.count(OUTSIDE)) > _MANY_IDLE * (kind == INPUT).sum():
+        note(f"{idle:,} inputs move nothing, which is many. Check the tasks, the pegs and the rows that end trials.")
     used = options.columns("participant", "step", "attempt", "action", "time")
     used += [name for name in options.columns("task") if (log[name][rows] == moves.task[rows]).all()]
     used += options.columns("trial")[:1] if len(options.columns("trial")) == 1 else []
@@ -92,7 +95,13 @@ def _visits(options: TableOptions, log: Log, kind: Array, attempt: Array) -> pd.
         if not (columns := [name for name in options.columns("task", "start", "goal") if name in log.cells]):
             raise PlanfitError(f"Which column of {log.source} numbers the trials? Pass --trial COLUMN.")
         note("No column numbers the trials, so one begins wherever the task changes. Otherwise, pass --trial COLUMN.")
-        tasks = log.cells[columns].where(log.cells[columns] != "").groupby(participant).ffill().fillna("")
+        tasks = (
+            log.cells[columns]
+            .where((log.cells[columns] != "") & (kind != IGNORED)[:, None])
+            .groupby(participant)
+            .ffill()
+            .fillna("")
+        )
         begins = (tasks != tasks.groupby(participant).shift()).any(axis=1)
         trial = begins.groupby(participant).cumsum().to_numpy()
         keys = [trial]
@@ -133,11 +142,11 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
     events["retry"] = changes(attempt[rows]) & ~first
     if not np.isnan(steps).all():
         events["retry"] |= ordering.retries_by_step(log, events, steps, options.step or "")
-    if moves.at_start is not None:
-        # The start board opens an attempt, unless a pause before it shows it to be a click that moved nothing.
-        opens = (steps[rows] == 0) | ~(times[rows] > 0) | (zero == "session")
-        opens &= moves.at_start[rows] & (first | events["retry"]) & (events["kind"] == INPUT)
-        events["kind"] = np.where(opens, SHOWN, events["kind"])
+    # The start board opens an attempt, unless a pause before it shows it to be a click that moved nothing.
+    opens = (steps[rows] == 0) | ~(times[rows] > 0) | (zero == "session") | pd.isna(events["input"])
+    opens &= moves.at_start[rows] & (first | events["retry"]) & (events["kind"] == INPUT)
+    events["kind"] = np.where(opens, SHOWN, events["kind"])
+    log.blame(rows[(events["kind"] == INPUT) & pd.isna(events["input"])].to_numpy(), lambda _: "the row has no step.")
     if options.clock:
         return events.assign(pause=timing.pauses_of_clock(log, events, times, options.clock, zero))
     if not column:

@@ -12,7 +12,7 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.syntax import Source
 from planfit.puzzles.berg import BOARDS, TOWER
 from planfit.puzzles.tower import Board, tower_task
-from planfit.studies.folder import problem_files, read_settings
+from planfit.studies.folder import problem_files
 from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
 from planfit.studies.importers.columns import TableOptions, flag, require_column
 from planfit.studies.importers.logs import Log
@@ -20,9 +20,9 @@ from planfit.studies.importers.patterns import PatternMoves
 from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, TIMED_OUT
 from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_heights
 from planfit.studies.loading import load_tasks
+from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.replay import task_names
 from planfit.studies.tables import MISSING, column_name, map_distinct, map_rows
-from planfit.studies.taskset import PDDL
 
 
 class Moves(NamedTuple):
@@ -30,9 +30,9 @@ class Moves(NamedTuple):
     task: Array
     inputs: Array
     """None where a row has no readable input."""
+    at_start: Array
+    """Whether each row shows its task's start, and names no peg."""
     settings: dict[str, Any]
-    at_start: Array | None = None
-    """For a log of boards: whether each row shows its task's start."""
 
 
 def pattern_moves(options: TableOptions, log: Log, kind: Array, worded: Array) -> Moves:
@@ -40,16 +40,13 @@ def pattern_moves(options: TableOptions, log: Log, kind: Array, worded: Array) -
     if options.tasks is None:
         raise PlanfitError("Actions need their rules. Pass --tasks FOLDER, with domain.pddl and problems/TASK.pddl.")
     tasks = load_tasks(options.tasks)
-    settings = read_settings(Path(options.tasks))
-    unrelated = {"format", "title", "source", "simulated", "covariates"} if tasks.kind != PDDL else set(settings)
-    settings = {key: value for key, value in settings.items() if key not in unrelated or key == "copy_of"}
     columns = [log[name] for name in options.move_columns]
     inputs = map_rows(columns, lambda *cells: cells if any(cell.lower() not in MISSING for cell in cells) else None)
     inputs[worded] = None
     log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless --ignore picks the row")
     read = PatternMoves(tasks, options.pattern or f"{{{options.action}}}", options.allow_blocked)
-    kinds = {} if tasks.kind == PDDL else {"kind": tasks.kind}
-    return Moves(read, _known_tasks(options, log, list(tasks.problems)), inputs, settings | kinds)
+    settings = {"kind": tasks.kind, **tasks.settings} if isinstance(tasks, MazeSet) else {}
+    return Moves(read, _known_tasks(options, log, list(tasks.problems)), inputs, np.zeros(len(log), bool), settings)
 
 
 def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> Moves:
@@ -62,14 +59,17 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
     else:
         task, tasks, boards, count = _towers_of_boards(options, log, kind, visit)
     pegs_at = options.columns("click") or options.columns("from_peg", "to_peg")
-    written = {cell for name in pegs_at for cell in pd.unique(log[name][np.isin(kind, [INPUT, TIMED_OUT, GAVE_UP])])}
-    pegs = read_pegs(written, count, options.peg_names) if written else {}
-    for name in pegs_at:
-        known = log.cells[name].isin(pegs).to_numpy()
-        log.require(name, ~is_input | known, "a peg (see --peg-names), unless --ignore or --timed-out picks the row")
     board = map_rows([log[options.board]], boards.get) if options.board else np.full(len(log), None)
+    at_start = map_rows([task, board], lambda name, after: name in tasks and after == tasks[name].start).astype(bool)
     if options.board:
         log.require(options.board, ~is_input | pd.notna(board), NOTATIONS)
+    may_move = np.isin(kind, [INPUT, TIMED_OUT, GAVE_UP])
+    written = {cell for name in pegs_at for cell in pd.unique(log[name][may_move])}
+    pegs = read_pegs(written, count, options.peg_names) if written else {}
+    for name in pegs_at:
+        at_start &= np.isin(log.words(name), list(MISSING))
+        known = log.cells[name].isin(pegs).to_numpy() | at_start
+        log.require(name, ~is_input | known, "a peg (see --peg-names), unless --ignore or --timed-out picks the row")
 
     def given(after: Board | None, *cells: str) -> TowerInput | None:
         if not cells:
@@ -82,10 +82,8 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
     # Where clicks are logged, every other board has a ball in the hand.
     in_hand = not pegs_at and map_rows([task, board], lacks_a_ball)[is_input].sum() > is_input.sum() / 4
     read = TowerMoves(log, task, tasks, whole_moves=not (options.click or in_hand))
-    at_start = map_rows([task, board], lambda name, after: name in tasks and after == tasks[name].start).astype(bool)
-    return Moves(
-        read, task, map_rows([board, *(log[name] for name in pegs_at)], given), {}, None if pegs_at else at_start
-    )
+    inputs = map_rows([board, *(log[name] for name in pegs_at)], given)
+    return Moves(read, task, inputs, at_start, {})
 
 
 def _known_tasks(options: TableOptions, log: Log, known: list[str]) -> Array:
@@ -147,6 +145,8 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
 
     if options.start and options.goal:
         return cells("start"), cells("goal")
+    if options.goal and options.board and options.step and (is_zero := log.numbers(options.step) == 0).any():
+        return filled(np.where(is_zero, log[options.board], "")), cells("goal")
     if (
         options.task
         and not options.goal

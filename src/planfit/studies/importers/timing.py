@@ -10,7 +10,7 @@ from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.ordering import changes
-from planfit.studies.importers.playback import INPUT, OUTCOMES, RESTART, SHOWN
+from planfit.studies.importers.playback import INPUT, PLAYED, RESTART, SHOWN
 from planfit.studies.tables import MISSING
 
 _MS_IN = {"ms": 1, "s": 1000}
@@ -41,7 +41,7 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
             f"{log.source}: {column} has times such as '{first}', which can be read in more than one way. "
             "Format them as 2027-01-31 15:53:19.250 or 0:01:02.500, or as numbers."
         )
-    unit = unit or next((name for name, words in _UNIT_WORDS.items() if words & set(column.split("_")[1:])), None)
+    unit = unit or next((name for name, words in _UNIT_WORDS.items() if words & set(column.split("_"))), None)
     if unit not in _MS_IN:
         raise PlanfitError(f"Is {column}, such as '{first}', in milliseconds or seconds? Pass --unit ms or --unit s.")
     times = log.numbers(column, used=used) * _MS_IN[unit]
@@ -63,7 +63,7 @@ def pauses_of_times(events: pd.DataFrame, times: Array, column: str) -> Array:
 
 def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, zero: str | None) -> Array:
     """`zero` says whether the clock starts with each "trial" or runs through the "session"; None finds out."""
-    timed = events["kind"].isin([INPUT, SHOWN, *OUTCOMES]).to_numpy()
+    timed = events["kind"].isin(PLAYED).to_numpy()
     pauses, events = np.full(len(events), np.nan), events[timed]
     if np.isnan(clock[events.index]).all():
         return pauses
