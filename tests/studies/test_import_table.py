@@ -79,6 +79,20 @@ def test_actions_patterns_and_pegs_agree_on_a_folder_of_tasks(read, tmp_path):
     assert read(blocked, tasks=tasks, pattern="(? {ball} *)", allow_blocked=True).steps["time_ms"].tolist() == [123]
 
 
+def test_the_public_sokoban_keys_give_the_same_steps_as_a_table(public_data, tmp_path):
+    keys = pd.read_csv(public_data / "sokoban/keys.csv").query("person < 'p004'")
+    keys.to_csv(tmp_path / "keys.csv", index=False)
+    (tmp_path / "levels.json").write_bytes((public_data / "sokoban/levels.json").read_bytes())
+    expected = planfit.import_study("sokoban-keys", tmp_path)
+    expected.save(tmp_path / "tasks")
+    study = planfit.import_study(
+        "table", tmp_path / "keys.csv", tasks=tmp_path / "tasks", pattern="(? {key} *)", allow_blocked=True,
+        trial="order", clock="t_ms", shown="effect=show", ignore="effect=ignored",
+    )  # fmt: skip
+    pd.testing.assert_frame_equal(study.steps[list(expected.steps)], expected.steps)
+    assert study.trials["outcome"].tolist() == expected.trials["outcome"].tolist()
+
+
 def test_practice_retries_timeouts_and_idle_clicks_are_counted(read, tmp_path):
     study = read(
         """Subject,Phase,Trial,Peg,RT (s),Age,Mood

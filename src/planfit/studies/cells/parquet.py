@@ -1,7 +1,7 @@
 """Parquet files."""
 
 import numpy as np
-import pyarrow as pa
+import pyarrow as pa  # type: ignore[import-untyped]
 from pyarrow import parquet
 
 from planfit.errors import PlanfitError

@@ -15,7 +15,7 @@ from planfit.studies.importers.logs import Log
 from planfit.studies.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
 
 _INVALID = "it is invalid"
-_LISTED_FAULTS = 20
+_LISTED_FAULTS, _ALIKE = 20, 3
 _TAKEN = {"participant", "trial", "task", "step", "action", "time_ms", "attempt", "outcome", "final_pause_ms"}
 _TAKEN |= {"steps", "solved", "option"}
 
@@ -97,8 +97,9 @@ def report_faults(log: Log, events: pd.DataFrame, skip_invalid: bool) -> pd.Data
     faults = faults.assign(fault=[f"{log.place(row)}: {log.faults[row]}" for row in faults.index])
     if len(faults) and not skip_invalid:
         lines = [f"{len(faults):,} of {events['visit'].nunique():,} trial(s) have a fault. The first in each:"]
-        lines += [f"  {fault}" for fault in faults["fault"].iloc[:_LISTED_FAULTS]]
-        lines += [f"  ... and {len(faults) - _LISTED_FAULTS:,} more."] * (len(faults) > _LISTED_FAULTS)
+        listed = faults["fault"].groupby(log.faults.get).head(_ALIKE).iloc[:_LISTED_FAULTS]
+        lines += [f"  {fault}" for fault in listed]
+        lines += [f"  ... and {len(faults) - len(listed):,} more."] * (len(faults) > len(listed))
         lines.append("Correct the rows or the options, or pass --skip-invalid to go on without these trials.")
         raise PlanfitError("\n".join(lines))
     return faults

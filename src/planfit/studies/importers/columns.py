@@ -151,36 +151,34 @@ def require_column(log: Log, column: str, option: str) -> None:
         )
 
 
-def row_kinds(options: TableOptions, log: Log) -> tuple[Array, Array]:
-    """What each row is, by the options or else by the usual words; and whether a column of the steps says so."""
-    kind, worded = np.full(len(log), INPUT, object), np.zeros(len(log), bool)
+def row_kinds(options: TableOptions, log: Log) -> Array:
+    """What each row is, by the options or else by the usual words."""
+    kind = np.full(len(log), INPUT, object)
     for role, label in {"gave_up": GAVE_UP, "timed_out": TIMED_OUT, "shown": SHOWN, "restart": RESTART}.items():
         usual = dict.fromkeys([*options.move_columns, "event"], _EVENT_WORDS[label])
         if label in (GAVE_UP, TIMED_OUT):
             usual = dict.fromkeys(_EVENT_WORDS[label], _TRUE) | {"outcome": _EVENT_WORDS[label]} | usual
-        for column, rows in _picked(options, log, role, usual).items():
-            kind[rows] = label
-            worded |= rows & (column in options.move_columns)
+        kind[_picked(options, log, role, usual)] = label
     stages = {name: {"practice"} for name in [*options.columns("trial", "task"), *_STAGES]} | {"practice": _TRUE}
     for role, label, usual in (("ignore", IGNORED, {}), ("practice", PRACTICE, stages)):
-        for rows in _picked(options, log, role, usual).values():
-            kind[rows] = label
-    return kind, worded
+        kind[_picked(options, log, role, usual)] = label
+    return kind
 
 
-def _picked(options: TableOptions, log: Log, role: str, usual: dict[str, set[str]]) -> dict[str, Array]:
-    """By column, the rows that an option such as `block=warm-up,demo` picks. A column alone picks its true rows."""
+def _picked(options: TableOptions, log: Log, role: str, usual: dict[str, set[str]]) -> Array:
+    """The rows that an option such as `block=warm-up,demo` picks. A column alone picks its true rows."""
     text = getattr(options, role)
-    if text is None:
-        return {name: _among(log[name], words, column_name) for name, words in usual.items() if name in log.cells}
     if not text:
-        return {}
+        rows = np.zeros(len(log), bool)
+        for name in [name for name in usual if name in log.cells and text is None]:
+            rows |= _among(log[name], usual[name], column_name)
+        return rows
     name, equals, values = text.partition("=")
     require_column(log, column := column_name(name), flag(role))
     rows = _among(log[column], {value.strip().lower() for value in values.split(",")} if equals else _TRUE, str.lower)
     if not rows.any():
         note(f"{flag(role)} {text} picks no row. {column} holds {', '.join(sorted(set(log[column]))[:10])}.")
-    return {column: rows}
+    return rows
 
 
 def _among(cells: Array, words: set[str], plain: Callable[[str], str]) -> Array:

@@ -90,7 +90,7 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
         raise PlanfitError(f"{source} holds no table. Give a CSV, TSV, xlsx or Parquet file, or a folder of them.")
     best = max((part for _, part in found), key=lambda part: likeness(part.titles, expected))
     require_columns(best, required)
-    # A file that has most of the log's columns is part of it, so that a column missing from it is a fault.
+    # A file that has most of the log's columns is part of it, so that it is not lost for one that is missing.
     known = expected.intersection(best.header)
     fits = [2 * len(known.intersection(part.header)) > len(known) or part is best for _, part in found]
     if others := [part.place for (_, part), fit in zip(found, fits, strict=True) if not fit]:
@@ -99,6 +99,8 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
     found = [item for item, fit in zip(found, fits, strict=True) if fit]
     for _, part in found:
         require_columns(part, required)
+        if lacking := sorted(known.difference(part.header)):
+            note(f"{part.place} lacks the column {', '.join(lacking)} of {best.place}, so those cells are empty.")
     tables = {part.place: table_of(part) for _, part in found}
     several_sheets = len(found) > len({file for file, _ in found})
     if several_sheets:

@@ -1,6 +1,7 @@
 """A step as a ground action, or as a pattern that one legal action matches, such as `(slide {car} ? {to})`."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from planfit.errors import PlanfitError
@@ -32,9 +33,9 @@ class PatternMoves:
         self._filled = cache(self._fill)
 
     def __call__(self, _task: str, position: int, cells: tuple[str, ...]) -> str | None:
-        wanted, matcher = self._filled(cells)
+        wanted = self._filled(cells)[0]
         legal = list(self.tasks.positions.moves[position])
-        found = [action for action in legal if matcher.fullmatch(f" {action[1:-1]}")]
+        found = self._matching(cells, legal)
         if len(found) > 1:
             raise PlanfitError(
                 f"{wanted} matches {len(found)} legal actions: {listed_actions(found)}. Add a column to --pattern."
@@ -45,6 +46,15 @@ class PatternMoves:
                 "move nothing, pass --allow-blocked."
             )
         return found[0] if found else None
+
+    def is_step(self, cells: tuple[str, ...] | None) -> bool:
+        """Whether these cells match an action in any state of any task."""
+        groundings = {task.grounding for task in self.tasks.positions.tasks.values()}
+        return cells is not None and any(self._matching(cells, grounding.actions) for grounding in groundings)
+
+    def _matching(self, cells: tuple[str, ...], actions: Iterable[str]) -> list[str]:
+        matcher = self._filled(cells)[1]
+        return [action for action in actions if matcher.fullmatch(f" {action[1:-1]}")]
 
     def _fill(self, cells: tuple[str, ...]) -> tuple[str, re.Pattern]:
         remaining = iter(cells)

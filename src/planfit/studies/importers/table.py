@@ -38,11 +38,11 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
     options = TableOptions(**given)
     log = read_log(source, (), options.likely_columns(), options.sheet)
     options = with_columns(options, log)
-    kind, worded = row_kinds(options, log)
+    kind = row_kinds(options, log)
     attempt = _rank(log, options.attempt) if options.attempt else np.zeros(len(log))
     events = _visits(options, log, kind, attempt)
     if options.action or options.pattern:
-        moves = pattern_moves(options, log, kind, worded)
+        moves = pattern_moves(options, log, kind)
     else:
         moves = tower_moves(options, log, kind, events["visit"].sort_index().to_numpy())
     # A row that makes a move and is also marked as timed out or given up says how its trial ended.

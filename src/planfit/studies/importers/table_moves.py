@@ -17,7 +17,7 @@ from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
 from planfit.studies.importers.columns import TableOptions, flag, require_column
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.patterns import PatternMoves
-from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, TIMED_OUT
+from planfit.studies.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTICE, SHOWN, TIMED_OUT
 from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_heights
 from planfit.studies.loading import load_tasks
 from planfit.studies.mazes.mazeset import MazeSet
@@ -35,16 +35,16 @@ class Moves(NamedTuple):
     settings: dict[str, Any]
 
 
-def pattern_moves(options: TableOptions, log: Log, kind: Array, worded: Array) -> Moves:
-    """`worded` marks the rows that have the word for an event, such as `reset`, in place of a step."""
+def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
     if options.tasks is None:
         raise PlanfitError("Actions need their rules. Pass --tasks FOLDER, with domain.pddl and problems/TASK.pddl.")
     tasks = load_tasks(options.tasks)
     columns = [log[name] for name in options.move_columns]
     inputs = map_rows(columns, lambda *cells: cells if any(cell.lower() not in MISSING for cell in cells) else None)
-    inputs[worded] = None
     log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless --ignore picks the row")
     read = PatternMoves(tasks, options.pattern or f"{{{options.action}}}", options.allow_blocked)
+    marked = np.isin(kind, [SHOWN, *OUTCOMES])
+    inputs[marked] = map_rows([inputs[marked]], lambda cells: cells if read.is_step(cells) else None)
     settings = {"kind": tasks.kind, **tasks.settings} if isinstance(tasks, MazeSet) else {}
     return Moves(read, _known_tasks(options, log, list(tasks.problems)), inputs, np.zeros(len(log), bool), settings)
 
