@@ -38,6 +38,7 @@ from .pddl.write import problem_text as problem_text
 from .pddl.write import write_tasks as write_tasks
 from .planners.interface import Solution as Solution
 from .planners.registry import get_planner as get_planner
+from .planners.registry import installed_planners as installed_planners
 from .planners.registry import solve as solve
 from .puzzles.berg import berg_board as berg_board
 from .puzzles.berg import berg_name as berg_name

@@ -129,12 +129,20 @@ def test_problems_left_from_an_earlier_set_are_named(cli, tmp_path):
 
 def test_a_set_becomes_the_tasks_of_an_experiment(cli, tmp_path):
     cli("generate", "tower", "--pegs", "4,3,2", "--sample", "5", "--recolour", "--out", tmp_path / "set")
-    path = planfit.init_experiment("tower", tmp_path / "lab")
-    text = path.read_text("utf-8").replace('["2*"]', '["test-*"]').replace("draw = 39", "")
-    path.write_text(text + (tmp_path / "set/tasks.toml").read_text("utf-8"), "utf-8")
-    served = prepare_tasks(read_settings(path.parent), path.parent)
-    problems = {name[5:]: task.text.problem.replace("test-", "") for name, task in served.items() if "test-" in name}
+    assert "Edit them" in cli("experiment", "init", "tower", tmp_path / "lab", "--tasks", tmp_path / "set").err
+    served = prepare_tasks(read_settings(tmp_path / "lab"), tmp_path / "lab")
+    assert "There are 5 puzzles" in (tmp_path / "lab/experiment.toml").read_text("utf-8")
+    problems = {name: task.text.problem for name, task in served.items() if "practice" not in name}
     assert problems == {file.stem: file.read_text() for file in (tmp_path / "set/problems").iterdir()}
+
+
+def test_generated_mazes_become_the_tasks_of_an_experiment(cli, tmp_path):
+    cli("generate", "rescue", "--count", "2", "--timeout", "33", "--out", tmp_path / "set")
+    cli("experiment", "init", "rescue", tmp_path / "lab", "--tasks", tmp_path / "set")
+    served = prepare_tasks(read_settings(tmp_path / "lab"), tmp_path / "lab")
+    drawings = {name: task.text.drawing for name, task in served.items() if "practice" not in name}
+    assert drawings == {file.stem: file.read_text() for file in (tmp_path / "set/mazes").iterdir()}
+    assert "not a tower task" in cli("experiment", "init", "tower", tmp_path / "x", "--tasks", tmp_path / "set").err
 
 
 def drawn(svg):

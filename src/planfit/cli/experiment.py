@@ -19,10 +19,15 @@ PlatformIds = Annotated[bool, Option("--platform-ids", help="Include the ids tha
 
 @app.command()
 def init(
-    kind: Annotated[str, Argument(help="tower or rescue.")], folder: Folder, overwrite: options.Overwrite = False
+    kind: Annotated[str, Argument(help="tower or rescue.")],
+    folder: Folder,
+    tasks: Annotated[
+        Path | None, Option(help="A folder from `planfit generate`.", show_default="the standard set")
+    ] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write experiment.toml, with all texts, tasks, conditions and timing."""
-    path = planfit.init_experiment(kind, folder, overwrite)
+    path = planfit.init_experiment(kind, folder, overwrite, tasks)
     print(f"Wrote {path}\nPut your own consent text in it, then run: planfit experiment serve {folder}")
 
 

@@ -1,45 +1,76 @@
 """Writes the settings file that a new experiment starts from."""
 
+import json
 from pathlib import Path
+from string import Template
 
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike, staged, write_texts
-from planfit.puzzles.berg import BOARDS, berg_tasks
+from planfit.pddl.syntax import Source
+from planfit.progress import note
+from planfit.puzzles.berg import BOARDS, TOWER, berg_tasks
+from planfit.puzzles.rescue import read_maze
 from planfit.puzzles.rescue_generator import standard_mazes
-from planfit.puzzles.tower import write_board
+from planfit.puzzles.tower import Board, tower_task, write_board
+from planfit.rescue.world import maze_files
+from planfit.studies.folder import problem_files
 
 SETTINGS_FILE = "experiment.toml"
 TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
 
+_BERG_PAGE = """tasks = ["2*"] # the 117 tasks of Berg, Byrd, McNamara and Case (2010)
+draw = 39      # for each person, so that all tasks are played equally often in each condition"""
 
-def init_experiment(kind: str, folder: PathLike, overwrite: bool = False) -> Path:
-    """Write `experiment.toml` for `tower` or `rescue`, and return its path. Collected data is never touched."""
-    writers = {"tower": _tower_tasks, "rescue": _rescue_tasks}
+
+def init_experiment(kind: str, folder: PathLike, overwrite: bool = False, tasks: PathLike | None = None) -> Path:
+    """Write `experiment.toml` for `tower` or `rescue`, and return its path. Collected data is never touched.
+
+    `tasks` is a folder from `planfit generate`, whose tasks take the place of the standard test tasks.
+    """
+    writers = {"tower": _towers, "rescue": _mazes}
     if kind not in writers:
         raise PlanfitError(f"Unknown experiment '{kind}'.{did_you_mean(kind, writers)} Use tower or rescue.")
     own, common = ((TEMPLATES / f"{name}.toml").read_text(encoding="utf-8") for name in (kind, "common"))
+    names, lines = writers[kind](None if tasks is None else Path(tasks))
+    tested = [name for name in names if not name.startswith("practice-")]
+    standard = {"tower": (_BERG_PAGE, 39), "rescue": ('tasks = ["test-*"]', len(tested))}[kind]
+    page, count = standard if tasks is None else (f"tasks = {json.dumps(tested)}", len(tested))
+    text = "\n".join([Template(own).substitute(test_tasks=page, count=count), common, *lines, ""])
     with staged(folder, overwrite, folder=True) as draft:
-        write_texts(draft, {SETTINGS_FILE: "\n".join([own, common, *writers[kind](), ""])})
+        write_texts(draft, {SETTINGS_FILE: text})
     return Path(folder) / SETTINGS_FILE
 
 
-def _tower_tasks() -> list[str]:
-    # Practice starts from boards that no test task starts from.
+def _towers(folder: Path | None) -> tuple[list[str], list[str]]:
+    # Practice starts from boards that no Berg task starts from.
     practice = {"practice-1": (BOARDS["11"], BOARDS["13"]), "practice-2": (BOARDS["45"], BOARDS["42"])}
-    return [
+    standard = practice if folder else practice | berg_tasks()
+    tasks = {name: _definition(TOWER.heights, *boards) for name, boards in standard.items()}
+    for name, file in problem_files(folder).items() if folder else ():
+        if not (found := tower_task(Source.read(file))):
+            raise PlanfitError(f"{file} is not a tower task. Give a folder from `planfit generate tower`.")
+        tasks[name] = _definition(found[0].heights, *found[1:])
+    if any("pegs" in definition for definition in tasks.values()):
+        note("The instructions and the practice tasks are for pegs of heights 3, 2 and 1. Edit them to suit yours.")
+    return list(tasks), [
         "# A board lists the pegs from left to right, bottom ball first. Add pegs = [3, 3, 3] for other heights.",
         "[tasks]",
-        *(
-            f'{name} = {{ start = "{write_board(start)}", goal = "{write_board(goal)}" }}'
-            for name, (start, goal) in (practice | berg_tasks()).items()
-        ),
+        *(f"{json.dumps(name)} = {definition}" for name, definition in tasks.items()),
     ]
 
 
-def _rescue_tasks() -> list[str]:
-    return [
+def _definition(heights: tuple[int, ...], start: Board, goal: Board) -> str:
+    pegs = "" if heights == TOWER.heights else f", pegs = {list(heights)}"
+    return f"{{ start = {json.dumps(write_board(start))}, goal = {json.dumps(write_board(goal))}{pegs} }}"
+
+
+def _mazes(folder: Path | None) -> tuple[list[str], list[str]]:
+    standard = standard_mazes().items()
+    mazes = {name: "\n".join([*maze.rows, ""]) for name, maze in standard if not folder or name.startswith("practice-")}
+    mazes |= {name: read_maze(file).text() for name, file in maze_files([folder] if folder else []).items()}
+    return list(mazes), [
         "# In a maze, # is a wall, . an open cell, ? a hidden cell, V a hidden victim and S the start.",
         "# It lasts twice its width in seconds, unless it begins with a line such as: time: 30",
-        *("\n".join([f"[tasks.{name}]", "maze = '''", *m.rows, "'''", ""]) for name, m in standard_mazes().items()),
+        *(f"[tasks.{json.dumps(name)}]\nmaze = '''\n{text}'''\n" for name, text in mazes.items()),
     ]

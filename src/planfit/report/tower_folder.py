@@ -5,7 +5,6 @@ from pathlib import Path
 from planfit.files import PathLike, staged, write_texts
 from planfit.pddl.write import task_files
 from planfit.progress import note
-from planfit.puzzles.tower import write_board
 from planfit.puzzles.tower_sets import TowerTasks
 from planfit.report.stimuli import stimulus_files
 from planfit.studies.folder import problem_files
@@ -13,10 +12,9 @@ from planfit.studies.tables import write_table
 
 
 def save_tower_tasks(design: TowerTasks, folder: PathLike, stimuli: bool = False, overwrite: bool = False) -> None:
-    """Write `domain.pddl`, `problems/`, `structure.csv`, `tasks.toml` for an experiment and, if asked, `stimuli/`."""
+    """Write `domain.pddl`, `problems/`, `structure.csv` and, if asked, `stimuli/`."""
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, task_files(design.tower.domain(), design.tower.problems(design.tasks)))
-        write_texts(draft, {"tasks.toml": _experiment_tasks(design)})
         write_table(design.structure, draft / "structure.csv")
         if stimuli:
             write_texts(draft / "stimuli", stimulus_files({design.tower: design.tasks}, design.limits))
@@ -27,16 +25,3 @@ def save_tower_tasks(design: TowerTasks, folder: PathLike, stimuli: bool = False
         )
     if not stimuli and (Path(folder) / "stimuli").is_dir():
         note(f"{Path(folder) / 'stimuli'} was drawn for an earlier set. Pass --stimuli to draw this one.")
-
-
-def _experiment_tasks(design: TowerTasks) -> str:
-    pegs = list(design.tower.heights)
-    lines = [
-        "# Add this file to the end of an experiment.toml. Then, in its page of test trials, write",
-        '# tasks = ["test-*"], and lower or remove `draw`.',
-        *(
-            f'\n[tasks.test-{name}]\nstart = "{write_board(start)}"\ngoal = "{write_board(goal)}"\npegs = {pegs}'
-            for name, (start, goal) in design.tasks.items()
-        ),
-    ]
-    return "\n" + "\n".join(lines) + "\n"
