@@ -52,7 +52,7 @@ def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
     if hopeless := int((scores["solvable"].eq(False) & (scores["steps"] > 0)).sum()):
         yield f"In {hopeless:,} of those trials the task had no solution."
     if stepless := int((scores["steps"] == 0).sum()):
-        yield f"The standard scores also count as unsolved {counted(stepless, 'trial')} that ended before any step."
+        yield f"Standard scores add {counted(stepless, 'unsolved trial')}, timed out or given up before any step."
     seconds = pd.Series(study.replayed.time_ms / 1000)
     first, later = (seconds[(study.replayed.step == 0) == wanted].dropna() for wanted in (True, False))
     if len(first) and len(later):

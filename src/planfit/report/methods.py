@@ -67,7 +67,7 @@ def _credits(comparison: Comparison, tables: Tables) -> Iterator[tuple[str, str]
     if study.settings.get("source") == zhang2023.SOURCE and not study.simulated:
         yield "zhang", "The data are from Zhang, Lipovetzky and Kemp (2023)."
     if "goal_hierarchy" in tables["tasks"]:
-        yield "berg", "The measures of task structure follow Berg, Byrd, McNamara and Case (2010)."
+        yield "berg", "Tasks' move choices and hierarchies follow Berg, Byrd, McNamara and Case (2010)."
     if study.tasks.kind == SEARCH:
         yield "kryven", "The Maze Search Task and its utility models are from Kryven, Yu, Kleiman-Weiner and Tenenbaum."
     if study.tasks.kind == RESCUE:
