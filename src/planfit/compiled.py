@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from planfit.progress import note
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _unregistered_helpers: list[Callable[..., Any]] = []
@@ -48,7 +50,12 @@ class Kernel:
         while _unregistered_helpers:
             register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
         # Without numba's runtime there is no reference counting in inner loops, and no allocation either.
-        return numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=self._allocates)(self._function)
+        kernel = numba.njit(nogil=True, error_model="numpy", _nrt=self._allocates)(self._function)
+        try:
+            kernel.enable_caching()
+        except RuntimeError:  # a read-only install, and no home folder to write to
+            note("Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them.")
+        return kernel
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Kernel:
