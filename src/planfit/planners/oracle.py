@@ -1,6 +1,7 @@
 """What is optimal at each position: from the state graph where it fits the limits, and else from a planner."""
 
 from collections.abc import Hashable
+from functools import cache
 
 import numpy as np
 
@@ -35,11 +36,12 @@ class Oracle:
 
         Optimal means least cost, then fewest steps. Where there is no plan, all options are optimal.
         """
+        asked = cache(lambda: len(np.unique(positions)))
 
         def compute(task: Task, space: StateSpace, states: Array) -> Array:
             edges, degrees = space.edges(states)
             targets, back = np.unique(space.store.edge_target[edges], return_inverse=True)
-            cost, steps = self._distances(task, space, targets, planner, len(np.unique(positions)))
+            cost, steps = self._distances(task, space, targets, planner, asked())
             price = np.array(task.grounding.costs)[space.store.edge_action[edges]]
             cost, steps = (np.where(steps < 0, np.inf, part)[back] for part in (cost, steps + 1))
             starts = starts_of(degrees)
