@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import planfit
 from planfit.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,15 +27,34 @@ def root():
 
 
 @pytest.fixture(scope="session")
-def public_data():
+def missing():
+    """Skips a test for what it lacks, or fails it in CI."""
+    return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def public_data(missing):
     """The folder of public data, which the repository does not hold."""
     folder = os.environ.get("PLANFIT_TEST_DATA")
-    if folder and Path(folder).is_dir():
-        return Path(folder).resolve()
-    reason = "needs the public data: set PLANFIT_TEST_DATA to its folder"
-    if os.environ.get("CI"):
-        pytest.fail(reason)
-    pytest.skip(reason)
+    if not (folder and Path(folder).is_dir()):
+        missing("needs the public data: set PLANFIT_TEST_DATA to its folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def browser(missing):
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("PLANFIT_TEST_BROWSER") or shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        missing("needs a browser: install chromium, or set PLANFIT_TEST_BROWSER to one")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+
+
+@pytest.fixture(scope="session")
+def screens():
+    return {"laptop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
 
 
 class Run(NamedTuple):

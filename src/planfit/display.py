@@ -1,25 +1,38 @@
-"""How objects show themselves in a notebook. All text is escaped."""
+"""How objects show themselves at a prompt and in a notebook."""
 
 from collections.abc import Mapping
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_ROWS = 20
 
 
-def notebook_html(title: str, facts: Mapping[str, Any], tables: Mapping[str, Any] | None = None) -> str:
-    """A title, a line of facts, and the first rows of some data frames under their captions."""
-    parts = [f"<p><strong>{escape(title)}</strong><br>{escape(_listed(facts))}</p>"]
-    for caption, table in (tables or {}).items():
-        cut = f" (the first {MAX_ROWS} of {len(table):,} rows)" if len(table) > MAX_ROWS else ""
-        parts.append(f"<p>{escape(caption)}{cut}</p>")
-        parts.append(table.head(MAX_ROWS).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format))
-    return f"<div>{''.join(parts)}</div>"
+class View(NamedTuple):
+    title: str
+    facts: Mapping[str, int | str]
+    tables: Mapping[str, Any] = {}
+    """Data frames by caption. A notebook shows their first rows."""
 
 
-def short_repr(owner: object, title: str, facts: Mapping[str, Any]) -> str:
-    return f"<{type(owner).__name__} {title!r}: {_listed(facts)}>"
+class Displayed:
+    """Gives a short `repr` and escaped HTML from `view`. A dataclass needs `repr=False`."""
+
+    def view(self) -> View:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        title, facts, _ = self.view()
+        return f"<{type(self).__name__} {title!r}: {_listed(facts)}>"
+
+    def _repr_html_(self) -> str:
+        title, facts, tables = self.view()
+        parts = [f"<p><strong>{escape(title)}</strong><br>{escape(_listed(facts))}</p>"]
+        for caption, table in tables.items():
+            cut = f" (the first {MAX_ROWS} of {len(table):,} rows)" if len(table) > MAX_ROWS else ""
+            parts.append(f"<p>{escape(caption)}{cut}</p>")
+            parts.append(table.head(MAX_ROWS).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format))
+        return f"<div>{''.join(parts)}</div>"
 
 
-def _listed(facts: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {value:,}" if type(value) is int else f"{name} {value}" for name, value in facts.items())
+def _listed(facts: Mapping[str, int | str]) -> str:
+    return ", ".join(f"{name} {value if isinstance(value, str) else f'{value:,}'}" for name, value in facts.items())

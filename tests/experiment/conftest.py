@@ -1,18 +1,9 @@
-import os
-import shutil
 from pathlib import Path
 
 import pytest
 from experiment_load import Server
 from lab import write_experiment
 from players import STOPWATCH
-
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_SIZES = {"laptop": {"width": 1280, "height": 720}, "phone": {"width": 375, "height": 667}}
-
-
-def _missing(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="module")
@@ -22,24 +13,13 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    path = os.environ.get("PLANFIT_TEST_BROWSER") or shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        _missing("needs a browser: install chromium, or set PLANFIT_TEST_BROWSER to one")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
-
-
 @pytest.fixture
-def visit(browser):
+def visit(browser, screens):
     """Opens an address in a new browser profile. A script error, or a request to another host, fails the test."""
     contexts, faults = [], []
 
     def open_page(url, size="laptop"):
-        contexts.append(context := browser.new_context(viewport=_SIZES[size], has_touch=size == "phone"))
+        contexts.append(context := browser.new_context(viewport=screens[size], has_touch=size == "phone"))
         context.add_init_script(STOPWATCH)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
@@ -55,8 +35,8 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
-def node_modules():
+def node_modules(missing):
     folder = Path(__file__).parent / "node_modules"
     if not (folder / "jspsych").is_dir():
-        _missing("needs jsPsych from npm: run `make jspsych`")
+        missing("needs jsPsych from npm: run `make jspsych`")
     return folder

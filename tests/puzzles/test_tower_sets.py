@@ -102,8 +102,9 @@ def test_unsolvable_tasks_are_left_out_of_a_pool(caplog):
         ("--where min_moves>8", "No task passes"),
         ("--where min_move=4", "Did you mean 'min_moves'"),
         ("--where min_moves=4-6", "=4..6"),
-        ("--where goal_hierarchy>flat", "holds text"),
-        ("--where min_moves", "no filter"),
+        ("--where goal_hierarchy>flat", "one plain number"),
+        ("--where goal_hierarchy>1", "holds text"),
+        ("--where min_moves", "Cannot read the rule"),
         ("--set shalice", "Did you mean 'shallice'"),
         ("--set berg --pegs 3,3,3", "own pegs"),
         ("--start 27", "no Berg-Byrd number"),
@@ -119,6 +120,19 @@ def test_mistakes_are_named(arguments, message, cli, tmp_path):
     run = cli("generate", "tower", *arguments.split(), "--out", tmp_path / "tasks")
     assert run.status == 2 and message in run.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("min_moves in (2, 3)", [2, 2, 3, 3]),
+        ("Min moves = 2..3 and min_moves != 2", [3, 3]),
+        ("min_moves not in 3..5", [2, 2]),
+        ("start_board = green red|blue| and min_moves < 3", [2, 2]),
+    ],
+)
+def test_filters_are_written_as_exclusion_rules_are(rule, expected):
+    assert sorted(planfit.design_tower_tasks("shallice", where=rule).structure["min_moves"]) == expected
 
 
 def test_problems_left_from_an_earlier_set_are_named(cli, tmp_path):
@@ -156,15 +170,15 @@ def drawn(svg):
 def test_balls_look_distinct_and_keep_their_looks(names):
     *rest, last = balls = names.split()
     tower = planfit.Tower((12, 12, 12))
-    before = drawn(ElementTree.fromstring(tower_svg(tower, (balls, (), ()))))
-    after = drawn(ElementTree.fromstring(tower_svg(tower, ((), rest, ()), held=last)))
+    before = drawn(ElementTree.fromstring(tower_svg(tower.heights, (balls, (), ()))))
+    after = drawn(ElementTree.fromstring(tower_svg(tower.heights, ((), rest, ()), held=last)))
     assert list(before.values()) == list(after.values())
     assert [len(set(looks)) for looks in zip(*before.values(), strict=True)] == [len(balls)] * 2
     assert [y for _, y in after] == sorted((y for _, y in after), reverse=True)
 
 
 def test_a_board_draws_itself():
-    assert planfit.berg_board(63)._repr_svg_() == tower_svg(planfit.Tower(), (("green", "red"), ("blue",), ()))
+    assert planfit.berg_board(63)._repr_svg_() == tower_svg((3, 2, 1), (("green", "red"), ("blue",), ()))
 
 
 def test_stimuli_show_the_tasks_and_keep_the_answers_apart(cli, tmp_path):
@@ -178,7 +192,7 @@ def test_stimuli_show_the_tasks_and_keep_the_answers_apart(cli, tmp_path):
         start, goal = map(planfit.berg_board, name.split("-"))
         picture = (tmp_path / f"stimuli/{name}.svg").read_text("utf-8")
         assert f"Problem {number}</h2>{picture}" in sheet
-        assert 0 < picture.index(tower_svg(planfit.Tower(), start)) < picture.index(tower_svg(planfit.Tower(), goal))
+        assert 0 < picture.index(tower_svg((3, 2, 1), start)) < picture.index(tower_svg((3, 2, 1), goal))
         pegs = [list(peg) for peg in start]
         for source, target in re.findall(r"(\d)→(\d)", moves):
             pegs[int(target) - 1].append(pegs[int(source) - 1].pop())

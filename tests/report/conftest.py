@@ -1,5 +1,4 @@
 import pytest
-from experiment.conftest import _SIZES, browser  # noqa: F401
 
 import planfit
 from planfit.report import gallery
@@ -27,13 +26,13 @@ def no_figures(monkeypatch):
 
 
 @pytest.fixture
-def read(browser, tmp_path):  # noqa: F811
+def read(browser, screens, tmp_path):
     """Opens a report. Anything on the console, a dialog, or a request for anything else fails the test."""
     contexts, faults = [], []
 
     def open_page(report, size="laptop"):
         address = report.save(tmp_path / f"page-{len(contexts)}.html").as_uri()
-        contexts.append(context := browser.new_context(viewport=_SIZES[size]))
+        contexts.append(context := browser.new_context(viewport=screens[size]))
         page = context.new_page()
         for event in ("pageerror", "console", "dialog"):
             page.on(event, lambda fault: faults.append(fault))

@@ -8,7 +8,6 @@ from corridor import walks
 
 import planfit
 from planfit import demo
-from planfit.display import notebook_html, short_repr
 from planfit.report import cells, page
 from planfit.studies.tables import read_table
 
@@ -114,9 +113,3 @@ def test_cells_take_in_intervals_and_sort_ids_as_numbers():
     plain = [[cell.replace("\N{MINUS SIGN}", "-") for cell in row] for row in found.rows]
     assert plain == [["p9", "12.5", "", "100"], ["p10", "50.0", "-1.50 (-2.25 to 0.00)", "1,234"]]
     assert [cells.percent(share) for share in (0, 0.0001, 0.9999, 1)] == ["0%", "0.1%", "99.9%", "100%"]
-
-
-def test_notebook_views_are_escaped_and_short():
-    html = notebook_html("<i>", {"<u>": 1200}, {"<b>": pd.DataFrame({"<s>": ["<script>"] * 50})})
-    assert not re.search("<(i|u|b|s|script)>", html) and html.count("&lt;script&gt;") == 20 and "of 50 rows" in html
-    assert short_repr([], "Mine", {"steps": 1200}) == "<list 'Mine': steps 1,200>"

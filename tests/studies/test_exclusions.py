@@ -46,6 +46,22 @@ def test_only_and_exclude_divide_the_trials(small, rule, expected):
     assert kept(exclude(small, rule)).split() == [name for name in kept(small).split() if name not in expected.split()]
 
 
+def test_a_range_holds_both_its_ends(study):
+    def trials(rule):
+        return sorted(set(exclude(study, only=rule).steps["trial"]))
+
+    assert trials("trial = 2..4, 7") == [2, 3, 4, 7] and trials("trial != 2..7") == [1, 8]
+    banded = planfit.study_of(study.tasks, study.steps.assign(age=np.where(study.steps["trial"] == 1, "20..29", "30+")))
+    assert set(exclude(banded, only="age = 20..29").steps["trial"]) == {1}
+
+
+def test_outcomes_are_read_in_any_spelling():
+    trials = [("a", 1, "t", "SOLVED"), ("a", 2, "t", "Timed out"), ("a", 3, "t", "gave_up")]
+    study = tower_study(("a", 1, "02 21"), ("a", 2, "01"), ("a", 3, "01"), trials=trials)
+    assert list(study.trials["outcome"]) == ["solved", "timed-out", "gave-up"]
+    assert kept(exclude(study, "outcome = Timed out")) == "a/1 a/3"
+
+
 def test_a_rule_on_steps_takes_whole_trials(small):
     assert (
         kept(exclude(small, "time_ms > 4000")) == kept(exclude(small, only="time_ms <= 4000")) == "007/1 007/2 7/1 7/2"
@@ -97,8 +113,9 @@ def test_a_capped_pause_still_ran_down_a_mazes_clock(tmp_path):
         ({"where": "exces_moves > 1"}, "Did you mean 'excess_moves'"),
         ({"where": "group > 3"}, "holds 'Full'"),
         ({"where": "total_ms > 60 s"}, "one plain number"),
-        ({"where": "trial = 1 or trial = 2"}, "give two rules"),
+        ({"where": "trial = 1 or trial = 2"}, "repeat --exclude"),
         ({"where": "trial = 1,"}, "Cannot read"),
+        ({"where": "group = full|none"}, "Cannot read"),
         ({"where": "len(group)"}, "Cannot read"),
         ({"only": "step <= 5"}, "--steps N"),
         ({"only": "group = none"}, "No trial with steps is left"),

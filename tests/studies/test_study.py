@@ -110,7 +110,7 @@ def test_all_bad_rows_are_reported_in_one_go(folder, cli):
 def test_skip_invalid_goes_on_and_counts(folder, cli):
     run = cli("check", folder(BAD), "--skip-invalid", "--json")
     assert (run.json["trials"], run.json["skipped_trials"]) == (1, 5)
-    assert "Left out 5 invalid trial(s), 6 rows" in run.err
+    assert "Left out 5 invalid trials, 6 rows" in run.err
 
 
 def test_a_row_without_a_trial_spoils_no_other_trial(folder):

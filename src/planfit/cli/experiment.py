@@ -10,6 +10,7 @@ from planfit.cli import options
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
+from planfit.wording import counted
 
 app = Typer(no_args_is_help=True, help="Run an experiment in the browser, and export it as a study.")
 
@@ -48,7 +49,7 @@ def status(folder: Folder, platform_ids: PlatformIds = False, json: options.Json
     if json:
         print_json({"participants": people.to_dict("records")})
         return
-    lines = [f"{len(people):,} participant(s), {people['finished'].sum():,} finished"]
+    lines = [f"{counted(len(people), 'participant')}, {people['finished'].sum():,} finished"]
     lines += [f"  {name}: {len(of):,}, {of['finished'].sum():,} finished" for name, of in people.groupby("condition")]
     shown = people.drop(columns=["trials_done", "consented_at", *([] if people["repeat_of"].any() else ["repeat_of"])])
     shown["trials"] = [f"{done} of {of}" for done, of in zip(people["trials_done"], people["trials"], strict=True)]

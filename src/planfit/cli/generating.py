@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import planfit
 from planfit.cli import options
 from planfit.search.limits import Limits
+from planfit.wording import counted
 
 app = Typer(no_args_is_help=True, help="Write a domain and its problems.")
 
@@ -88,7 +89,7 @@ def tower(
     save_tower_tasks(design, out, stimuli, overwrite)
     _announce(len(design.tasks), out)
     if lengths := sorted(design.structure["min_moves"].value_counts().items()):
-        print(", ".join(f"{count} of {moves} move(s)" for moves, count in lengths) + ". See structure.csv.")
+        print(", ".join(f"{count} of {counted(moves, 'move')}" for moves, count in lengths) + ". See structure.csv.")
     if stimuli:
         print(f"Open {out / 'stimuli' / 'sheet.html'} in a browser to print it. The answers are in answers.html.")
 
@@ -106,4 +107,4 @@ def sokoban(
 
 
 def _announce(count: int, out: Path) -> None:
-    print(f"Wrote the domain and {count} problem(s) to {out}")
+    print(f"Wrote the domain and {counted(count, 'problem')} to {out}")

@@ -9,6 +9,7 @@ import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json
 from planfit.cli.studies import describe
+from planfit.wording import counted
 
 app = Typer()
 
@@ -78,7 +79,7 @@ def import_(
     if json:
         print_json(study.summary() | {"source_rows": rows, "trials_set_aside": aside})
         return
-    print(f"{describe(study.summary())}\n{sum(rows.values()):,} rows read:")
+    print(f"{describe(study.summary())}\n{counted(sum(rows.values()), 'row')} read:")
     for label, count in rows.items():
         print(f"{count:>11,}  {label}")
     print(f"Wrote {out}")

@@ -10,6 +10,7 @@ from planfit.cli import options
 from planfit.cli.groups import Cores, ModelSettings, Reading, Splitting, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
+from planfit.wording import counted
 
 ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 
@@ -92,8 +93,8 @@ def print_comparison(comparison: "planfit.Comparison") -> None:
     steps = f"the first {settings['steps']} steps" if settings["steps"] else "all steps"
     held_out = "later trials" if settings["split"] == "later" else settings["split"]
     print_table(
-        f"{describe(comparison.study.summary())}\nScored on {steps} of held-out {held_out}, in {settings['splits']} "
-        "split(s). Intervals resample participants.",
+        f"{describe(comparison.study.summary())}\nScored on {steps} of held-out {held_out}, in "
+        f"{counted(settings['splits'], 'split')}. Intervals resample participants.",
         list(columns),
         [[cell.format(**row) for cell in columns.values()] for row in table.to_dict("records")],
     )
@@ -156,4 +157,4 @@ def predict(
         loaded = reading.load(study, fitted.covariates)
         rows = fitted.predict(loaded, steps)
         write_table(rows, draft)
-    print(f"{describe(loaded.summary())}\nWrote {len(rows):,} options to {out}")
+    print(f"{describe(loaded.summary())}\nWrote {counted(len(rows), 'option')} to {out}")

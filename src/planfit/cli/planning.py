@@ -6,6 +6,7 @@ from typer import Option, Typer
 
 from planfit.cli import options
 from planfit.cli.output import print_json, print_table
+from planfit.errors import how_to_install
 from planfit.search.limits import Limits
 
 app = Typer()
@@ -38,7 +39,6 @@ def solve(
 @app.command(rich_help_panel="Tasks")
 def planners(json: options.Json = False) -> None:
     """List the planners, which are installed, and what each guarantees."""
-    from planfit.planners.engines import INSTALL
     from planfit.planners.registry import installed_planners
 
     rows = installed_planners()
@@ -48,4 +48,4 @@ def planners(json: options.Json = False) -> None:
     cells = [(row.name, "yes" if row.installed else "no", row.guarantees, row.takes) for row in rows]
     print_table("Planners", ["name", "installed", "guarantees", "PDDL"], cells, text_columns=4)
     if not all(row.installed for row in rows):
-        print(f"\nTo install the others, run in planfit's folder: {INSTALL}")
+        print(f"\nSome are not installed. {how_to_install('planners')}")

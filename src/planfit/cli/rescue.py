@@ -10,6 +10,7 @@ from planfit.cli import options
 from planfit.cli.groups import Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.errors import PlanfitError
+from planfit.wording import counted
 
 app = Typer(no_args_is_help=True, help="Run agents in search-and-rescue mazes.")
 
@@ -82,7 +83,7 @@ def generate(
     else:
         mazes = planfit.generate_mazes(count or 1, design, seed)
     planfit.write_mazes(out, mazes, overwrite)
-    print(f"Wrote the domain and {len(mazes)} maze(s), as text and PDDL, to {out}")
+    print(f"Wrote the domain and {counted(len(mazes), 'maze')}, as text and PDDL, to {out}")
 
 
 @app.command()

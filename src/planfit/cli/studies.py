@@ -9,6 +9,7 @@ from planfit.cli import options
 from planfit.cli.groups import Reading, with_groups
 from planfit.cli.output import print_json
 from planfit.errors import PlanfitError
+from planfit.wording import counted
 
 app = Typer()
 
@@ -32,23 +33,25 @@ def check(study: options.StudyFolder, *, json: options.Json = False, reading: Re
 
 
 def describe(summary: dict[str, Any]) -> str:
+    def count(key: str, noun: str) -> str:
+        return counted(summary[key], noun)
+
     text = (
-        "{title}\n{participants:,} participants, {tasks:,} tasks, {trials:,} trials ({solved_trials:,} solved), "
-        "{steps:,} steps ({steps_without_time:,} without a time)"
+        f"{summary['title']}\n{count('participants', 'participant')}, {count('tasks', 'task')}, "
+        f"{count('trials', 'trial')} ({summary['solved_trials']:,} solved), "
+        f"{count('steps', 'step')} ({summary['steps_without_time']:,} without a time)"
     )
     if summary["skipped_trials"]:
-        text += "; {skipped_trials:,} invalid trials skipped"
+        text += f"; {count('skipped_trials', 'invalid trial')} skipped"
     if summary["trials_without_steps"]:
-        text += "; {trials_without_steps:,} more trials of trials.csv have no steps"
+        text += f"; {count('trials_without_steps', 'more trial')} of trials.csv without steps"
     if "decisions" in summary:
-        text += "\n{decisions:,} decisions, besides {forced_legs:,} legs without a choice"
-        text += " and {unfinished_legs:,} left unfinished"
-        text += "; {late_trials:,} trials are cut at the time limit" * bool(summary["late_trials"])
-    return "\n".join([text.format(**summary), *map(_describe_rule, summary["exclusions"])])
+        text += f"\n{count('decisions', 'decision')}, besides {count('forced_legs', 'leg')} without a choice"
+        text += f" and {summary['unfinished_legs']:,} left unfinished"
+        text += f"; {count('late_trials', 'trial')} cut at the time limit" * bool(summary["late_trials"])
+    return "\n".join([text, *map(_describe_rule, summary["exclusions"])])
 
 
 def _describe_rule(row: dict[str, Any]) -> str:
-    counts = [
-        f"{count:,} {name[: -1 if count == 1 else None]}" for name, count in row.items() if name != "rule" and count
-    ]
+    counts = [counted(count, name.removesuffix("s")) for name, count in row.items() if name != "rule" and count]
     return f'Rule "{row["rule"]}" affects {", ".join(counts) or "nothing"}'

@@ -9,6 +9,7 @@ import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json, print_table
 from planfit.search.limits import Limits
+from planfit.wording import counted
 
 app = Typer()
 
@@ -30,7 +31,7 @@ def inspect(
         print_json(found._asdict())
     else:
         cost = "no plan" if found.optimal_cost is None else f"optimal cost {found.optimal_cost}"
-        print(f"{found.states:,} states, {found.transitions:,} transitions, {cost}")
+        print(f"{counted(found.states, 'state')}, {counted(found.transitions, 'transition')}, {cost}")
 
 
 _HEADINGS = {
@@ -63,7 +64,7 @@ def structure(
     if json:
         print_json({"tasks": rows})
     elif out:
-        print(f"Wrote the structure of {len(table):,} task(s) to {out}")
+        print(f"Wrote the structure of {counted(len(table), 'task')} to {out}")
     else:
         only_towers = "start_board" in table and table["start_board"].notna().all()
         shown = [

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError
 from planfit.evaluation import statistics
 from planfit.evaluation.folds import score_splits
-from planfit.evaluation.scores import Scores, calibration_error
+from planfit.evaluation.scores import MEASURES, Scores, calibration_error
 from planfit.evaluation.splits import Split, make_splits
 from planfit.models.base import check_study
 from planfit.models.registry import NAMES_BY_KIND, make_model
@@ -22,11 +23,9 @@ from planfit.progress import note
 from planfit.running.settings import running
 from planfit.studies.study import Study
 
-_MEASURES = ("accuracy", "log_likelihood")
 
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Displayed):
     study: Study
     settings: dict[str, Any]
     unfitted: dict[str, Any]
@@ -65,7 +64,7 @@ class Comparison:
     def models(self) -> pd.DataFrame:
         """One row per model, best log-likelihood first. `_low` and `_high` bound 95% intervals over participants."""
         table = pd.DataFrame({"name": list(self.scores)})
-        for measure in _MEASURES:
+        for measure in MEASURES:
             table[measure] = [getattr(scores, measure).mean() for scores in self.scores.values()]
             table[f"{measure}_low"], table[f"{measure}_high"] = statistics.interval(self._resampled[measure])
         table["accuracy_sd"] = self.by_split.groupby("name", sort=False)["accuracy"].std().to_numpy()
@@ -74,7 +73,7 @@ class Comparison:
         dead = self.dead_end
         apart = {} if dead is None or dead.all() or not dead.any() else {"solvable": ~dead, "dead_end": dead}
         for group, members in apart.items():
-            for measure in _MEASURES:
+            for measure in MEASURES:
                 table[f"{measure}_{group}"] = [getattr(s, measure)[members].mean() for s in self.scores.values()]
             table[f"decisions_{group}"] = members.sum()
         return table.sort_values("log_likelihood", ascending=False, kind="stable", ignore_index=True)
@@ -120,6 +119,15 @@ class Comparison:
     def anova(self) -> pd.DataFrame | None:
         return statistics.two_way_anova(self.by_split)
 
+    def loses_to_chance(self, name: str) -> bool:
+        """In held-out log-likelihood."""
+        chance = -np.log(self.study.decisions.option_count[self.held_out]).mean()
+        return bool(self.scores[name].log_likelihood.mean() < chance)
+
+    def view(self) -> View:
+        facts = {"models": len(self.scores), "best": self.models["name"][0], "held-out decisions": len(self.held_out)}
+        return View(self.study.title, facts, {"Models": self.models})
+
     def summary(self) -> dict[str, Any]:
         """All that `compare --json` prints."""
         return {
@@ -136,7 +144,7 @@ class Comparison:
         tables = [
             pd.DataFrame(
                 {"name": name, label: present, "decisions": counts[present]}
-                | {key: np.bincount(groups, getattr(scores, key))[present] / counts[present] for key in _MEASURES}
+                | {key: np.bincount(groups, getattr(scores, key))[present] / counts[present] for key in MEASURES}
             )
             for name, scores in self.scores.items()
         ]
@@ -145,9 +153,9 @@ class Comparison:
     @cached_property
     def _resampled(self) -> dict[str, Array]:
         person = np.unique(self.study.decisions.participant[self.held_out], return_inverse=True)[1]
-        totals = [np.bincount(person, getattr(scores, key)) for key in _MEASURES for scores in self.scores.values()]
+        totals = [np.bincount(person, getattr(scores, key)) for key in MEASURES for scores in self.scores.values()]
         means = statistics.bootstrap_means(np.column_stack(totals), np.bincount(person), self.settings["seed"])
-        return dict(zip(_MEASURES, np.split(means, len(_MEASURES), axis=1), strict=True))
+        return dict(zip(MEASURES, np.split(means, len(MEASURES), axis=1), strict=True))
 
 
 def compare(
@@ -187,9 +195,8 @@ def compare(
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
     comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped, dead_end)
-    chance = -np.log(study.decisions.option_count[comparison.held_out]).mean()
     with_profiles = [name for name in ran if getattr(unfitted[name], "profile_columns", ())]
-    if lost := [name for name in with_profiles if scores[name].log_likelihood.mean() < chance]:
+    if lost := [name for name in with_profiles if comparison.loses_to_chance(name)]:
         note(f"Chance has a better log-likelihood than {', '.join(lost)}, so do not read meaning into their profiles.")
     return comparison
 

@@ -9,6 +9,7 @@ from planfit.arrays import Array
 from planfit.errors import PlanfitError, TooLargeError, UnavailableError, did_you_mean
 from planfit.evaluation import statistics
 from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.scores import MEASURES
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.studies.study import Study
@@ -21,7 +22,6 @@ MAX_GROUPS = 5_000
 
 _SEARCHED = {"distance": "Int64", "dead_end": "boolean", "optimal": "boolean"}
 _FACTS = ["option", "kind", "options", "undo", *_SEARCHED]
-_MEASURES = ("accuracy", "log_likelihood")
 
 
 def decision_table(source: Study | Comparison) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFr
     labels, group = group_decisions(comparison.study, columns, comparison.settings.get("planner"))
     names = list(comparison.models["name"])
     held_out = comparison.held_out
-    values = {(measure, name): getattr(comparison.scores[name], measure) for measure in _MEASURES for name in names}
+    values = {(measure, name): getattr(comparison.scores[name], measure) for measure in MEASURES for name in names}
     people = len(comparison.study.decisions.participant_names)
     cells, cell = np.unique(
         group[held_out] * people + comparison.study.decisions.participant[held_out], return_inverse=True
@@ -62,9 +62,9 @@ def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFr
     decisions = np.add.reduceat(counts, first)
     means = np.add.reduceat(totals, first) / decisions[:, None]
     found = {"decisions": decisions.repeat(len(names)), "participants": sizes.repeat(len(names))}
-    for number, measure in enumerate(_MEASURES):
+    for number, measure in enumerate(MEASURES):
         for ending, part in (("", means), ("_low", bounds[:, 0]), ("_high", bounds[:, 1])):
-            found[measure + ending] = np.split(part, len(_MEASURES), axis=1)[number].ravel()
+            found[measure + ending] = np.split(part, len(MEASURES), axis=1)[number].ravel()
     labels = made_way_for(labels, ["name", *found]).iloc[present.repeat(len(names))].reset_index(drop=True)
     return labels.assign(name=names * len(present), **found)
 

@@ -5,21 +5,27 @@ from typing import Any
 
 import pandas as pd
 
+from planfit.display import Displayed, View
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.studies.study import Study
 from planfit.studies.trial_scores import SCORES, trial_scores
 from planfit.studies.trial_table import constant_within, made_way_for
+from planfit.wording import counted
 
 _ENDS = ("gave-up", "timed-out", "restarted")
 _OF_A_TRIAL = ["participant", "trial", "task", "attempt", "outcome", "final_pause_ms", *SCORES]
 
 
-@dataclass(frozen=True, eq=False)
-class Performance:
+@dataclass(frozen=True, eq=False, repr=False)
+class Performance(Displayed):
     study: Study
     trials: pd.DataFrame
     participants: pd.DataFrame
+
+    def view(self) -> View:
+        facts = {"participants": len(self.participants), "trials": len(self.trials)}
+        return View(self.study.title, facts, {"Participants": self.participants})
 
     def summary(self) -> dict[str, Any]:
         """All that `score --json` prints."""
@@ -41,11 +47,11 @@ def score_study(study: Study) -> Performance:
     trials, _ = trial_scores(check_study(study))
     if stepless := int((trials["steps"] == 0).sum()):
         note(
-            f"{stepless:,} trial(s) of trials.csv timed out or were given up, and have no steps. They count as "
+            f"trials.csv has {counted(stepless, 'trial')} timed out or given up without a step. Such trials count as "
             'unsolved; --exclude "steps = 0" leaves them out.'
         )
     if odd := int(trials["outcome"].isin(_ENDS).where(trials["solved"], trials["outcome"] == "solved").sum()):
-        note(f"In {odd:,} trial(s) the outcome in trials.csv disagrees with the steps. `solved` follows the steps.")
+        note(f"In {counted(odd, 'trial')} the outcome in trials.csv disagrees with the steps, which `solved` follows.")
     return Performance(study, trials, _by_participant(trials))
 
 
@@ -54,8 +60,8 @@ def _by_participant(trials: pd.DataFrame) -> pd.DataFrame:
 
     def total(values: pd.Series, among: pd.Series | None = None) -> pd.Series:
         """Empty if any part of it is unknown."""
-        counted = values.astype("Int64") if among is None else values.where(among, 0)
-        return counted.groupby(person).sum().mask(counted.isna().groupby(person).any())
+        parts = values.astype("Int64") if among is None else values.where(among, 0)
+        return parts.groupby(person).sum().mask(parts.isna().groupby(person).any())
 
     people, when_solved = trials.groupby("participant"), trials.where(solved).groupby(person)
     possible = total(trials["solvable"].fillna(True))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import compare
 from planfit.models.base import Model
@@ -18,12 +19,12 @@ from planfit.progress import note
 from planfit.running.parts import run_parts
 from planfit.running.settings import running
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL, TaskSet
+from planfit.studies.taskset import PDDL, RESCUE, SEARCH, TaskSet
 
 DEFAULT_MODELS = {
     PDDL: ("replanner", "proact", "optimal-no-undo"),
-    "rescue": ("linear", "hyperbolic", "inverse-hyperbolic"),
-    "maze-search": ("eu", "du", "pw", "steps-cells"),
+    RESCUE: ("linear", "hyperbolic", "inverse-hyperbolic"),
+    SEARCH: ("eu", "du", "pw", "steps-cells"),
 }
 
 _DESIGN = ["participants", "trials"]
@@ -31,8 +32,8 @@ _FACTORS = ("noise", "pause", "thinking", "hazard", "temperature", "cost_weight"
 _PILOT = (30, 20)
 
 
-@dataclass(frozen=True)
-class Recovery:
+@dataclass(frozen=True, repr=False)
+class Recovery(Displayed):
     """All of it is simulated. `trials` is per participant."""
 
     runs: pd.DataFrame
@@ -55,6 +56,10 @@ class Recovery:
         """For each design and generating model, the share of repeats that each model won."""
         won = self.winners.assign(**{name: self.winners["winner"] == name for name in self.models})
         return won.groupby([*_DESIGN, "generated_by"], sort=False)[self.models].mean().reset_index()
+
+    def view(self) -> View:
+        tables = {"Recovery of people's parameters": self.parameters, "Share of studies won": self.confusion}
+        return View("SIMULATED data: recovery", {"models": len(self.models), "studies": len(self.winners)}, tables)
 
 
 def recover(

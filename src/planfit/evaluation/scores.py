@@ -10,6 +10,8 @@ from planfit.errors import PlanfitError
 from planfit.models.base import Model
 from planfit.studies.study import Study
 
+MEASURES = ("accuracy", "log_likelihood")
+
 _BINS = 10
 
 
@@ -59,7 +61,12 @@ def _aligned(model: Any, study: Study) -> Array:
     return np.asarray(predicted, float)
 
 
+def confidence_bins(scores: Scores) -> Array:
+    """Which of ten equal bins each decision's confidence is in."""
+    return np.minimum((scores.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
+
+
 def calibration_error(scores: Scores) -> float:
-    """The mean gap between confidence and accuracy, over ten equal bins of confidence weighted by their counts."""
-    bins = np.minimum((scores.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
+    """The mean gap between confidence and accuracy, over the bins of confidence weighted by their counts."""
+    bins = confidence_bins(scores)
     return float(np.abs(np.bincount(bins, scores.accuracy - scores.confidence)).sum() / len(bins))

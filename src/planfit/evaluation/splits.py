@@ -8,6 +8,7 @@ from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.progress import note
 from planfit.studies.decisions import Decisions
+from planfit.wording import counted
 
 KINDS = ("trials", "participants", "tasks", "decisions", "later")
 DEFAULT_FOLDS = 5
@@ -45,10 +46,8 @@ def make_splits(
     distinct, unit = np.unique(keys[kind], return_inverse=True)
     count = len(distinct)
     if count < (folds or 2):
-        what = "pair(s) of participant and task" if kind == "trials" else kind
-        raise PlanfitError(
-            f"The study has {count} {what}, too few to split that way. Use fewer folds or another split."
-        )
+        what = counted(count, "participant-task pair" if kind == "trials" else kind.removesuffix("s"))
+        raise PlanfitError(f"The study has {what}, too few to split that way. Use fewer folds or another split.")
     rng = np.random.default_rng(seed)
 
     def ranks() -> Array:

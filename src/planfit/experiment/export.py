@@ -19,6 +19,7 @@ from planfit.studies.loading import study_from_files
 from planfit.studies.recordings import Recording, TaskText, recorded_study
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
+from planfit.wording import counted
 
 _ANSWER_COLUMNS = ["participant", "question", "attempt", "answer", "correct", "text"]
 _MARK_COLUMNS = ["participant", "page", "trial", "mark", "clock_ms", "received_at"]
@@ -39,9 +40,9 @@ def export_experiment(
         cure = "Pass --practice to export the practice trials." if played and not practice else "Export it later."
         raise PlanfitError(f"Nobody has made a move in a test trial of {folder} yet. {cure}")
     if left_out := len(played) - len(recordings):
-        note(f"Left out {left_out:,} practice trial(s); --practice keeps them.")
+        note(f"Left out {counted(left_out, 'practice trial')}, which --practice keeps.")
     if unfinished := int((~participants["finished"]).sum()):
-        note(f"{unfinished:,} participant(s) have not finished. Their trials so far are in; see participants.csv.")
+        note(f"{counted(unfinished, 'participant')} did not finish. Their trials so far are in; see participants.csv.")
     # Exporting again is routine, so what the researcher has added to study.toml stays.
     added = read_settings(Path(out)) if Path(out).is_dir() else {}
     own = {"title": title[0], "source": "Collected with planfit experiment", "simulated": False}

@@ -39,5 +39,3 @@ KNOWN = {
         Engine("pyperplan", False, False, False, False, "up_pyperplan", _PYPERPLAN),
     )
 }
-
-INSTALL = 'pip install ".[planners]"'

@@ -7,11 +7,11 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from planfit.errors import TooLargeError, UnavailableError
+from planfit.errors import TooLargeError, UnavailableError, how_to_install
 from planfit.pddl.task import Condition, Grounding, Task
 from planfit.planners import costs
 from planfit.planners.encoding import FINISH, Encoding, UnsupportedError, encode
-from planfit.planners.engines import INSTALL, KNOWN, Engine
+from planfit.planners.engines import KNOWN, Engine
 from planfit.planners.interface import Plan, Planner, PlannerTimeoutError, Query
 from planfit.planners.messages import Answer, Job, Parameters
 from planfit.planners.pool import Worker, map_on_workers
@@ -149,4 +149,4 @@ def _advice(task: Task) -> str:
         encode(task, able)
     except UnsupportedError:
         return "Use --planner builtin."
-    return f"Use --planner builtin or {able.name}" + ("." if able.installed else f" ({INSTALL}).")
+    return f"Use --planner builtin or {able.name}." + ("" if able.installed else f" {how_to_install('planners')}")

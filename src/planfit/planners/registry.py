@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from planfit.errors import PlanfitError, UnavailableError, did_you_mean
+from planfit.errors import PlanfitError, UnavailableError, did_you_mean, how_to_install
 from planfit.pddl.task import Task
 from planfit.planners.builtin import BUILTIN, BuiltinPlanner
-from planfit.planners.engines import INSTALL, KNOWN, Engine
+from planfit.planners.engines import KNOWN, Engine
 from planfit.planners.external import ExternalPlanner
 from planfit.planners.interface import Planner, Solution
 from planfit.planners.pool import installed_engines
@@ -37,7 +37,7 @@ def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, atlas:
             "any other engine of unified-planning joins the list once its package is installed."
         )
     if not engines[name].installed:
-        raise UnavailableError(f"The planner {name} is not installed. In planfit's folder, run: {INSTALL}")
+        raise UnavailableError(f"The planner {name} is not installed. {how_to_install('planners')}")
     return ExternalPlanner(engines[name], timeout, workers)
 
 
@@ -52,7 +52,7 @@ def best_optimal_planner(task: Task, *, timeout: float = TIMEOUT, workers: int =
         if planner.guarantees_optimal(task):
             raise UnavailableError(
                 f"No installed planner guarantees optimal plans for {task.name}, but {planner.name} does. "
-                f"In planfit's folder, run: {INSTALL}"
+                f"{how_to_install('planners')}"
             )
     feature = min(planner.unsupported_feature(task) for planner in planners.values()) or "action costs this large"
     raise UnavailableError(

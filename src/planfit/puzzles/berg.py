@@ -48,7 +48,7 @@ def berg_number(board: BoardLike) -> str:
 def as_board(board: BoardLike) -> Board:
     if isinstance(board, Sequence) and not isinstance(board, str):
         return DrawnBoard(map(tuple, board))
-    return berg_board(board) if str(board).strip().isdecimal() else DrawnBoard(read_board(str(board)))
+    return berg_board(board) if str(board).strip().isdecimal() else read_board(str(board))
 
 
 def berg_tasks() -> dict[str, tuple[Board, Board]]:

@@ -2,19 +2,19 @@
 
 import math
 import random
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.conditions import ORDERS, parse_rule, span
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
+from planfit.wording import column_name, counted
 
 MAX_TASKS = 5_000
 
-_FILTER = re.compile(r"\s*([\w -]+?)\s*(!=|<=|>=|==?|<|>)\s*(\S.*?)\s*")
 # Values equal what they round to, so that move_choices=3.14 finds 22/7.
 _ROUNDING = 0.005 + 1e-9
 
@@ -22,8 +22,7 @@ _ROUNDING = 0.005 + 1e-9
 def passing(table: pd.DataFrame, filters: Sequence[str]) -> Array:
     """Which rows pass every filter, such as `min_moves=4..6`, `goal_hierarchy=flat,tower` or `search_depth>0`."""
     kept = np.ones(len(table), bool)
-    for text in filters:
-        column, passes = _apply(table, text)
+    for text, column, passes in _applied(table, filters):
         if not (kept & passes).any():
             values = ", ".join(f"{v:.3g}" if isinstance(v, float) else str(v) for v in _levels(table[column][kept]))
             raise PlanfitError(
@@ -51,7 +50,7 @@ def balanced_sample(
     levels = []
     for column in columns:
         # A value that was asked for stays a cell even if other filters empty it.
-        own = [passes for name, passes in (_apply(table, text) for text in filters) if name == column]
+        own = [passes for _, name, passes in _applied(table, filters) if name == column]
         levels.append(_levels(table[column][np.logical_and.reduce(own) if own else kept]))
     count = math.prod(map(len, levels))
     if not 0 < count <= max(kept.sum(), 1000):
@@ -72,8 +71,8 @@ def balanced_sample(
             raise PlanfitError(f"There are only {short[0][1]:,} such tasks, not {size:,}. Sample fewer.")
         named = [", ".join(map("{}={}".format, columns, cell)) + f" has {found}" for cell, found in short[:8]]
         raise PlanfitError(
-            f"Each cell needs {each} task(s), but {len(short)} of the {count} cells are short: {'; '.join(named)}. "
-            "Sample fewer, or leave these values out with --where."
+            f"Each cell needs {counted(each, 'task')}, but {len(short)} of the {count} cells are short: "
+            f"{'; '.join(named)}. Sample fewer, or leave these values out with --where."
         )
     if each * count > MAX_TASKS:
         raise TooLargeError(
@@ -89,35 +88,36 @@ def _levels(values: pd.Series) -> list:
 
 
 def _column(table: pd.DataFrame, name: str) -> str:
-    column = re.sub(r"[ -]+", "_", name.strip().lower())
+    column = column_name(name)
     if column not in table:
         raise PlanfitError(f"There is no column '{name}'.{did_you_mean(column, table)} Use one of {', '.join(table)}.")
     return column
 
 
-def _apply(table: pd.DataFrame, text: str) -> tuple[str, Array]:
-    if not (parts := _FILTER.fullmatch(text)):
-        raise PlanfitError(
-            f"'{text}' is no filter. Write a column, one of = != < <= > >=, and a value: min_moves=4..6."
-        )
-    column, sign, wanted = _column(table, parts[1]), parts[2], parts[3]
-    known, items = table[column].notna().to_numpy(), [item.strip() for item in wanted.lower().split(",")]
-    if pd.api.types.is_numeric_dtype(table[column]):
-        values = table[column].to_numpy(float, na_value=np.nan)
+def _applied(table: pd.DataFrame, filters: Sequence[str]) -> Iterator[tuple[str, str, Array]]:
+    """For each condition: its filter, its column, and the rows that meet it."""
+    for text in filters:
+        for name, sign, values in parse_rule(text, boards=True):
+            column = _column(table, name)
+            yield text, column, _meeting(table[column], sign, [value.lower() for value in values], text)
+
+
+def _meeting(cells: pd.Series, sign: str, values: list[str], text: str) -> Array:
+    if pd.api.types.is_numeric_dtype(cells):
+        numbers = cells.to_numpy(float, na_value=np.nan)
+        if sign in ORDERS:
+            return ORDERS[sign](numbers, float(values[0]))
         try:
-            if sign[0] in "<>":
-                compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[sign]
-                return column, compare(values, float(wanted))
-            spans = [(float(ends[0]), float(ends[-1])) for ends in (item.split("..", 1) for item in items)]
+            spans = [span(value) or (float(value), float(value)) for value in values]
         except ValueError:
-            raise PlanfitError(f"'{text}': {column} holds numbers. Write it as in =4, =4,6, =4..6 or >=4.") from None
-        matches = [(values >= low - _ROUNDING) & (values <= high + _ROUNDING) for low, high in spans]
-    elif sign[0] in "<>":
-        raise PlanfitError(f"'{text}': {column} holds text, so use = or != with commas between the values.")
+            raise PlanfitError(f"'{text}': {cells.name} holds numbers. Write =4, =4,6, =4..6 or >=4.") from None
+        matches = [(numbers >= low - _ROUNDING) & (numbers <= high + _ROUNDING) for low, high in spans]
+    elif sign in ORDERS:
+        raise PlanfitError(f"'{text}': {cells.name} holds text, so use = or != with commas between the values.")
     else:
-        matches = [table[column].isin([item]).to_numpy() for item in items]
+        matches = [cells.isin([value]).to_numpy() for value in values]
     if sign == "!=":
-        return column, known & ~np.any(matches, axis=0)
-    if len(items) > 1 and (absent := [item for item, match in zip(items, matches, strict=True) if not match.any()]):
-        raise PlanfitError(f"'{text}': no task has {column}={absent[0]}. Correct it or leave it out.")
-    return column, np.any(matches, axis=0)
+        return cells.notna().to_numpy() & ~np.any(matches, axis=0)
+    if len(values) > 1 and (absent := [value for value, met in zip(values, matches, strict=True) if not met.any()]):
+        raise PlanfitError(f"'{text}': no task has {cells.name}={absent[0]}. Correct it or leave it out.")
+    return np.any(matches, axis=0)

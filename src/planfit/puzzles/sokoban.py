@@ -101,11 +101,6 @@ def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1)
     return Level(tuple(rows), frozenset(floor), players[0], frozenset(boxes), frozenset(targets))
 
 
-def direction_of(action: str) -> str:
-    """The direction of a ground action such as `(push left r2c4 r2c3 r2c2)`."""
-    return action.split()[1]
-
-
 def sokoban_domain() -> str:
     arguments = {"player-at": "cell", "box-at": "cell", "clear": "cell", "leads": "direction from to"}
     return domain_text(_rules(), _COMMENT, arguments=arguments)

@@ -14,6 +14,7 @@ from typing import Any
 from planfit.errors import PlanfitError
 from planfit.pddl.syntax import Source, head, spell, walk
 from planfit.pddl.write import domain_text, problem_text
+from planfit.puzzles.tower_drawing import DrawnBoard
 
 Board = tuple[tuple[str, ...], ...]
 
@@ -120,7 +121,7 @@ class Tower:
 
 def read_board(text: str) -> Board:
     """A board from text such as `red green|blue|`: pegs from left to right, bottom ball first."""
-    return tuple(tuple(peg.lower().replace(",", " ").split()) for peg in text.split("|"))
+    return DrawnBoard(tuple(peg.lower().replace(",", " ").split()) for peg in text.split("|"))
 
 
 def write_board(board: Sequence[Sequence[str]]) -> str:

@@ -4,10 +4,6 @@ from collections.abc import Iterable, Sequence
 from colorsys import hls_to_rgb
 from html import escape
 from itertools import chain, count
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from planfit.puzzles.tower import Tower
 
 _NAMED = {
     "red": "#c8321e", "green": "#0a7d4f", "blue": "#1d5fbf", "yellow": "#f0d722", "orange": "#ee8a12",
@@ -22,17 +18,12 @@ _SAFE = {
 _BALL, _PEG_GAP, _MARGIN, _BASE = 32, 48, 4, 8
 
 
-def tower_svg(tower: "Tower", board: Sequence[Sequence[str]], held: str | None = None) -> str:
-    """The board, with room above it for the ball in the hand, so that every state of a task has the same size."""
-    return _svg(tower.heights, board, held)
-
-
-def task_svg(tower: "Tower", start: Sequence[Sequence[str]], goal: Sequence[Sequence[str]]) -> str:
+def task_svg(heights: Sequence[int], start: Sequence[Sequence[str]], goal: Sequence[Sequence[str]]) -> str:
     """The start beside the goal, on white."""
-    width, height = _size(tower.heights)
+    width, height = _size(heights)
     whole = 2 * width + _PEG_GAP, height
     halves = [
-        f'<g transform="translate({left})">{tower_svg(tower, board)}<text x="{width // 2}" y="20">{title}</text></g>'
+        f'<g transform="translate({left})">{tower_svg(heights, board)}<text x="{width // 2}" y="20">{title}</text></g>'
         for title, board, left in (("Start", start, 0), ("Goal", goal, width + _PEG_GAP))
     ]
     return f'{_opening(*whole)}><rect width="{whole[0]}" height="{height}" fill="#fff"/>{"".join(halves)}</svg>'
@@ -45,10 +36,11 @@ class DrawnBoard(tuple[tuple[str, ...], ...]):
         # A board does not know its pegs: take the standard ones if it fits them, else pegs that hold every ball.
         stacks = [len(peg) for peg in self]
         standard = len(self) == sum(stacks) == 3 and stacks[1] <= 2 and stacks[2] <= 1
-        return _svg((3, 2, 1) if standard else [max(sum(stacks), 1)] * len(self), self, None)
+        return tower_svg((3, 2, 1) if standard else [max(sum(stacks), 1)] * len(self), self)
 
 
-def _svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | None) -> str:
+def tower_svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | None = None) -> str:
+    """The board, with room above it for the ball in the hand, so that every state of a task has the same size."""
     names = sorted([*chain(*board), *([held] if held else [])])
     fills, letters = _fills(names), _letters(names)
     width, height = _size(heights)

@@ -9,6 +9,7 @@ from planfit.errors import PlanfitError, TooLargeError, did_you_mean
 from planfit.puzzles.berg import BOARDS, NUMBER_OF, STARTS, TOWER, BoardLike, as_board, berg_tasks
 from planfit.puzzles.tower import Board, Tower
 from planfit.puzzles.tower_graph import Pair, balls_of
+from planfit.wording import counted
 
 MAX_POOL = 1_000_000
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange")
@@ -72,7 +73,9 @@ def pool_of(
 
 def _every_task(heights: tuple[int, ...], count: int) -> Pool:
     if not 0 < count < sum(heights) or len(heights) < 2:
-        raise PlanfitError(f"{count} ball(s) cannot move on pegs of heights {heights}. Change --balls or --pegs.")
+        raise PlanfitError(
+            f"{counted(count, 'ball')} cannot move on pegs of heights {heights}. Change --balls or --pegs."
+        )
     if (heights, count) == (TOWER.heights, 3):
         # Starts 21 to 26 come first, so that of the tasks that differ only in colour, Berg's is the one kept.
         starts = [BOARDS[number] for number in dict.fromkeys([*STARTS, *BOARDS])]

@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.progress import note
 from planfit.puzzles.berg import BoardLike, as_board
@@ -17,21 +18,22 @@ from planfit.puzzles.tower_graph import Pair, balls_of, colourless, recoloured
 from planfit.puzzles.tower_pools import COLOURS, Pool, pool_of
 from planfit.puzzles.tower_structure import UNSOLVABLE, note_unmeasured, tower_structure
 from planfit.search.limits import Limits
+from planfit.wording import counted
 
 DESIGN_LIMITS = Limits(max_states=2_000_000)
 """Eight balls on three pegs fit, and writing a larger tower waits only a moment for the refusal to measure it."""
 
 
-@dataclass(frozen=True, eq=False)
-class TowerTasks:
+@dataclass(frozen=True, eq=False, repr=False)
+class TowerTasks(Displayed):
     tower: Tower
     tasks: dict[str, Pair]
     """The start and goal of each task, by name."""
     structure: pd.DataFrame
     limits: Limits = DESIGN_LIMITS
 
-    def _repr_html_(self) -> str:
-        return self.structure._repr_html_()
+    def view(self) -> View:
+        return View(f"Pegs of heights {self.tower.heights}", {"tasks": len(self.tasks)}, {"Structure": self.structure})
 
 
 def design_tower_tasks(
@@ -110,7 +112,7 @@ def _choose(
         if (too_large := table["note"][~table["note"].isin(["", UNSOLVABLE])]).size:
             raise TooLargeError(too_large.iloc[0])
         if (unsolvable := kept & (table["note"] == UNSOLVABLE).to_numpy()).any():
-            note(f"Left out {unsolvable.sum():,} task(s) that have no solution.")
+            note(f"Left out {counted(unsolvable.sum(), 'task')} without a solution.")
             kept &= ~unsolvable
         if not kept.any():
             raise PlanfitError("None of these tasks has a solution. Add room with --pegs, or use fewer --balls.")
@@ -118,5 +120,5 @@ def _choose(
         rows = np.flatnonzero(kept)
         kept[rows] = ~pd.Series([colourless(*pool.pairs[row]) for row in rows]).duplicated().to_numpy()
         if twins := len(rows) - kept.sum():
-            note(f"Left out {twins:,} task(s) that differ from another only in colour. --all-colourings keeps them.")
+            note(f"Left out {counted(twins, 'task')} differing from another only in colour; see --all-colourings.")
     return balanced_sample(table, kept, where, balance, sample, draw, pool.colourings if all_colourings else 1)

@@ -11,6 +11,7 @@ from planfit.puzzles.berg import NUMBER_OF, TOWER, berg_name
 from planfit.puzzles.tower import Board, Tower, write_board
 from planfit.puzzles.tower_graph import MEASURES, Pair, TowerGraph, balls_of
 from planfit.search.limits import DEFAULT_LIMITS, Limits
+from planfit.wording import counted, first_few
 
 UNSOLVABLE = "No moves lead from the start to the goal."
 HIERARCHY = {1: "flat", 2: "partial", 3: "tower"}
@@ -59,8 +60,7 @@ def with_whole_counts(table: pd.DataFrame) -> pd.DataFrame:
 
 def note_unmeasured(table: pd.DataFrame) -> None:
     for cause, names in table[table["note"] != ""].groupby("note")["task"]:
-        listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
-        note(f"{len(names):,} task(s) could not be measured ({listed}). {cause}")
+        note(f"{counted(len(names), 'task')} could not be measured ({first_few(list(names))}). {cause}")
 
 
 def _hierarchy_code(board: Board) -> int:

@@ -13,8 +13,7 @@ from planfit.puzzles.rescue import HIDDEN, START, VICTIM
 from planfit.puzzles.tower import Tower, tower_task, write_board
 from planfit.puzzles.tower_drawing import tower_svg
 from planfit.puzzles.tower_graph import balls_of
-from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board, Grid
-from planfit.report.rescue_figures import _SQUARES
+from planfit.report.rescue_board import RESCUE_SQUARES, SAVED, SEEN, UNSEEN_VICTIM, Board, Grid
 from planfit.search.sight import arguments_of, bits
 from planfit.studies.mazes.maze import Maze, Moment, RescueMazeRules, SearchMazeRules
 from planfit.studies.mazes.mazeset import MazeSet
@@ -25,13 +24,13 @@ Drawing = dict[str, Any]
 
 _BOX, _TARGET, _BOX_ON_TARGET, _EXIT = "$o*E"
 _GLYPHS = {START: "S", VICTIM: "+", UNSEEN_VICTIM: "?", SAVED: "✓"}
-SQUARES = {sign: (*square, _GLYPHS.get(sign, "")) for sign, square in _SQUARES.items()} | {
-    HIDDEN: (_SQUARES[HIDDEN][0], "not seen", ""),
-    SEEN: (_SQUARES[SEEN][0], "seen", ""),
+SQUARES = {sign: (*square, _GLYPHS.get(sign, "")) for sign, square in RESCUE_SQUARES.items()} | {
+    HIDDEN: (RESCUE_SQUARES[HIDDEN][0], "not seen", ""),
+    SEEN: (RESCUE_SQUARES[SEEN][0], "seen", ""),
     _BOX: ("#e69f00", "box", "□"),
-    _TARGET: (_SQUARES[START][0], "target", "○"),
-    _BOX_ON_TARGET: (_SQUARES[SAVED][0], "box on a target", "✓"),
-    _EXIT: (_SQUARES[SAVED][0], "exit, which the person has to find", "E"),
+    _TARGET: (RESCUE_SQUARES[START][0], "target", "○"),
+    _BOX_ON_TARGET: (RESCUE_SQUARES[SAVED][0], "box on a target", "✓"),
+    _EXIT: (RESCUE_SQUARES[SAVED][0], "exit, which the person has to find", "E"),
 }
 """For each sign of a grid: its colour, its meaning, and a glyph for those who cannot tell the colours apart."""
 
@@ -73,7 +72,7 @@ class TowerArtist(Artist):
 @lru_cache(4096)
 def _tower_drawing(tower: Tower, board: Any, held: str | None) -> Drawing:
     text = f"Pegs from the left, bottom ball first: {write_board(board)}" + (f". In the hand: {held}" if held else "")
-    return {"svg": tower_svg(tower, board, held), "text": text}
+    return {"svg": tower_svg(tower.heights, board, held), "text": text}
 
 
 class SokobanArtist(Artist):

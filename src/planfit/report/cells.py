@@ -1,14 +1,13 @@
 """A data frame as the text of a table that a person reads."""
 
 import re
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from planfit.search.sight import _natural
+from planfit.search.sight import natural_order
 
 MAX_ROWS = 2_000
 _MAX_CELLS = 30_000
@@ -27,7 +26,7 @@ class Cells(NamedTuple):
 def cells_of(table: pd.DataFrame) -> Cells:
     """A column with `_low` and `_high` beside it takes them in as its interval. Empty columns are left out."""
     if (key := table.columns[0]) in ("participant", "task"):
-        table = table.sort_values(key, key=lambda names: names.map(_natural), kind="stable")
+        table = table.sort_values(key, key=lambda names: names.map(natural_order), kind="stable")
     shown = table.head(min(MAX_ROWS, _MAX_CELLS // len(table.columns)))
     bounds = {f"{name}_{end}" for name in table for end in ("low", "high")}
     names = [name for name in table if name not in bounds and table[name].dropna().astype(str).ne("").any()]
@@ -70,15 +69,6 @@ def with_interval(value: float, low: float = np.nan, high: float = np.nan, *, di
 def percent(share: float) -> str:
     """Never rounded to none or all unless it is."""
     return f"{min(max(share, 0.001), 0.999):.1%}" if 0 < share < 1 else f"{share:.0%}"
-
-
-def listed(words: Iterable[str]) -> str:
-    *rest, last = words
-    return f"{', '.join(rest)} and {last}" if rest else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
 
 
 def _digits(numbers: Any) -> int:

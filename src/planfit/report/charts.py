@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from planfit.report.figures import COLOURS, MEASURES, draw_intervals, new_figure
+from planfit.report.figures import COLOURS, MEASURE_AXES, draw_intervals, new_figure
 
 MAX_LINES = len(COLOURS)
 MAX_MEMBERS = 250
@@ -31,7 +31,7 @@ def step_figure(by_step: pd.DataFrame, names: Sequence[str], measure: str, title
     weighted = by_step[["step", measure]].mul(by_step["decisions"], axis=0).assign(decisions=by_step["decisions"])
     sums = weighted.groupby([by_step["name"], (by_step["step"] - 1) // width]).sum()
     points = _well_filled(sums.assign(**{key: sums[key] / sums["decisions"] for key in ("step", measure)}))
-    label, scale = MEASURES[measure]
+    label, scale = MEASURE_AXES[measure]
     figure, axes = _panel(title, 3.9)
     _draw_lines(figure, axes, {name: (points.loc[name, "step"], scale * points.loc[name, measure]) for name in names})
     axes.set(xlabel="Step of the trial" + (f", pooled in runs of {width}" if width > 1 else ""), ylabel=label)

@@ -12,7 +12,7 @@ from planfit.files import write_texts
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#555555")
 """Told apart under the common kinds of colour blindness."""
-MEASURES = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
+MEASURE_AXES = {"accuracy": ("Accuracy (%)", 100), "log_likelihood": ("Log-likelihood per decision (nats)", 1)}
 """Each one's label, and the factor that it is shown with."""
 
 _BLUE, _ORANGE, _GREEN = COLOURS[:3]
@@ -53,14 +53,14 @@ def depth_figure(distribution: pd.DataFrame, title: str) -> Any:
 
 def comparison_figure(models: pd.DataFrame, title: str) -> Any:
     figure = new_figure(title, (8, 1.4 + 0.26 * len(models)))
-    for axes, measure in zip(figure.subplots(1, 2, sharey=True), MEASURES, strict=True):
+    for axes, measure in zip(figure.subplots(1, 2, sharey=True), MEASURE_AXES, strict=True):
         draw_intervals(axes, models, measure)
     figure.supxlabel("Held-out means, with 95% intervals from a bootstrap over participants", fontsize=9)
     return figure
 
 
 def draw_intervals(axes: Any, models: pd.DataFrame, measure: str) -> None:
-    label, scale = MEASURES[measure]
+    label, scale = MEASURE_AXES[measure]
     rows = np.arange(len(models))[::-1]
     axes.hlines(rows, scale * models[f"{measure}_low"], scale * models[f"{measure}_high"], color=_BLUE)
     axes.plot(scale * models[measure], rows, "o", color=_BLUE, markersize=4)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
-from planfit.report.cells import counted, listed, number, percent
+from planfit.report.cells import number, percent
 from planfit.report.folder import Tables
+from planfit.wording import counted, listed
 
 FEW_PARTICIPANTS = 10
 _WELL_CALIBRATED = 0.03
@@ -28,17 +29,12 @@ def cautions(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterato
     if comparison.settings["split"] == "decisions":
         yield "Single decisions were held out. The models saw later steps of the same trials, which may flatter them."
     for name, found in explained.items():
-        if loses_to_chance(comparison, name):
+        if comparison.loses_to_chance(name):
             yield f"Chance has a better log-likelihood than {name}, so do not read meaning into its profiles."
         if "fit" in found and not found["fit"]["converged"].all():
             yield f"The fit of {name} did not converge, so its profiles and intervals are not to be trusted."
     for reason in dict.fromkeys(comparison.skipped.values()):
         yield f"Skipped {listed(name for name, own in comparison.skipped.items() if own == reason)}. {reason}"
-
-
-def loses_to_chance(comparison: Comparison, name: str) -> bool:
-    chance = -np.log(comparison.study.decisions.option_count[comparison.held_out]).mean()
-    return bool(comparison.scores[name].log_likelihood.mean() < chance)
 
 
 def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
@@ -90,7 +86,7 @@ def _lead(comparison: Comparison, tables: Tables) -> Iterator[str]:
     verdict = "which excludes zero" if low > 0 else "which includes zero, so these data do not separate the two"
     yield f"{lead}, with a 95% interval from {number(low, 3)} to {number(high, 3)}, {verdict}."
     best = tables["by_participant"].set_index("name").loc[[pair["model"]], "best"]
-    yield f"It was the best model, or tied for best, for {best.sum():,} of {len(best):,} participants."
+    yield f"It was the best model, or tied for best, for {best.sum():,} of {counted(len(best), 'participant')}."
 
 
 def _calibration(comparison: Comparison) -> Iterator[str]:
@@ -107,7 +103,7 @@ def _depth(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[
     for name, found in explained.items():
         depths = found.get("user_profiles", pd.DataFrame()).get("depth", pd.Series()).dropna()
         trusted = "fit" not in found or found["fit"]["converged"].all()
-        if len(depths) > 1 and trusted and not loses_to_chance(comparison, name):
+        if len(depths) > 1 and trusted and not comparison.loses_to_chance(name):
             low, middle, high = depths.quantile([0.25, 0.5, 0.75])
             yield (
                 f"As {name} reads them, the median participant planned {middle:.1f} steps ahead"

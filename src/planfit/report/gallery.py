@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.scores import MEASURES
 from planfit.report import charts
-from planfit.report.figures import MEASURES, svg_text
+from planfit.report.figures import svg_text
 from planfit.report.folder import Tables, explanation_figures, file_name
 from planfit.report.glossary import PARAMETERS, Parameter
 from planfit.studies.taskset import PDDL

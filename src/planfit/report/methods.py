@@ -9,11 +9,11 @@ from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.statistics import RESAMPLES
 from planfit.models.proact import ProAct
 from planfit.models.replanner.model import Replanner
-from planfit.report.cells import counted, listed
 from planfit.report.folder import Tables
 from planfit.report.glossary import REFERENCES
 from planfit.studies.importers import zhang2023
-from planfit.studies.mazes.mazeset import RESCUE, SEARCH
+from planfit.studies.taskset import RESCUE, SEARCH
+from planfit.wording import counted, listed
 
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
 _LIBRARY_OF = {"Ensemble": {"lightgbm": "LightGBM"}, "Cloning": {"scikit-learn": "scikit-learn"}}

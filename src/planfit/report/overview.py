@@ -1,17 +1,16 @@
 """The tables that the report adds to a comparison's: what the data holds, what was set aside, and calibration."""
 
-import numpy as np
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.decision_table import decision_table
 from planfit.evaluation.performance import score_study
+from planfit.evaluation.scores import confidence_bins
 from planfit.report.folder import Tables
 from planfit.studies.structure import task_structure
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL
 
-_BINS = 10
 _HELD = {
     "participants": "Participants",
     "tasks": "Tasks",
@@ -72,7 +71,7 @@ def _calibration(comparison: Comparison) -> pd.DataFrame:
     parts = []
     for name in comparison.models["name"]:
         scores = comparison.scores[name]
-        bins = np.minimum((scores.confidence * _BINS + 1e-9).astype(int), _BINS - 1)
+        bins = confidence_bins(scores)
         grouped = pd.DataFrame({"confidence": scores.confidence, "accuracy": scores.accuracy}).groupby(bins)
         parts.append(grouped.mean().assign(name=name, decisions=grouped.size()))
     return pd.concat(parts, ignore_index=True)[["name", "decisions", "confidence", "accuracy"]]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from planfit.display import short_repr
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.evaluation.decision_table import group_decisions, scores_by
@@ -22,10 +22,9 @@ from planfit.report import cells, charts, findings, folder, gallery, glossary, m
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables
 from planfit.report.viewer import forecasts_of, make_viewer, pack
-from planfit.studies.mazes.mazeset import RESCUE, SEARCH
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
-from planfit.studies.taskset import PDDL
+from planfit.studies.taskset import PDDL, RESCUE, SEARCH
 
 DEFAULT_MODELS = {
     PDDL: ("replanner", "proact", "optimal-no-undo", "optimal", "no-undo", "chance"),
@@ -42,7 +41,7 @@ _SCRIPTS = ("tables.js", "boards.js", "viewer.js")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Displayed):
     comparison: Comparison
     findings: list[str]
     tables: Tables
@@ -62,8 +61,8 @@ class Report:
             folder.write_summary(self.comparison, draft)
         return path / PAGE
 
-    def __repr__(self) -> str:
-        return short_repr(self, self.comparison.study.title, {"figures": len(self.figures), "tables": len(self.tables)})
+    def view(self) -> View:
+        return View(self.comparison.study.title, {"figures": len(self.figures), "tables": len(self.tables)})
 
     def _repr_html_(self) -> str:
         # The frame keeps the page's styles and scripts apart from the notebook's.

@@ -11,6 +11,17 @@ from planfit.rescue.values import SKIP
 from planfit.rescue.world import RescueTask, Situation
 
 SEEN, SAVED, UNSEEN_VICTIM = ":", "R", "v"
+RESCUE_SQUARES = {
+    WALL: ("#8c6d54", "wall"),
+    OPEN: ("#ffffff", ""),
+    START: ("#a6d4f2", "start"),
+    HIDDEN: ("#9a9a9a", "room not seen"),
+    SEEN: ("#e8e8e8", "room seen"),
+    UNSEEN_VICTIM: ("#a85f7d", "victim not seen"),
+    VICTIM: ("#ffa9c6", "victim seen, not saved"),
+    SAVED: ("#6fd08c", "victim saved"),
+}
+"""The colour and the meaning of each sign."""
 
 _MAX_SQUARES = 40_000
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from planfit.progress import note, track
-from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
 from planfit.report.figures import new_figure
-from planfit.report.rescue_board import SAVED, SEEN, UNSEEN_VICTIM, Board
+from planfit.report.rescue_board import RESCUE_SQUARES, Board
 from planfit.rescue.costs import COSTS, SCALINGS, cost_name, time_cost
 from planfit.rescue.episodes import Episode, Leg
 from planfit.rescue.settings import EXPECTED_UTILITY, RescueSettings
@@ -21,16 +20,6 @@ from planfit.rescue.world import Situation
 MAX_PANELS = 24
 MAX_FRAMES = 300
 
-_SQUARES = {
-    WALL: ("#8c6d54", "wall"),
-    OPEN: ("#ffffff", ""),
-    START: ("#a6d4f2", "start"),
-    HIDDEN: ("#9a9a9a", "room not seen"),
-    SEEN: ("#e8e8e8", "room seen"),
-    UNSEEN_VICTIM: ("#a85f7d", "victim not seen"),
-    VICTIM: ("#ffa9c6", "victim seen, not saved"),
-    SAVED: ("#6fd08c", "victim saved"),
-}
 _AGENT = "#ffd43b"
 _LEG_COLOURS = ("#0072b2", "#d55e00", "#007a59", "#7b3fb5", "#222222", "#b8860b", "#c2185b", "#0097a7")
 _LANES = (0, 0.14, -0.14, 0.27, -0.27)
@@ -135,7 +124,7 @@ def _panels(
     square = min(max(0.27 if count > 1 else 0.42, 3.3 / longest), (5 if count > 1 else 10) / longest)
     width, height = max(square * (board.width + 2), 3.2), square * (board.height + 2)
     figure = new_figure(title, (max(columns * (width + 0.15), 6.6), rows * (height + 0.35) + 1))
-    key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in _SQUARES.values() if label]
+    key = [Patch(facecolor=colour, edgecolor="0.6", label=label) for colour, label in RESCUE_SQUARES.values() if label]
     agent = Line2D([], [], marker="o", color="black", markerfacecolor=_AGENT, linestyle="", label="agent")
     lines = [Line2D([], [], color=_LEG_COLOURS[0], label=trail)]
     if instant:
@@ -147,7 +136,7 @@ def _panels(
 def _colours(board: Board, situation: Situation) -> Any:
     from matplotlib.colors import to_rgb
 
-    rgb = {sign: to_rgb(colour) for sign, (colour, _) in _SQUARES.items()}
+    rgb = {sign: to_rgb(colour) for sign, (colour, _) in RESCUE_SQUARES.items()}
     return np.array([[rgb[sign] for sign in row] for row in board.squares(situation)])
 
 

@@ -47,7 +47,7 @@ def stimulus_files(towers: Mapping[Tower, Mapping[str, Pair]], limits: Limits) -
     for tower, tasks in towers.items():
         solutions = TowerGraph(tower, list(tasks.values()), limits).solutions()
         for row, (name, pair) in enumerate(tasks.items()):
-            files[f"{name}.svg"] = picture = task_svg(tower, *pair)
+            files[f"{name}.svg"] = picture = task_svg(tower.heights, *pair)
             sections.append(f"<section><h2>Problem {len(files)}</h2>{picture}</section>")
             answers.append(f"<tr><td>{len(files)}<td>{escape(name)}{_answer(solutions.get(row))}")
     key = (

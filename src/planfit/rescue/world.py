@@ -14,6 +14,7 @@ from planfit.puzzles.rescue import RescueMaze, read_maze, read_time_limit
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.running.fingerprints import verbatim
 from planfit.search.sight import SightMap, arguments_of, bits
+from planfit.wording import counted
 
 _ARITIES = {"move": 3, "explore": 2, "at": 1, "victim-at": 1, "in-room": 2, "centre": 2}
 
@@ -150,7 +151,7 @@ def _initial_facts(task: Task, problem: Source) -> list[str]:
     for name, arity in _ARITIES.items():
         if any(len(words) != arity for words in arguments_of(name, [*facts, *task.grounding.actions])):
             raise PlanfitError(
-                f"{problem.name} is not a rescue task: '{name}' must take {arity} argument(s). "
+                f"{problem.name} is not a rescue task: '{name}' must take {counted(arity, 'argument')}. "
                 "Start from the files that `planfit generate rescue` writes."
             )
     return facts

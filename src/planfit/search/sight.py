@@ -22,8 +22,8 @@ class SightMap:
         """`views` pairs a cell with a region that it sees, and `regions` lists the cells of each region."""
         moves = list(moves)
         named = {start, *(cell for move in moves for cell in move[1:]), *(c for cs in regions.values() for c in cs)}
-        self.cells = tuple(sorted(named, key=_natural))
-        self.regions = tuple(sorted(regions, key=_natural))
+        self.cells = tuple(sorted(named, key=natural_order))
+        self.regions = tuple(sorted(regions, key=natural_order))
         self.cell_number = {name: number for number, name in enumerate(self.cells)}
         self.region_number = {name: number for number, name in enumerate(self.regions)}
         self.members = tuple(tuple(self.cell_number[cell] for cell in regions[name]) for name in self.regions)
@@ -89,7 +89,7 @@ def bits(regions: int, count: int) -> list[int]:
     return [number for number in range(count) if regions >> number & 1]
 
 
-def _natural(name: str) -> list[str]:
+def natural_order(name: str) -> list[str]:
     """A key that sorts room2 before room10."""
     return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 

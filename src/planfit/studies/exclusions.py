@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.conditions import Condition, parse_rule
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.progress import note
-from planfit.studies.filters import Condition, matches, parse_rule
+from planfit.studies.filters import matches
 from planfit.studies.loading import study_of
 from planfit.studies.study import EXCLUSION_COUNTS, TRIAL_KEY, UNCAPPED, Study
 from planfit.studies.trial_scores import AGAINST_THE_BEST, SCORES, trial_scores

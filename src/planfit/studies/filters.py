@@ -1,83 +1,56 @@
-"""Rules such as `condition = full and trial > 3`. They are parsed, never run as code."""
+"""Which rows of a study's tables meet a condition."""
 
-import operator
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.conditions import ORDERS, Condition, span
 from planfit.errors import PlanfitError
 from planfit.pddl.task import ground_name
 from planfit.progress import note
 from planfit.studies.covariates import level_name
-from planfit.studies.tables import column_name, map_distinct, read_numbers
+from planfit.studies.study import outcome_name
+from planfit.studies.tables import map_distinct, read_numbers
 
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_SIGN = r"==|!=|<=|>=|=|<|>|(?<=\s)(?:not\s+)?in(?=\s)"
-_VALUE = r""""[^"]*"|'[^']*'|[^\s,"'=<>!&|][^,=<>&|]*?"""
-_HEAD = re.compile(rf"\s*([^=<>!]+?)\s*({_SIGN})", re.IGNORECASE)
-_ITEM = re.compile(rf"\s*({_VALUE})\s*(,|(?<=\s)and\s|\Z)", re.IGNORECASE)
-_BRACKETS = re.compile(r"(?<=\sin)\s*[\[(]([^][()]*)[])](?=\s*$|\s+and\s)", re.IGNORECASE)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
-_IDS = ("participant", "task")
+_SPELLINGS: dict[str, Callable] = {"participant": str, "task": str, "action": ground_name, "outcome": outcome_name}
 _SHOWN = 8
-
-
-class Condition(NamedTuple):
-    column: str
-    sign: str
-    values: list[str]
-
-
-def parse_rule(rule: str) -> list[Condition]:
-    """The conditions that `and` joins."""
-    conditions: list[Condition] = []
-    text, place, joint = _BRACKETS.sub(r" \1", rule), 0, "and"
-    while joint:
-        if joint != "," and (head := _HEAD.match(text, place)):
-            word = head[2].lower()
-            sign = "=" if word in ("==", "in") else "!=" if word.startswith("not") else word
-            conditions.append(Condition(column_name(head[1]), sign, []))
-            place, joint = head.end(), ","
-        if joint != "," or not (item := _ITEM.match(text, place)):
-            raise PlanfitError(
-                f'Cannot read the rule \'{rule}\'. Write COLUMN SIGN VALUE, as in "outlier = true", "total_ms > 60000" '
-                'or "participant = 007, 012 and trial <= 3". For "or", give two rules. Put quotes round a value that '
-                'holds a comma or a sign; "" is an empty cell.'
-            )
-        conditions[-1].values.append(item[1][1:-1] if item[1][0] in "\"'" else item[1])
-        place, joint = item.end(), item[2]
-    for _, sign, values in conditions:
-        if sign in _ORDERS and not (len(values) == 1 and _NUMBER.fullmatch(values[0])):
-            raise PlanfitError(f"In the rule '{rule}', {sign} needs one plain number, such as 60000 or 0.5.")
-    return conditions
 
 
 def matches(table: pd.DataFrame, condition: Condition, rule: str) -> Array:
     """Which rows meet the condition."""
     column, sign, values = condition
-    if sign not in _ORDERS:
-        return _is_among(table, column, values, rule) ^ (sign == "!=")
+    if sign in ORDERS:
+        return ORDERS[sign](_numbers(table, column, rule), float(values[0]))
+    return _is_among(table, column, values, rule) ^ (sign == "!=")
+
+
+def _numbers(table: pd.DataFrame, column: str, rule: str) -> Array:
     numbers, unreadable = read_numbers(table, column, "The study")
     if unreadable.any():
         cell = table[column].iloc[unreadable.argmax()]
         raise PlanfitError(f"The rule '{rule}' compares numbers, but {column} holds '{cell}'. Use = or != for text.")
     if empty := int(np.isnan(numbers).sum()):
-        note(f"Rule '{rule}': {column} is empty in {empty:,} of {len(numbers):,} rows, which do not meet the rule.")
-    return _ORDERS[sign](numbers, float(values[0]))
+        note(f"Rule '{rule}': {column} is empty in {empty:,} of {len(numbers):,} rows, which are in no range.")
+    return numbers
 
 
 def _is_among(table: pd.DataFrame, column: str, values: list[str], rule: str) -> Array:
-    spell = str if column in _IDS else ground_name if column == "action" else _spelling
+    """A value such as `20..29` is a range, unless a cell holds that very text."""
+    spell = _SPELLINGS.get(column, _spelling)
     codes, cells = pd.factorize(map_distinct(table[column].astype(object), spell))
     code_of = {cell: code for code, cell in enumerate(cells)}
-    for value in values:
-        if spell(value) not in code_of:
+    met = np.isin(codes, [code_of.get(spell(value), -1) for value in values])
+    for value in [value for value in values if spell(value) not in code_of]:
+        if ends := span(value):
+            numbers = _numbers(table, column, rule)
+            met |= (within := (numbers >= ends[0]) & (numbers <= ends[1]))
+        if not (ends and within.any()):
             note(f"Rule '{rule}': {column} is never '{value}'.{_hint(value, table[column])}")
-    return np.isin(codes, [code_of.get(spell(value), -1) for value in values])
+    return met
 
 
 def _hint(value: str, cells: pd.Series) -> str:

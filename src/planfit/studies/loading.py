@@ -13,7 +13,7 @@ from planfit.studies.folder import StudyFiles, entry, problem_files, read_settin
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import Study
 from planfit.studies.tables import read_table
-from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, TaskSet
+from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, RESCUE, SEARCH, Budget, TaskSet
 
 
 def load_study(
@@ -72,7 +72,7 @@ def study_of(tasks: TaskSet, *arguments: Any, **options: Any) -> Study:
 def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any], budget: Budget) -> TaskSet:
     """Without `kind` in study.toml, a folder with `mazes/` is of the kind that its domain is named after."""
     domain, mazes = Source.read(entry(folder, "domain.pddl")), entry(folder, "mazes")
-    named = re.search(r"\(\s*domain\s+(rescue|maze-search)\s*\)", domain.text.lower())
+    named = re.search(rf"\(\s*domain\s+({RESCUE}|{SEARCH})\s*\)", domain.text.lower())
     kind = str(settings.get("kind", named[1] if named and mazes.is_dir() else PDDL)).lower()
     tasks = _task_set(kind, domain, {name: Source.read(path) for name, path in files.items()}, settings, budget)
     tasks.drawings = {name: read_text(path) for name in files if (path := mazes / f"{name}.txt").is_file()}

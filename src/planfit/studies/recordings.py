@@ -10,6 +10,7 @@ from planfit.puzzles.rescue import parse_maze
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.puzzles.tower import Tower, read_board
 from planfit.studies.folder import StudyFiles
+from planfit.studies.taskset import RESCUE
 
 TASK_NAME = r"[a-z0-9][a-z0-9_-]{0,59}"
 """Task names become file names, on systems that ignore letter case too."""
@@ -62,7 +63,7 @@ def recorded_study(recordings: Sequence[Recording], settings: Mapping[str, Any])
         {name: task.problem for task, name in names.items()},
         pd.DataFrame(steps),
         pd.DataFrame(trials),
-        {**settings, **({"kind": "rescue"} if drawings else {})},
+        {**settings, **({"kind": RESCUE} if drawings else {})},
         drawings,
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array, starts_of
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.progress import note
@@ -17,6 +18,7 @@ from planfit.studies.folder import StudyFiles
 from planfit.studies.replay import COLUMNS, Fault, InvalidStepsError, Replay, task_names
 from planfit.studies.tables import column_name, map_distinct, read_numbers
 from planfit.studies.taskset import PDDL, TaskSet
+from planfit.wording import counted
 
 TRIAL_KEY = ["participant", "trial"]
 EXCLUSION_COUNTS = ["participants", "trials", "steps", "pauses"]
@@ -26,7 +28,7 @@ UNCAPPED = "uncapped_time_ms"
 _NOT_COVARIATES = {"participant", "task", "action", "time_ms", "outcome", "final_pause_ms"}
 
 
-class Study:
+class Study(Displayed):
     """`steps` has one row per action, sorted by participant, trial and step. Masks such as `train` follow `choices`."""
 
     def __init__(
@@ -54,7 +56,8 @@ class Study:
         if replay.faults and (not skip_invalid or replay.steps.empty):
             raise InvalidStepsError(file, replay.faults)
         if replay.faults:
-            note(f"Left out {replay.invalid_trials:,} invalid trial(s), {replay.invalid_rows:,} rows, of {file}.")
+            lost = f"{counted(replay.invalid_trials, 'invalid trial')}, {counted(replay.invalid_rows, 'row')}"
+            note(f"Left out {lost}, of {file}.")
         self.faults, self.skipped_trials = replay.faults, replay.invalid_trials
         if replay.faults and trials is not None and "outcome" in trials:
             self._logged_trials = _without_outcomes(trials, replay.faults, file)
@@ -103,6 +106,8 @@ class Study:
             return None
         logged = _keyed(logged, "trials.csv")
         logged = logged[np.isfinite(logged["trial"])].astype({"participant": object, "trial": np.int64})
+        if "outcome" in logged:
+            logged = logged.assign(outcome=map_distinct(logged["outcome"], outcome_name))
         logged = logged.drop_duplicates([*TRIAL_KEY, *(name for name in logged if name not in self.steps)])
         if logged.duplicated(TRIAL_KEY).any():
             row = logged.index[logged.duplicated(TRIAL_KEY)][0]
@@ -112,9 +117,9 @@ class Study:
     @property
     def exclusions(self) -> pd.DataFrame:
         """What each rule of `planfit.exclude` took out, beyond the rules before it."""
-        counted = self.settings.get("exclusions", {})
+        applied = self.settings.get("exclusions", {})
         try:
-            rows = [[rule, *(int(counts[name]) for name in EXCLUSION_COUNTS)] for rule, counts in counted.items()]
+            rows = [[rule, *(int(counts[name]) for name in EXCLUSION_COUNTS)] for rule, counts in applied.items()]
         except (AttributeError, KeyError, TypeError, ValueError):
             raise PlanfitError(
                 "study.toml: 'exclusions' is planfit's record of rules that were applied, and it cannot be read. "
@@ -149,6 +154,11 @@ class Study:
             "skipped_trials": self.skipped_trials,
             "exclusions": self.exclusions.to_dict("records"),
         }
+
+    def view(self) -> View:
+        facts = {"participants": len(self.replayed.participant_names), "tasks": len(self.replayed.task_names)}
+        facts |= {"trials": len(self.replayed.trial_length), "steps": len(self.steps)}
+        return View(self.title, facts, {"Steps": self.steps})
 
     def _trials_without_steps(self) -> int:
         """How many trials are in trials.csv alone, such as those given up before the first action."""
@@ -214,6 +224,11 @@ class Study:
             where = "" if name in self.steps else " Check that ids and trial numbers in trials.csv match steps.csv."
             note(f"Covariate '{name}' is empty at {empty:,} of {len(values):,} steps, which count as average.{where}")
         return values
+
+
+def outcome_name(cell: object) -> str:
+    """`Timed out` and `timed_out` give `timed-out`."""
+    return "" if pd.isna(cell) else column_name(str(cell)).replace("_", "-")
 
 
 def _keyed(table: pd.DataFrame, file: str) -> pd.DataFrame:

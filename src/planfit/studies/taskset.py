@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
@@ -33,6 +34,8 @@ class Budget:
 DEFAULT_BUDGET = Budget()
 PDDL = "pddl"
 """The kind of any study that is not one of mazes."""
+RESCUE, SEARCH = "rescue", "maze-search"
+"""The kinds of maze study. Each is named as its PDDL domain is."""
 
 
 class Play:
@@ -65,7 +68,7 @@ class Play:
         self.path.append(self._positions.after(self._positions.moves[self.path[-1]][name]))
 
 
-class TaskSet:
+class TaskSet(Displayed):
     kind = PDDL
 
     def __init__(self, domain: Source, problems: Mapping[str, Source], budget: Budget = DEFAULT_BUDGET) -> None:
@@ -75,6 +78,9 @@ class TaskSet:
         self.oracle = Oracle(self.positions, budget.timeout, budget.workers)
         self.drawings: dict[str, str] = {}
         """The text of each maze, for the folder `mazes`."""
+
+    def view(self) -> View:
+        return View(self.domain.name, {"kind": self.kind, "tasks": len(self.problems)})
 
     def identity(self) -> list[Any]:
         """All that searches depend on, for telling whether saved work is of the same tasks."""

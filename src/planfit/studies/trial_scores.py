@@ -10,8 +10,9 @@ from planfit.progress import note, track
 from planfit.puzzles.tower import tower_task
 from planfit.studies.study import Study
 from planfit.studies.tables import map_distinct
-from planfit.studies.taskset import PDDL
+from planfit.studies.taskset import PDDL, RESCUE
 from planfit.studies.trial_table import made_way_for, solved_rows, trial_table
+from planfit.wording import counted
 
 TIMES = ["first_move_ms", "execution_ms", "total_ms"]
 AGAINST_THE_BEST = ["solvable", "solved_optimally", "minimum_moves", "excess_moves"]
@@ -53,16 +54,16 @@ def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
     def total(values: Array) -> Array:
         return np.bincount(row, values, trials)
 
-    automatic = (kind == "explore") & (study.tasks.kind == "rescue")
-    counted = {"steps": np.ones(len(row)), "moves": ~automatic}
+    automatic = (kind == "explore") & (study.tasks.kind == RESCUE)
+    summed = {"steps": np.ones(len(row)), "moves": ~automatic}
     if steps_per_move(study) == 2:
         put_down, undo = kind == "put-down", actions.is_undo[actions.chosen]
-        counted |= {"moves": put_down & ~undo, "put_backs": put_down & undo}
-    if study.tasks.kind == "rescue":
-        counted |= {"moves": kind == "move", "rescued": kind == "rescue"}
+        summed |= {"moves": put_down & ~undo, "put_backs": put_down & undo}
+    if study.tasks.kind == RESCUE:
+        summed |= {"moves": kind == "move", "rescued": kind == "rescue"}
     if any(set(grounding.costs) - {1} for grounding in {t.grounding for t in study.tasks.positions.tasks.values()}):
-        counted["cost"] = _step_costs(study)
-    scores = pd.DataFrame({name: total(values).astype(np.int64) for name, values in counted.items()})
+        summed["cost"] = _step_costs(study)
+    scores = pd.DataFrame({name: total(values).astype(np.int64) for name, values in summed.items()})
     times = np.where(automatic, np.nan_to_num(actions.time_ms), actions.time_ms)
     made = np.cumsum(~automatic) - ~automatic
     opening = made == made[actions.trial_starts[actions.trial]]
@@ -119,7 +120,7 @@ def _optima(study: Study, names: list[str]) -> pd.DataFrame:
             best[name] = (sum(prices[action] for action in plan), len(plan)) if plan else (np.inf, np.inf)
     except (UnavailableError, TooLargeError) as error:
         note(
-            f"The minimum is left empty for {len(names) - len(best):,} task(s), as their state graphs pass the limits "
+            f"The minimum is left empty for {counted(len(names) - len(best), 'task')}, as the search passes the limits "
             f"(see --max-states and --max-memory) and a planner gave no answer: {error}"
         )
     return pd.DataFrame(list(best.values()), list(best), ["cost", "moves"], float)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.studies.replay import COLUMNS, task_names
-from planfit.studies.study import TRIAL_KEY, UNCAPPED, Study
-from planfit.studies.tables import column_name, map_distinct, read_numbers
+from planfit.studies.study import TRIAL_KEY, UNCAPPED, Study, outcome_name
+from planfit.studies.tables import map_distinct, read_numbers
 
 _ENDED_UNSOLVED = ["gave-up", "timed-out"]
 _OF_A_STEP = [*COLUMNS, "time_ms", UNCAPPED]
@@ -67,8 +67,7 @@ def _unplayed(logged: pd.DataFrame, played: pd.MultiIndex) -> pd.MultiIndex:
 
 
 def _outcomes(table: pd.DataFrame) -> Array:
-    written = table["outcome"].fillna("") if "outcome" in table else np.full(len(table), "")
-    return map_distinct(written, lambda cell: column_name(str(cell)).replace("_", "-"))
+    return map_distinct(table["outcome"] if "outcome" in table else np.full(len(table), ""), outcome_name)
 
 
 def _attempts(table: pd.DataFrame) -> Array:

@@ -1,14 +1,14 @@
 """What the readers give, and the limits that they share."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import IO, NamedTuple
 
 from planfit.arrays import Array
 from planfit.errors import TooLargeError
 from planfit.files import MAX_FILE_MB, PathLike
+from planfit.wording import column_name
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1_000
@@ -41,12 +41,6 @@ class Sheet:
     @cached_property
     def header(self) -> list[str]:
         return [column_name(title) for title in self.titles]
-
-
-@lru_cache(maxsize=4096)
-def column_name(header: str) -> str:
-    """`Time (ms)` gives `time_ms`."""
-    return re.sub(r"[\W_]+", "_", header.lower()).strip("_")
 
 
 def likeness(cells: Sequence[str], expected: Collection[str]) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from planfit.errors import PlanfitError
 from planfit.studies.folder import SET_ASIDE, StudyFiles
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
+from planfit.wording import counted
 
 _INVALID = "it is invalid"
 _LISTED_FAULTS, _ALIKE = 20, 3
@@ -96,7 +97,7 @@ def report_faults(log: Log, events: pd.DataFrame, skip_invalid: bool) -> pd.Data
     faults = events[events.index.isin(list(log.faults)) & events["kind"].isin(PLAYED)].drop_duplicates("visit")
     faults = faults.assign(fault=[f"{log.place(row)}: {log.faults[row]}" for row in faults.index])
     if len(faults) and not skip_invalid:
-        lines = [f"{len(faults):,} of {events['visit'].nunique():,} trial(s) have a fault. The first in each:"]
+        lines = [f"{len(faults):,} of {counted(events['visit'].nunique(), 'trial')} had a fault. The first in each:"]
         listed = faults["fault"].groupby(log.faults.get).head(_ALIKE).iloc[:_LISTED_FAULTS]
         lines += [f"  {fault}" for fault in listed]
         lines += [f"  ... and {len(faults) - len(listed):,} more."] * (len(faults) > len(listed))

@@ -19,6 +19,7 @@ from planfit.studies.importers.logs import data_files
 from planfit.studies.importers.playback import PRACTICE
 from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text
 from planfit.studies.tables import table_of
+from planfit.wording import counted
 
 _PLUGINS = ("planfit-tower", "planfit-rescue")
 _ENDINGS = (".json", ".jsonl", ".txt", ".csv", ".tsv")
@@ -60,7 +61,9 @@ def read_jspsych(source: Path) -> StudyFiles:
             "Give the JSON or CSV data that jsPsych saved."
         )
     if unnamed:
-        note(f"{len(unnamed):,} run(s) have no property 'participant', so they are numbered in the files' order.")
+        note(
+            f"{counted(len(unnamed), 'run')} had no property 'participant'. Such runs are numbered in the files' order."
+        )
     settings = {"title": "jsPsych experiment", "source": "Imported from jsPsych's data"}
     files = recorded_study(recordings, {**settings, "source_rows": {"test trials": len(recordings), **left_out}})
     aside = [(who if isinstance(who, str) else unnamed.get(who, ""), *trial, PRACTICE) for who, *trial in practice]

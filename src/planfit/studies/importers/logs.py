@@ -13,6 +13,7 @@ from planfit.progress import note, track
 from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.cells.sheet import Sheet, check_size, likeness
 from planfit.studies.tables import map_distinct, read_numbers, require_columns, table_of
+from planfit.wording import counted, first_few
 
 _TEXT, _WORKBOOK, _PARQUET = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".parquet", ".pq")
 
@@ -94,8 +95,7 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
     known = expected.intersection(best.header)
     fits = [2 * len(known.intersection(part.header)) > len(known) or part is best for _, part in found]
     if others := [part.place for (_, part), fit in zip(found, fits, strict=True) if not fit]:
-        listed = "; ".join(others[:5]) + "; ..." * (len(others) > 5)
-        note(f"Passed over {len(others):,} file(s) or sheet(s) without the log's columns: {listed}.")
+        note(f"Passed over {counted(len(others), 'table')} without the log's columns: {first_few(others, joint='; ')}.")
     found = [item for item, fit in zip(found, fits, strict=True) if fit]
     for _, part in found:
         require_columns(part, required)

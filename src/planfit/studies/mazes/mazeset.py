@@ -11,11 +11,9 @@ from planfit.pddl.syntax import Source
 from planfit.progress import track
 from planfit.rescue.settings import RescueSettings
 from planfit.studies.mazes.maze import Junction, Maze, Moment, RescueMazeRules, SearchMazeRules
-from planfit.studies.taskset import DEFAULT_BUDGET, Budget, TaskSet
+from planfit.studies.taskset import DEFAULT_BUDGET, RESCUE, SEARCH, Budget, TaskSet
 
-RESCUE, SEARCH = "rescue", "maze-search"
 KINDS: dict[str, Callable[..., Maze]] = {RESCUE: RescueMazeRules, SEARCH: SearchMazeRules}
-"""Each kind is named as its PDDL domain is."""
 
 
 class MazeSet(TaskSet):

@@ -13,9 +13,10 @@ from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.mazes.maze import Maze
-from planfit.studies.mazes.mazeset import RESCUE, MazeSet
+from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.study import UNCAPPED, Study
 from planfit.studies.tables import read_numbers
+from planfit.studies.taskset import RESCUE
 
 
 @dataclass(frozen=True, eq=False)
