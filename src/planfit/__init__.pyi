@@ -1,11 +1,13 @@
 from .demo import demo_study as demo_study
 from .demo import run_demo as run_demo
+from .demo import save_demo_report as save_demo_report
 from .errors import PlanfitError as PlanfitError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnavailableError as UnavailableError
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.comparison import compare as compare
 from .evaluation.decision_table import decision_table as decision_table
+from .evaluation.decision_table import group_decisions as group_decisions
 from .evaluation.decision_table import scores_by as scores_by
 from .evaluation.performance import Performance as Performance
 from .evaluation.performance import score_study as score_study
@@ -62,10 +64,10 @@ from .puzzles.sokoban import sokoban_domain as sokoban_domain
 from .puzzles.sokoban import sokoban_problems as sokoban_problems
 from .puzzles.tower import Tower as Tower
 from .puzzles.tower import read_board as read_board
+from .puzzles.tower import write_board as write_board
 from .puzzles.tower_sets import TowerTasks as TowerTasks
 from .puzzles.tower_sets import design_tower_tasks as design_tower_tasks
 from .report.folder import save_comparison as save_comparison
-from .report.folder import save_tables as save_tables
 from .report.page import Report as Report
 from .report.page import make_report as make_report
 from .report.rescue_folder import save_episode as save_episode
@@ -95,6 +97,8 @@ from .studies.importers.formats import import_study as import_study
 from .studies.loading import load_study as load_study
 from .studies.loading import load_tasks as load_tasks
 from .studies.loading import study_of as study_of
+from .studies.results import save_table as save_table
+from .studies.results import save_tables as save_tables
 from .studies.structure import task_structure as task_structure
 from .studies.study import Study as Study
 from .studies.taskset import Budget as Budget

@@ -18,6 +18,19 @@ def test_fit_then_predict(cli, study, study_folder, tmp_path):
     np.testing.assert_allclose(rows["probability"], planfit.ProAct(steps=5).fit(study).predict(study, 3)["probability"])
 
 
+def test_a_model_can_be_saved_beside_its_tables(cli, study_folder, tmp_path):
+    run = cli("fit", study_folder, "--model", "proact", "--out", tmp_path / "model.json", "--tables", tmp_path)
+    assert run.status == 0 and {"model.json", "user_profiles.csv"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_overwriting_names_the_tables_of_an_earlier_run(cli, study, study_folder, tmp_path):
+    arguments = ["compare", study_folder, "--models", "optimal,chance", "--repeats", 1, "--out", tmp_path]
+    assert "also holds" not in cli(*arguments, "--by", "kind").err
+    assert "also holds by_group.csv, which this run did not write" in cli(*arguments, "--overwrite").err
+    assert len(pd.read_csv(tmp_path / "by_group.csv")) == 4
+    assert len(pd.read_csv(tmp_path / "decisions.csv")) == len(study.steps)
+
+
 def test_compare_writes_the_papers_tests_and_the_profiles(cli, study_folder, tmp_path):
     names = "proact,proact-untimed,task,task-untimed,replanner"
     found = cli("compare", study_folder, "--models", names, "--repeats", 2, "--json", "--out", tmp_path).json
@@ -106,7 +119,7 @@ def test_a_mistake_exits_with_2_and_a_cure(arguments, message, cli, study_folder
 
 def test_small_work_never_starts_the_heavy_libraries(study_folder):
     script = f"""import sys, planfit.cli.main
-assert "numpy" not in sys.modules
+assert not {{"numpy", "pandas", "charset_normalizer"}} & set(sys.modules)
 import planfit
 planfit.compare(planfit.load_study({str(study_folder)!r}), ["proact", "optimal"])
 print(sorted({{"numba", "sklearn", "unified_planning", "matplotlib"}} & set(sys.modules)))"""

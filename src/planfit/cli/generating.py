@@ -1,13 +1,14 @@
 """`planfit generate`: tasks as PDDL."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.search.limits import Limits
+from planfit.errors import PlanfitError
+from planfit.files import check_free
 from planfit.wording import counted
 
 app = Typer(no_args_is_help=True, help="Write a domain and its problems.")
@@ -66,9 +67,6 @@ def tower(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Tower of London tasks: a standard set, your own boards, or a sample chosen by structure."""
-    from planfit.files import check_free
-    from planfit.report.tower_folder import save_tower_tasks
-
     check_free(out, overwrite, folder=True)
     design = planfit.design_tower_tasks(
         task_set,
@@ -84,9 +82,9 @@ def tower(
         recolour=recolour,
         whole_moves=whole_moves,
         seed=seed,
-        limits=Limits(max_states, max_memory),
+        limits=planfit.Limits(max_states, max_memory),
     )
-    save_tower_tasks(design, out, stimuli, overwrite)
+    planfit.save_tower_tasks(design, out, stimuli, overwrite)
     _announce(len(design.tasks), out)
     if lengths := sorted(design.structure["min_moves"].value_counts().items()):
         print(", ".join(f"{count} of {counted(moves, 'move')}" for moves, count in lengths) + ". See structure.csv.")
@@ -104,6 +102,51 @@ def sokoban(
     problems = planfit.sokoban_problems(planfit.read_levels(levels))
     planfit.write_tasks(out, planfit.sokoban_domain(), problems, overwrite)
     _announce(len(problems), out)
+
+
+@app.command()
+def rescue(
+    out: options.OutFolder,
+    files: Annotated[list[Path] | None, Argument(help="Typed mazes to turn into PDDL.", show_default=False)] = None,
+    task_set: Annotated[str | None, Option("--set", help="standard: 3 practice and 10 test mazes.")] = None,
+    count: Annotated[int | None, Option(min=1, max=1000, help="How many random mazes.", show_default="1")] = None,
+    rooms: Annotated[int | None, Option(help="Rooms in each.", show_default="3 or 4")] = None,
+    victims: Annotated[int | None, Option(help="Victims in each.", show_default="2 or more")] = None,
+    size: Annotated[str | None, Option(help="ROWS,COLUMNS.", show_default="follows the rooms")] = None,
+    timeout: Annotated[float | None, Option(min=0, max=3600, help="Seconds.", show_default="twice the width")] = None,
+    disagree: Annotated[
+        list[str] | None,
+        Option(help='A model, such as "cost=linear k=3". Give two, to keep the mazes that split them.'),
+    ] = None,
+    tries: Annotated[int, Option(min=1, max=100_000, help="How many mazes --disagree may try.")] = 500,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Search-and-rescue mazes, as text and PDDL: random ones, the standard set, or your own."""
+    from planfit.rescue.settings import read_assignments, single_values
+    from planfit.rescue.world import maze_files
+
+    is_random = any(value is not None for value in (count, rooms, victims, size, timeout)) or bool(disagree)
+    if is_random + bool(files) + bool(task_set) > 1 or (task_set or "standard").lower() != "standard":
+        raise PlanfitError("Give one of: maze files, --set standard, or options for random mazes.")
+    if size is not None and len(options.counts(size, "--size")) != 2:
+        raise PlanfitError(f"--size is '{size}'. Give rows and columns, such as 9,11.")
+    if disagree and len(disagree) != 2:
+        raise PlanfitError("Give --disagree twice, as in --disagree cost=linear --disagree cost=hyperbolic.")
+    check_free(out, overwrite, folder=True)
+    shape: Any = size and tuple(options.counts(size, "--size"))
+    design = planfit.MazeDesign(rooms, victims, shape, timeout)
+    if files:
+        mazes = {name: planfit.read_maze(file) for name, file in maze_files(files).items()}
+    elif task_set:
+        mazes = planfit.standard_mazes()
+    elif disagree:
+        first, second = (planfit.RescueSettings.of(**single_values(read_assignments([text]))) for text in disagree)
+        mazes = planfit.find_disagreements(first, second, count or 1, design, seed, tries)
+    else:
+        mazes = planfit.generate_mazes(count or 1, design, seed)
+    planfit.write_mazes(out, mazes, overwrite)
+    print(f"Wrote the domain and {counted(len(mazes), 'maze')}, as text and PDDL, to {out}")
 
 
 def _announce(count: int, out: Path) -> None:

@@ -19,29 +19,31 @@ _EXCLUDING, _RUNNING = "Exclusions", "Running"
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each parameter that is a dataclass, and hand the command that dataclass, filled in."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: parameter.annotation for name, parameter in own.items() if is_dataclass(parameter.annotation)
-    }
-    shown = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in (_fields(groups[name]).values() if name in groups else [own[name]])
-    ]
+    shown = list(_options(command))
 
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
-        filled = {name: group(**{key: values.pop(key) for key in _fields(group)}) for name, group in groups.items()}
+        filled = _arguments(command, values)
         with next((group.in_use() for group in filled.values() if isinstance(group, Cores)), nullcontext()):
-            command(**values, **filled)
+            command(**filled)
 
     vars(expanded)["__signature__"] = inspect.Signature(shown)
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
     return expanded
 
 
-def _fields(group: Any) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(group).parameters)
+def _options(taker: Any) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(taker).parameters.values():
+        if is_dataclass(parameter.annotation):
+            yield from _options(parameter.annotation)
+        else:
+            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+
+
+def _arguments(taker: Any, values: dict[str, Any]) -> dict[str, Any]:
+    kinds: dict[str, Any] = {name: own.annotation for name, own in inspect.signature(taker).parameters.items()}
+    groups = {name: kind for name, kind in kinds.items() if is_dataclass(kind)}
+    return {name: kind(**_arguments(kind, values)) if name in groups else values[name] for name, kind in kinds.items()}
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,24 @@ class Splitting:
     repeats: Annotated[int | None, Option(help="This many random 80/20 splits, instead of folds.")] = None
     folds: Annotated[int | None, Option(help="This many folds.", show_default="5")] = None
     seed: options.Seed = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparing:
+    """What `compare` and `report` share."""
+
+    splitting: Splitting
+    by: Annotated[str | None, Option(help="Also score by these columns, such as distance,kind.")] = None
+    covariates: options.Covariates = ""
+    settings: ModelSettings
+    reading: Reading
+
+    def load(self, folder: Path) -> "planfit.Study":
+        return self.reading.load(folder, options.names(self.covariates))
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return vars(self.splitting) | vars(self.settings)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json
 from planfit.cli.studies import describe
+from planfit.files import check_free
 from planfit.wording import counted
 
 app = Typer()
@@ -66,8 +67,6 @@ def import_(
     ignore: Annotated[str | None, _text(_EVENTS, "Rows that are only counted.", metavar="ROWS")] = None,
 ) -> None:
     """Turn a log into a study. Columns with usual names, such as subject or rt_ms, need no option."""
-    from planfit.files import check_free
-
     check_free(out, overwrite, folder=True)
     given = {name: value for name, value in context.params.items() if name not in ("out", "overwrite", "json")}
     given["pegs"] = None if pegs is None else options.counts(pegs, "--pegs")

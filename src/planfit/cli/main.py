@@ -34,7 +34,6 @@ def planfit() -> None:
 
 for module in (tasks, planning, importing, studies, scoring, modelling, reporting, simulating):
     app.add_typer(module.app)
-generating.app.command("rescue")(rescue.generate)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")
 app.add_typer(experiment.app, name="experiment", rich_help_panel="Studies")

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import Cores, ModelSettings, Reading, Splitting, Spreading, with_groups
+from planfit.cli.groups import Comparing, Cores, ModelSettings, Reading, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
+from planfit.errors import PlanfitError
+from planfit.files import check_free, records
 from planfit.wording import counted
-
-ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 
 _ACCURACY_INTERVAL = "{accuracy_low:.1%} to {accuracy_high:.1%}"
 
@@ -25,40 +25,27 @@ def compare(
     study: options.StudyFolder,
     *,
     models: options.Models = None,
-    splitting: Splitting,
-    by: Annotated[str | None, Option(help="Also score by these columns, such as distance,kind.")] = None,
+    comparing: Comparing,
     json: options.Json = False,
     out: Annotated[Path | None, Option(help="Also write tables, tests and figures to this folder.")] = None,
     overwrite: options.Overwrite = False,
-    covariates: options.Covariates = "",
-    settings: ModelSettings,
-    reading: Reading,
     _spreading: Spreading,
 ) -> None:
     """Score models on decisions that they were not fitted to."""
-    from planfit.evaluation.decision_table import group_decisions
-    from planfit.evaluation.performance import records
-    from planfit.files import check_free, staged
-
-    if out:
-        check_free(out, overwrite, folder=True)
-    loaded = reading.load(study, options.names(covariates))
-    if by is not None:
-        group_decisions(loaded, by, settings.planner)  # a misspelt column must not wait for the fit
-    wanted = None if models is None else options.names(models)
-    comparison = planfit.compare(loaded, wanted, **vars(splitting), **vars(settings))
-    grouped = {} if by is None else {"by_group": planfit.scores_by(comparison, by)}
+    check_free(out, overwrite, folder=True)
+    loaded, by = comparing.load(study), comparing.by
+    if by is not None:  # a misspelt column must not wait for the fit
+        planfit.group_decisions(loaded, by, comparing.settings.planner)
+    comparison = planfit.compare(loaded, models, **comparing.keywords)
+    grouped = {} if by is None else {"by_group": records(planfit.scores_by(comparison, by))}
     if json:
-        print_json(comparison.summary() | {name: records(table) for name, table in grouped.items()})
+        print_json(comparison.summary() | grouped)
     else:
         print_comparison(comparison)
-        for table in grouped.values():
-            _print_groups(records(table))
+        for rows in grouped.values():
+            _print_groups(rows)
     if out:
-        tables = grouped | {"decisions": planfit.decision_table(comparison), "exclusions": loaded.exclusions}
-        with staged(out, overwrite, folder=True) as draft:
-            planfit.save_comparison(comparison, draft)
-            planfit.save_tables(tables, draft, overwrite=True, simulated=loaded.simulated)
+        planfit.save_comparison(comparison, out, overwrite, by=by)
 
 
 def _print_groups(rows: list[dict[str, Any]]) -> None:
@@ -117,28 +104,26 @@ def fit(
     _cores: Cores,
 ) -> None:
     """Fit one model to a whole study, and save it."""
-    from planfit.files import check_free
     from planfit.models.saving import check_can_save
 
     check_free(out, overwrite)
-    if tables:
-        check_free(tables, overwrite, folder=True)
+    check_free(tables, overwrite, folder=True)
     made = planfit.make_model(model, steps=steps, seed=seed, **vars(settings))
     check_can_save(made)
     loaded = reading.load(study, options.names(covariates))
     made.fit(loaded)
-    if tables and not (found := made.tables(loaded)):
-        raise planfit.PlanfitError(f"{made.name} has no profiles to write. Leave out --tables.")
-    planfit.save_model(made, out, overwrite)
-    if tables:
+    if tables:  # before the model, which may be saved into this folder
+        if not (found := made.tables(loaded)):
+            raise PlanfitError(f"{made.name} has no profiles to write. Leave out --tables.")
         planfit.save_tables(found, tables, overwrite, loaded.simulated)
+    planfit.save_model(made, out, overwrite)
     print(f"{describe(loaded.summary())}\nFitted {made.name} and wrote {out}")
 
 
 @app.command(rich_help_panel="Models")
 @with_groups
 def predict(
-    model: ModelFile,
+    model: options.ModelFile,
     study: options.StudyFolder,
     *,
     out: options.OutFile,
@@ -149,12 +134,9 @@ def predict(
     _cores: Cores,
 ) -> None:
     """Write a saved model's probability for every legal option of every decision."""
-    from planfit.files import staged
-    from planfit.studies.tables import write_table
-
-    with staged(out, overwrite) as draft:
-        fitted = planfit.load_model(model, heuristic)
-        loaded = reading.load(study, fitted.covariates)
-        rows = fitted.predict(loaded, steps)
-        write_table(rows, draft)
+    check_free(out, overwrite)
+    fitted = planfit.load_model(model, heuristic)
+    loaded = reading.load(study, fitted.covariates)
+    rows = fitted.predict(loaded, steps)
+    planfit.save_table(rows, out, overwrite)
     print(f"{describe(loaded.summary())}\nWrote {counted(len(rows), 'option')} to {out}")

@@ -17,6 +17,7 @@ _SEARCH = "Search"
 DomainFile = Annotated[Path, Argument(help="The PDDL domain file.")]
 ProblemFile = Annotated[Path, Argument(help="The PDDL problem file.")]
 StudyFolder = Annotated[Path, Argument(help="The study folder.")]
+ModelFile = Annotated[Path, Argument(help="A model saved by `planfit fit`.")]
 OutFolder = Annotated[Path, Option("--out", help="The folder to write.")]
 OutFile = Annotated[Path, Option("--out", help="The file to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from planfit.files import strict_json
+
 _SECONDS_BETWEEN_LINES = 30
 
 
 def print_json(value: Any) -> None:
-    from planfit.files import strict_json
 
     print(strict_json(value))
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json, print_table
 from planfit.errors import how_to_install
-from planfit.search.limits import Limits
 
 app = Typer()
 
@@ -23,10 +23,7 @@ def solve(
     max_memory: options.MaxMemory = options.MAX_MEMORY,
 ) -> None:
     """Find a plan for a task."""
-    from planfit.pddl.ground import load_task
-    from planfit.planners import registry
-
-    found = registry.solve(load_task(domain, problem), planner, timeout, Limits(max_states, max_memory))
+    found = planfit.solve(planfit.load_task(domain, problem), planner, timeout, planfit.Limits(max_states, max_memory))
     if json:
         print_json(found._asdict())
     elif found.plan is None:
@@ -39,9 +36,7 @@ def solve(
 @app.command(rich_help_panel="Tasks")
 def planners(json: options.Json = False) -> None:
     """List the planners, which are installed, and what each guarantees."""
-    from planfit.planners.registry import installed_planners
-
-    rows = installed_planners()
+    rows = planfit.installed_planners()
     if json:
         print_json({"planners": [row._asdict() for row in rows]})
         return

@@ -7,8 +7,9 @@ from typer import Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import ModelSettings, Reading, Splitting, Spreading, with_groups
+from planfit.cli.groups import Comparing, Spreading, with_groups
 from planfit.cli.modelling import print_comparison
+from planfit.files import check_free, is_page
 
 app = Typer()
 
@@ -22,26 +23,13 @@ def report(
     models: Annotated[
         str | None, Option(help="Model names, with commas between.", show_default="six that suit the study")
     ] = None,
-    splitting: Splitting,
-    by: Annotated[str | None, Option(help="Also score by these columns, such as distance,kind.")] = None,
+    comparing: Comparing,
     overwrite: options.Overwrite = False,
-    covariates: options.Covariates = "",
-    settings: ModelSettings,
-    reading: Reading,
     _spreading: Spreading,
 ) -> None:
     """Compare models, and write it all up as one HTML page."""
-    from planfit.files import check_free
-    from planfit.report.page import is_page
-
     check_free(out, overwrite, folder=not is_page(out))
-    made = planfit.make_report(
-        reading.load(study, options.names(covariates)),
-        None if models is None else options.names(models),
-        by=by,
-        **vars(splitting),
-        **vars(settings),
-    )
+    made = planfit.make_report(comparing.load(study), models, by=comparing.by, **comparing.keywords)
     print_comparison(made.comparison)
     _print_place(made.save(out, overwrite))
 
@@ -54,17 +42,12 @@ def demo(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Simulate a cohort on the 117 Berg tasks, compare all models on it, and write a report."""
-    from planfit.demo import save_demo_report
-    from planfit.files import check_free
-    from planfit.report.page import is_page
-
-    if out:
-        check_free(out, overwrite, folder=not is_page(out))
+    check_free(out, overwrite, folder=not is_page(out))
     comparison = planfit.run_demo(participants, seed)
     print_comparison(comparison)
     print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
     made = planfit.make_report(comparison)
-    _print_place(made.save(out, overwrite) if out else save_demo_report(made, overwrite))
+    _print_place(made.save(out, overwrite) if out else planfit.save_demo_report(made, overwrite))
 
 
 def _print_place(page: Path) -> None:

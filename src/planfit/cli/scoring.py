@@ -10,6 +10,7 @@ from planfit.cli import options
 from planfit.cli.groups import Reading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
+from planfit.files import check_free
 
 _SHOWN = {
     "trials": "trials",
@@ -36,21 +37,14 @@ def score(
     reading: Reading,
 ) -> None:
     """Give the standard scores of each trial and person: solved, moves and times."""
-    from planfit.files import check_free
-
-    if out:
-        if (out / "steps.csv").exists():
-            raise planfit.PlanfitError(f"{out} is a study, whose trials.csv the scores would replace. Choose another.")
-        check_free(out, overwrite, folder=True)
+    check_free(out, overwrite, folder=True)
     found = planfit.score_study(reading.load(study))
+    if out:
+        found.save(out, overwrite)
     if json:
         print_json(found.summary())
     else:
         _print_people(found)
-    if out:
-        tables = {"participants": found.participants, "trials": found.trials, "exclusions": found.study.exclusions}
-        tables["decisions"] = planfit.decision_table(found.study)
-        planfit.save_tables(tables, out, overwrite, found.study.simulated)
 
 
 def _print_people(found: "planfit.Performance") -> None:

@@ -8,10 +8,10 @@ from typer import Argument, Option, Typer
 import planfit
 from planfit.cli import options
 from planfit.cli.groups import Reading, Spreading, with_groups
-from planfit.cli.modelling import ModelFile
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
+from planfit.files import check_free
 
 Source = Annotated[Path, Argument(help="A study, or a folder with only domain.pddl and problems/.")]
 MaxSteps = Annotated[int, Option(min=1, max=10_000, help="A simulated trial stops after this many steps.")]
@@ -23,7 +23,7 @@ app = Typer()
 @app.command(rich_help_panel="Simulation")
 @with_groups
 def simulate(
-    model: ModelFile,
+    model: options.ModelFile,
     source: Source,
     *,
     out: options.OutFolder,
@@ -36,8 +36,6 @@ def simulate(
     reading: Reading,
 ) -> None:
     """Let a saved model play a study's design, or a new one, and write the simulated study."""
-    from planfit.files import check_free
-
     check_free(out, overwrite, folder=True)
     fitted = planfit.load_model(model, heuristic)
     loaded = _load(source, reading, fitted.covariates)
@@ -75,33 +73,25 @@ def recover(
     _spreading: Spreading,
 ) -> None:
     """Find out how well a design recovers each model and its parameters."""
-    from planfit.files import check_free
-
-    if out:
-        check_free(out, overwrite, folder=True)
-    sizes = {
-        "participants": options.counts(participants, "--participants"),
-        "trials": options.counts(trials, "--trials"),
-    }
+    check_free(out, overwrite, folder=True)
+    people, lengths = options.counts(participants, "--participants"), options.counts(trials, "--trials")
     found = planfit.recover(
-        _load(source, reading, options.names(covariates)), options.names(models),
-        participants=sizes["participants"], trials=sizes["trials"], repeats=repeats, seed=seed, max_steps=max_steps,
-        heuristic=heuristic, max_depth=max_depth,
+        _load(source, reading, options.names(covariates)), options.names(models), participants=people, trials=lengths,
+        repeats=repeats, seed=seed, max_steps=max_steps, heuristic=heuristic, max_depth=max_depth,
     )  # fmt: skip
-    tables = {"parameters": found.parameters, "confusion": found.confusion}
     if json:
-        print_json({"simulated": True} | {name: table.to_dict("records") for name, table in tables.items()})
+        print_json(found.summary())
     else:
-        titles = (
-            "SIMULATED data: recovery of people's parameters (coverage is of 90% intervals)",
-            "\nSIMULATED data: the share of studies in which each model predicted best",
-        )
-        for title, table in zip(titles, tables.values(), strict=True):
-            if not table.empty:
-                rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
-                print_table(title, list(table), rows, text_columns=4 if "parameter" in table else 3)
+        _print_rows("SIMULATED data: recovery of people's parameters (coverage is of 90% intervals)", found.parameters)
+        _print_rows("\nSIMULATED data: the share of studies in which each model predicted best", found.confusion)
     if out:
-        planfit.save_tables(tables | {"runs": found.runs, "winners": found.winners}, out, overwrite, simulated=True)
+        found.save(out, overwrite)
+
+
+def _print_rows(title: str, table: Any) -> None:
+    if not table.empty:
+        rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+        print_table(title, list(table), rows, text_columns=4 if "parameter" in table else 3)
 
 
 def _cell(value: Any) -> str:

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json, print_table
-from planfit.search.limits import Limits
+from planfit.files import check_free, records
 from planfit.wording import counted
 
 app = Typer()
@@ -23,10 +23,7 @@ def inspect(
     max_memory: options.MaxMemory = options.MAX_MEMORY,
 ) -> None:
     """Count a task's reachable states and transitions, and find its optimal cost."""
-    from planfit.pddl.ground import load_task
-    from planfit.search import graph
-
-    found = graph.inspect(load_task(domain, problem), Limits(max_states, max_memory))
+    found = planfit.inspect(planfit.load_task(domain, problem), planfit.Limits(max_states, max_memory))
     if json:
         print_json(found._asdict())
     else:
@@ -51,16 +48,11 @@ def structure(
     max_memory: options.MaxMemory = options.MAX_MEMORY,
 ) -> None:
     """Measure each task: least moves, optimal paths, choices, and a tower's hierarchy and search depth."""
-    from planfit.files import check_free, staged
-    from planfit.studies.tables import write_table
-
+    check_free(out, overwrite)
+    table = planfit.task_structure(folder, planfit.Limits(max_states, max_memory))
     if out:
-        check_free(out, overwrite)
-    table = planfit.task_structure(folder, Limits(max_states, max_memory))
-    if out:
-        with staged(out, overwrite) as draft:
-            write_table(table, draft)
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+        planfit.save_table(table, out, overwrite)
+    rows = records(table)
     if json:
         print_json({"tasks": rows})
     elif out:
@@ -91,9 +83,8 @@ def berg(
 ) -> None:
     """Translate between Tower of London boards and their Berg-Byrd numbers."""
     from planfit.puzzles.berg import BOARDS
-    from planfit.puzzles.tower import write_board
 
-    rows = [(number, write_board(BOARDS[number])) for number in map(planfit.berg_number, boards or BOARDS)]
+    rows = [(number, planfit.write_board(BOARDS[number])) for number in map(planfit.berg_number, boards or BOARDS)]
     if json:
         print_json({"boards": [{"number": number, "board": board} for number, board in rows]})
     else:

@@ -1,19 +1,23 @@
 """The standard scores of a study, for each trial and for each person."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from planfit.display import Displayed, View
+from planfit.errors import PlanfitError
+from planfit.evaluation.decision_table import decision_table
+from planfit.files import PathLike, records
 from planfit.models.base import check_study
 from planfit.progress import note
+from planfit.studies.results import save_tables
 from planfit.studies.study import Study
 from planfit.studies.trial_scores import SCORES, trial_scores
-from planfit.studies.trial_table import constant_within, made_way_for
+from planfit.studies.trial_table import ENDS_UNSOLVED, constant_within, made_way_for
 from planfit.wording import counted
 
-_ENDS = ("gave-up", "timed-out", "restarted")
 _OF_A_TRIAL = ["participant", "trial", "task", "attempt", "outcome", "final_pause_ms", *SCORES]
 
 
@@ -36,10 +40,12 @@ class Performance(Displayed):
             "study": self.study.summary(),
         }
 
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """A table's rows for JSON, with None in empty cells."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        """Write the tables of participants, trials, decisions and exclusions."""
+        if (Path(folder) / "steps.csv").exists():
+            raise PlanfitError(f"{folder} is a study, whose trials.csv the scores would replace. Choose another.")
+        tables = {"participants": self.participants, "trials": self.trials, "exclusions": self.study.exclusions}
+        save_tables(tables | {"decisions": decision_table(self.study)}, folder, overwrite, self.study.simulated)
 
 
 def score_study(study: Study) -> Performance:
@@ -50,7 +56,7 @@ def score_study(study: Study) -> Performance:
             f"trials.csv has {counted(stepless, 'trial')} timed out or given up without a step. Such trials count as "
             'unsolved; --exclude "steps = 0" leaves them out.'
         )
-    if odd := int(trials["outcome"].isin(_ENDS).where(trials["solved"], trials["outcome"] == "solved").sum()):
+    if odd := int(trials["outcome"].isin(ENDS_UNSOLVED).where(trials["solved"], trials["outcome"] == "solved").sum()):
         note(f"In {counted(odd, 'trial')} the outcome in trials.csv disagrees with the steps, which `solved` follows.")
     return Performance(study, trials, _by_participant(trials))
 
@@ -75,8 +81,8 @@ def _by_participant(trials: pd.DataFrame) -> pd.DataFrame:
         "solved_first_attempt": total(solved & (trials["attempt"] == 1)),
         "solved_optimally": total(trials["solved_optimally"]),
     }
-    if trials["outcome"].isin(_ENDS).any():
-        scores |= {end.replace("-", "_"): total(trials["outcome"] == end) for end in _ENDS}
+    if trials["outcome"].isin(ENDS_UNSOLVED).any():
+        scores |= {end.replace("-", "_"): total(trials["outcome"] == end) for end in ENDS_UNSOLVED}
     scores |= {name: total(trials[name]) for name in ("moves", "put_backs", "rescued", "cost") if name in trials}
     for name in ("excess_moves", "excess_cost"):
         if name in trials:

@@ -10,6 +10,7 @@ import pandas as pd
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import compare
+from planfit.files import PathLike, records
 from planfit.models.base import Model
 from planfit.models.mazes.individual import PerPerson
 from planfit.models.registry import make_model
@@ -18,6 +19,7 @@ from planfit.models.rollout import MAX_STEPS, Design
 from planfit.progress import note
 from planfit.running.parts import run_parts
 from planfit.running.settings import running
+from planfit.studies.results import save_tables
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL, RESCUE, SEARCH, TaskSet
 
@@ -56,6 +58,14 @@ class Recovery(Displayed):
         """For each design and generating model, the share of repeats that each model won."""
         won = self.winners.assign(**{name: self.winners["winner"] == name for name in self.models})
         return won.groupby([*_DESIGN, "generated_by"], sort=False)[self.models].mean().reset_index()
+
+    def summary(self) -> dict[str, Any]:
+        """All that `recover --json` prints."""
+        return {"simulated": True, "parameters": records(self.parameters), "confusion": records(self.confusion)}
+
+    def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        tables = {name: getattr(self, name) for name in ("parameters", "confusion", "runs", "winners")}
+        save_tables(tables, folder, overwrite, simulated=True)
 
     def view(self) -> View:
         tables = {"Recovery of people's parameters": self.parameters, "Share of studies won": self.confusion}

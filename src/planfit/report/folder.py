@@ -1,28 +1,34 @@
 """Results as a folder of CSV tables and figures."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.decision_table import decision_table, scores_by
 from planfit.files import PathLike, staged, strict_json
 from planfit.models.base import Model
 from planfit.models.mazes.base import MazeModel
 from planfit.models.replanner.model import Replanner
 from planfit.report import figures
-from planfit.studies.tables import write_table
+from planfit.studies.results import with_rows, write_tables
 
 Tables = dict[str, pd.DataFrame]
 
 
-def save_comparison(comparison: Comparison, folder: PathLike, overwrite: bool = False) -> None:
-    """Write the scores and tests, and the profiles of the explaining models, fitted to the whole study."""
+def save_comparison(
+    comparison: Comparison, folder: PathLike, overwrite: bool = False, *, by: str | Sequence[str] | None = None
+) -> None:
+    """Write the scores, tests and decisions, and the profiles of the explaining models, fitted to the whole study.
+
+    `by` adds the scores for each value of some columns, as in `scores_by`.
+    """
     study = comparison.study
     explained = explanations(comparison)
-    tables = comparison_tables(comparison, explained)
+    tables = comparison_tables(comparison, explained, by)
     drawings = {"models": figures.comparison_figure(comparison.models, study.title)}
     drawings |= explanation_figures(explained, tables, study.title)
     with staged(folder, overwrite, folder=True) as draft:
@@ -30,13 +36,6 @@ def save_comparison(comparison: Comparison, folder: PathLike, overwrite: bool = 
         write_summary(comparison, draft)
         for name, figure in drawings.items():
             figures.save_figure(figure, draft / name)
-
-
-def save_tables(
-    tables: Mapping[str, pd.DataFrame], folder: PathLike, overwrite: bool = False, simulated: bool = False
-) -> None:
-    with staged(folder, overwrite, folder=True) as draft:
-        write_tables(tables, draft, simulated)
 
 
 def explanations(comparison: Comparison) -> dict[str, Tables]:
@@ -49,14 +48,19 @@ def explanations(comparison: Comparison) -> dict[str, Tables]:
     }
 
 
-def comparison_tables(comparison: Comparison, explained: Mapping[str, Tables]) -> Tables:
+def comparison_tables(
+    comparison: Comparison, explained: Mapping[str, Tables], by: str | Sequence[str] | None
+) -> Tables:
     """By file name, without those that are empty."""
     scores = ("models", "by_split", "by_step", "by_participant", "differences", "t_tests", "anova")
-    tables = {name: getattr(comparison, name) for name in scores}
+    tables = {"exclusions": comparison.study.exclusions, "decisions": decision_table(comparison)}
+    tables |= {name: getattr(comparison, name) for name in scores}
     tables |= {file_name(model, name): table for model, found in explained.items() for name, table in found.items()}
     if "depth" in tables.get("proact_encodings", ()):
         tables["depth_distribution"] = figures.depth_distribution(tables["proact_encodings"])
-    return {name: table for name, table in tables.items() if table is not None and not table.empty}
+    if by is not None:
+        tables["by_group"] = scores_by(comparison, by)
+    return with_rows(tables)
 
 
 def explanation_figures(explained: Mapping[str, Tables], tables: Tables, title: str) -> dict[str, Any]:
@@ -75,16 +79,6 @@ def explanation_figures(explained: Mapping[str, Tables], tables: Tables, title: 
 
 def file_name(model: str, part: str) -> str:
     return re.sub(r"[^\w-]+", "_", f"{model}_{part}")
-
-
-def labelled(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
-    return table.assign(simulated=True) if simulated else table
-
-
-def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, simulated: bool) -> None:
-    for name, table in tables.items():
-        if not table.empty:
-            write_table(labelled(table, simulated), folder / f"{name}.csv")
 
 
 def write_summary(comparison: Comparison, folder: Path) -> None:

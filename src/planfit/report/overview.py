@@ -3,10 +3,10 @@
 import pandas as pd
 
 from planfit.evaluation.comparison import Comparison
-from planfit.evaluation.decision_table import decision_table
 from planfit.evaluation.performance import score_study
 from planfit.evaluation.scores import confidence_bins
 from planfit.report.folder import Tables
+from planfit.studies.results import with_rows
 from planfit.studies.structure import task_structure
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL
@@ -38,15 +38,13 @@ def overview_tables(comparison: Comparison) -> Tables:
         "source_rows": pd.DataFrame(study.settings.get("source_rows", {}).items(), columns=["what", "rows"]),
         "set_aside_counts": _set_aside_counts(study, summary),
         "set_aside": study.set_aside,
-        "exclusions": study.exclusions,
         "pauses": _pauses(study),
         "calibration": _calibration(comparison),
         "participant_scores": performance.participants,
         "trial_scores": performance.trials,
         "tasks": _tasks(study, performance.trials),
-        "decisions": decision_table(comparison),
     }
-    return {name: table for name, table in tables.items() if table is not None and not table.empty}
+    return with_rows(tables)
 
 
 def _set_aside_counts(study: Study, summary: dict) -> pd.DataFrame:

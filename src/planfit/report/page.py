@@ -14,14 +14,15 @@ import numpy as np
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.evaluation.comparison import Comparison, compare
-from planfit.evaluation.decision_table import group_decisions, scores_by
-from planfit.files import PathLike, staged, write_texts
+from planfit.evaluation.decision_table import group_decisions
+from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables
 from planfit.report.viewer import forecasts_of, make_viewer, pack
+from planfit.studies.results import labelled, write_tables
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
 from planfit.studies.taskset import PDDL, RESCUE, SEARCH
@@ -57,7 +58,7 @@ class Report(Displayed):
                 write_texts(draft.parent, {draft.name: self.html})
                 return path
             write_texts(draft, {PAGE: self.html} | {f"{name}.svg": svg for name, svg in self.figures.items()})
-            folder.write_tables(self.tables, draft, self.comparison.study.simulated)
+            write_tables(self.tables, draft, self.comparison.study.simulated)
             folder.write_summary(self.comparison, draft)
         return path / PAGE
 
@@ -70,10 +71,6 @@ class Report(Displayed):
             '<div><iframe title="planfit report" sandbox="allow-scripts allow-downloads" '
             f'style="width: 100%; height: 720px; border: 1px solid #ccc" srcdoc="{escape(self.html)}"></iframe></div>'
         )
-
-
-def is_page(path: Path) -> bool:
-    return path.suffix.lower() in (".html", ".htm")
 
 
 def make_report(
@@ -97,9 +94,7 @@ def make_report(
         comparison = _compare(check_study(source), models, settings)
     study = comparison.study
     explained = folder.explanations(comparison)
-    tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained)
-    if by is not None:
-        tables["by_group"] = scores_by(comparison, by)
+    tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained, by)
     profiled = gallery.profiled_models(explained)
     figures = gallery.draw_figures(comparison, tables, {name: explained[name] for name in profiled})
     found = findings.findings(comparison, tables, explained)
@@ -143,7 +138,7 @@ def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:
     for name in sorted(tables, key=lambda name: tables[name].size):
         if tables[name].size <= _MAX_DOWNLOAD_CELLS:
             text: Any = io.StringIO()
-            write_table(folder.labelled(tables[name], simulated), text)
+            write_table(labelled(tables[name], simulated), text)
             if len(file := pack(text.getvalue())) <= room:
                 packed[name], room = file, room - len(file)
     return packed

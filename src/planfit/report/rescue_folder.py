@@ -1,7 +1,5 @@
 """Rescue results as folders of CSV tables and figures."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from planfit.files import PathLike, staged
@@ -12,14 +10,13 @@ from planfit.rescue.costs import COSTS
 from planfit.rescue.episodes import Episode
 from planfit.rescue.paper import LINEAR, TIMEOUTS, PaperStudy
 from planfit.rescue.settings import PRESETS
-from planfit.studies.tables import write_table
+from planfit.studies.results import save_table, write_tables
 
 
 def save_episode(episode: Episode, folder: PathLike, overwrite: bool = False) -> None:
     """Write the legs, the options, the ground actions, the figures and the animation."""
     with staged(folder, overwrite, folder=True) as draft:
-        _write(episode.leg_table(), draft / "legs.csv")
-        _write(episode.option_table(), draft / "options.csv")
+        write_tables({"legs": episode.leg_table(), "options": episode.option_table()}, draft, simulated=True)
         (draft / "plan.txt").write_text("".join(f"{action}\n" for action in episode.actions), encoding="utf-8")
         save_figure(drawing.path_figure([episode]), draft / "path")
         save_figure(drawing.steps_figure(episode), draft / "steps")
@@ -28,15 +25,13 @@ def save_episode(episode: Episode, folder: PathLike, overwrite: bool = False) ->
 
 
 def save_sweep(runs: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
-    with staged(path, overwrite) as draft:
-        _write(runs, draft)
+    save_table(runs, path, overwrite, simulated=True)
 
 
 def save_paper_study(study: PaperStudy, folder: PathLike, overwrite: bool = False) -> None:
     """Write the runs, the claims, the cost curves, every path, and the first flip of room order step by step."""
     with staged(folder, overwrite, folder=True) as draft:
-        _write(study.runs, draft / "runs.csv")
-        _write(study.claims, draft / "claims.csv")
+        write_tables({"runs": study.runs, "claims": study.claims}, draft, simulated=True)
         for timeout in TIMEOUTS:
             save_figure(drawing.cost_figure(timeout), draft / f"costs-{timeout:g}s")
         for preset in PRESETS:
@@ -50,7 +45,3 @@ def save_paper_study(study: PaperStudy, folder: PathLike, overwrite: bool = Fals
                     episode = study.episodes[preset, maze, LINEAR, timeout]
                     save_figure(drawing.steps_figure(episode), draft / preset / f"flip-{timeout:g}s")
                     drawing.save_animation(episode, draft / preset / f"flip-{timeout:g}s.gif")
-
-
-def _write(table: pd.DataFrame, path: Path) -> None:
-    write_table(table.assign(simulated=True), path)

@@ -1,13 +1,9 @@
 """The folder of a designed set of tower tasks."""
 
-from pathlib import Path
-
 from planfit.files import PathLike, staged, write_texts
 from planfit.pddl.write import task_files
-from planfit.progress import note
 from planfit.puzzles.tower_sets import TowerTasks
 from planfit.report.stimuli import stimulus_files
-from planfit.studies.folder import problem_files
 from planfit.studies.tables import write_table
 
 
@@ -18,10 +14,3 @@ def save_tower_tasks(design: TowerTasks, folder: PathLike, stimuli: bool = False
         write_table(design.structure, draft / "structure.csv")
         if stimuli:
             write_texts(draft / "stimuli", stimulus_files({design.tower: design.tasks}, design.limits))
-    if others := sorted(problem_files(Path(folder)).keys() - design.tasks.keys()):
-        note(
-            f"{Path(folder) / 'problems'} also holds {len(others):,} earlier problem(s), such as {others[0]}, which "
-            "are not in this set. Delete them, or write to a new folder."
-        )
-    if not stimuli and (Path(folder) / "stimuli").is_dir():
-        note(f"{Path(folder) / 'stimuli'} was drawn for an earlier set. Pass --stimuli to draw this one.")

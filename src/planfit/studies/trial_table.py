@@ -10,7 +10,9 @@ from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import TRIAL_KEY, UNCAPPED, Study, outcome_name
 from planfit.studies.tables import map_distinct, read_numbers
 
-_ENDED_UNSOLVED = ["gave-up", "timed-out"]
+ENDS_UNSOLVED = ["gave-up", "timed-out", "restarted"]
+
+_ENDS_A_VISIT = ENDS_UNSOLVED[:2]
 _OF_A_STEP = [*COLUMNS, "time_ms", UNCAPPED]
 
 
@@ -61,9 +63,9 @@ def made_way_for(table: pd.DataFrame, computed: Iterable[str]) -> pd.DataFrame:
 def _unplayed(logged: pd.DataFrame, played: pd.MultiIndex) -> pd.MultiIndex:
     """The trials that ended before any action, as against those that were deleted from steps.csv."""
     outcome = pd.Series(_outcomes(logged), logged.index)
-    never_solved = outcome.isin([*_ENDED_UNSOLVED, "restarted"]).groupby("participant").transform("all")
+    never_solved = outcome.isin(ENDS_UNSOLVED).groupby("participant").transform("all")
     takes_part = never_solved | logged.index.get_level_values("participant").isin(played.unique("participant"))
-    return logged.index[outcome.isin(_ENDED_UNSOLVED) & takes_part & ~logged.index.isin(played)]
+    return logged.index[outcome.isin(_ENDS_A_VISIT) & takes_part & ~logged.index.isin(played)]
 
 
 def _outcomes(table: pd.DataFrame) -> Array:

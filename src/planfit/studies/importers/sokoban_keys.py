@@ -4,14 +4,13 @@ A trial runs from the key that shows the board to the solving push, a restart or
 board appears, and a key that changes nothing leaves it running.
 """
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.files import read_text
+from planfit.files import read_json
 from planfit.puzzles.sokoban import DIRECTIONS, Level, parse_level, sokoban_domain, sokoban_problems
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import study_files
@@ -65,10 +64,8 @@ def _read_maps(path: Path) -> dict[str, Level]:
     try:
         maps = {
             name: ["".join(_SIGN_OF_CODE[code] for code in row) for row in level["map"]]
-            for name, level in json.loads(read_text(path)).items()
+            for name, level in read_json(path, "Correct the file.").items()
         }
-    except json.JSONDecodeError as error:
-        raise PlanfitError(f"{path}, line {error.lineno}: {error.msg}. Correct the JSON.") from None
     except (AttributeError, KeyError, TypeError) as error:
         raise PlanfitError(
             f'{path}: expected {{"LEVEL": {{"map": [[8, 8, ...], ...]}}}} with the cell codes {sorted(_SIGN_OF_CODE)} '

@@ -1,14 +1,12 @@
 """The Tower of London data of Zhang, Lipovetzky and Kemp (2023), which the ProAct paper models."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.files import read_text
+from planfit.files import read_json
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
 from planfit.puzzles.tower import Board
 from planfit.studies.folder import StudyFiles
@@ -28,7 +26,7 @@ def read_zhang2023(source: Path) -> StudyFiles:
     try:
         trials = [
             (person, int(trial["order"]) + 1, task, condition, trial["outlier"], trial["responses"])
-            for condition, people in _json(file).items()
+            for condition, people in read_json(file, "Clone it again.").items()
             for person, played in people.items()
             for task, trial in played.items()
         ]
@@ -70,16 +68,9 @@ def read_zhang2023(source: Path) -> StudyFiles:
     )
 
 
-def _json(file: Path) -> Any:
-    try:
-        return json.loads(read_text(file))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise PlanfitError(f"{file} is not valid JSON: {error}. Clone it again.") from None
-
-
 def _berg_name(source: Path, task: str) -> str:
     file = source / "dataset" / "TOLdataset" / Path(task).name / "info.json"
-    info = _json(file)
+    info = read_json(file, "Clone it again.")
 
     def board(key: str) -> Board:
         return tuple(tuple(str(ball) for ball in peg if ball) for peg in info[key])
