@@ -1,7 +1,6 @@
 """How objects show themselves at a prompt and in a notebook."""
 
 from collections.abc import Mapping
-from html import escape
 from typing import Any, NamedTuple
 
 MAX_ROWS = 20
@@ -25,6 +24,8 @@ class Displayed:
         return f"<{type(self).__name__} {title!r}: {_listed(facts)}>"
 
     def _repr_html_(self) -> str:
+        from html import escape
+
         title, facts, tables = self.view()
         parts = [f"<p><strong>{escape(title)}</strong><br>{escape(_listed(facts))}</p>"]
         for caption, table in tables.items():

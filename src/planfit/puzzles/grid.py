@@ -1,11 +1,13 @@
-"""The geometry of mazes on a grid. A cell is (row, column), counted from 1, and is the object `r2c5` in PDDL."""
+"""The geometry of puzzles on a grid. A cell is (row, column), counted from 1, and is the object `r2c5` in PDDL."""
 
 import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from planfit.puzzles.sokoban import DIRECTIONS, Cell
+Cell = tuple[int, int]
+
+DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 
 def cell_name(cell: Cell) -> str:

@@ -9,10 +9,9 @@ from functools import cache
 
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.pddl.write import domain_text
-from planfit.puzzles.grid import Sightlines, adjacency, cell_name, connected
+from planfit.puzzles.grid import Cell, Sightlines, adjacency, cell_name, connected
 from planfit.puzzles.rescue import MAX_CELLS
 from planfit.puzzles.schemas import Fact, problem_of, rules_of
-from planfit.puzzles.sokoban import Cell
 
 _HIDDEN, _EXIT, _WALL, _START, _OPEN = _DIGITS = "02356"
 _COMMENT = """The Maze Search Task. The goal is to stand on the exit, which lies under one of the hidden cells.

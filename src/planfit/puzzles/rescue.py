@@ -15,8 +15,7 @@ from pathlib import Path
 
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.files import PathLike, read_text
-from planfit.puzzles.grid import connected
-from planfit.puzzles.sokoban import Cell
+from planfit.puzzles.grid import Cell, connected
 
 MAX_CELLS = 10_000
 MAX_ROOMS = 200

@@ -8,9 +8,8 @@ from itertools import count, islice, product
 import numpy as np
 
 from planfit.errors import PlanfitError
-from planfit.puzzles.grid import Sightlines, beside, connected
+from planfit.puzzles.grid import Cell, Sightlines, beside, connected
 from planfit.puzzles.rescue import HIDDEN, MAX_CELLS, MAX_ROOMS, OPEN, START, VICTIM, WALL, RescueMaze, parse_maze
-from planfit.puzzles.sokoban import Cell
 
 _PAPER_SIZES = [
     (height, width) for height in range(7, 11) for width in range(height, 13) if 60 <= height * width <= 100

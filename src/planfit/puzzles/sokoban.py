@@ -14,10 +14,7 @@ from typing import Any
 from planfit.errors import PlanfitError
 from planfit.files import PathLike, read_text
 from planfit.pddl.write import domain_text, problem_text
-
-Cell = tuple[int, int]
-
-DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+from planfit.puzzles.grid import DIRECTIONS, Cell, beside, cell_name
 
 _COMMENT = """Sokoban. The player walks to a neighbouring cell, or pushes one box ahead into a clear cell.
 (clear ?cell) means that no box is there. Walls are simply not cells."""
@@ -92,12 +89,12 @@ def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1)
         raise error((1, 1), f"this level has fewer boxes ({len(boxes)}) than targets ({len(targets)}). Add a box.")
     floor, frontier = set(players), list(players)
     for cell in frontier:
-        for beside in _neighbours(cell).values():
-            if beside not in signs:
+        for other in beside(cell):
+            if other not in signs:
                 raise error(cell, "the player can walk out of the level here. Close the wall with #.")
-            if signs[beside] != "#" and beside not in floor:
-                floor.add(beside)
-                frontier.append(beside)
+            if signs[other] != "#" and other not in floor:
+                floor.add(other)
+                frontier.append(other)
     return Level(tuple(rows), frozenset(floor), players[0], frozenset(boxes), frozenset(targets))
 
 
@@ -111,10 +108,6 @@ def sokoban_problems(levels: Mapping[str, Level]) -> dict[str, str]:
     return {name: _problem(name, level) for name, level in levels.items()}
 
 
-def _neighbours(cell: Cell) -> dict[str, Cell]:
-    return {name: (cell[0] + down, cell[1] + right) for name, (down, right) in DIRECTIONS.items()}
-
-
 def _problem(name: str, level: Level) -> str:
     from tarski.syntax import land
 
@@ -124,13 +117,13 @@ def _problem(name: str, level: Level) -> str:
     player_at, box_at, clear, leads = language.get("player-at", "box-at", "clear", "leads")
     directions = {direction: language.constant(direction, "direction") for direction in DIRECTIONS}
     # A walled-off target stays, since it decides whether the level can be solved.
-    cells = {(r, c): language.constant(f"r{r}c{c}", "cell") for r, c in sorted(level.floor | level.targets)}
+    cells = {cell: language.constant(cell_name(cell), "cell") for cell in sorted(level.floor | level.targets)}
     problem.init.add(player_at, cells[level.player])
     for cell in cells:
         problem.init.add(box_at if cell in level.boxes else clear, cells[cell])
-        for direction, beside in _neighbours(cell).items():
-            if beside in level.floor:
-                problem.init.add(leads, directions[direction], cells[cell], cells[beside])
+        for direction, other in zip(DIRECTIONS, beside(cell), strict=True):
+            if other in level.floor:
+                problem.init.add(leads, directions[direction], cells[cell], cells[other])
     wanted = [box_at(cells[cell]) for cell in sorted(level.targets)]
     problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
     return problem_text(problem, "\n".join(level.rows))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from colorsys import hls_to_rgb
-from html import escape
 from itertools import chain, count
 
 _NAMED = {
@@ -41,6 +40,8 @@ class DrawnBoard(tuple[tuple[str, ...], ...]):
 
 def tower_svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | None = None) -> str:
     """The board, with room above it for the ball in the hand, so that every state of a task has the same size."""
+    from html import escape
+
     names = sorted([*chain(*board), *([held] if held else [])])
     fills, letters = _fills(names), _letters(names)
     width, height = _size(heights)

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from planfit.errors import PlanfitError
-from planfit.puzzles.grid import named_cell
+from planfit.puzzles.grid import Cell, named_cell
 from planfit.puzzles.rescue import HIDDEN, OPEN, START, VICTIM, WALL
-from planfit.puzzles.sokoban import Cell
 from planfit.rescue.episodes import Episode
 from planfit.rescue.values import SKIP
 from planfit.rescue.world import RescueTask, Situation

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from planfit.arrays import Array, is_best, softmax
-from planfit.puzzles.sokoban import DIRECTIONS
+from planfit.puzzles.grid import DIRECTIONS
 from planfit.rescue.settings import EXPECTED_UTILITY, RescueSettings
 from planfit.rescue.values import EXPLORE, RESCUE, SKIP, Option, RescuePlanner
 from planfit.rescue.world import Layout, Situation

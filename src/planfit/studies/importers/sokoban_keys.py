@@ -11,7 +11,8 @@ import pandas as pd
 
 from planfit.errors import PlanfitError
 from planfit.files import read_json
-from planfit.puzzles.sokoban import DIRECTIONS, Level, parse_level, sokoban_domain, sokoban_problems
+from planfit.puzzles.grid import DIRECTIONS
+from planfit.puzzles.sokoban import Level, parse_level, sokoban_domain, sokoban_problems
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import study_files
 from planfit.studies.importers.logs import Log, read_log
