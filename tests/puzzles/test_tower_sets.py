@@ -138,7 +138,8 @@ def test_filters_are_written_as_exclusion_rules_are(rule, expected):
 def test_problems_left_from_an_earlier_set_are_named(cli, tmp_path):
     cli("generate", "tower", "--set", "shallice", "--stimuli", "--out", tmp_path)
     run = cli("generate", "tower", "--start", "21", "--goal", "11", "--out", tmp_path, "--overwrite")
-    assert "also holds stimuli, problems/63-11.pddl, " in run.err and "and 5 more, which this run did not write" in run.err
+    assert "also holds stimuli, problems/63-11.pddl, " in run.err
+    assert "and 5 more, which this run did not write" in run.err
 
 
 def test_a_set_becomes_the_tasks_of_an_experiment(cli, tmp_path):
