@@ -203,3 +203,13 @@ def test_a_small_real_pilot_converges_and_beats_the_baseline(people, trials, zha
     model, baseline = (planfit.make_model(name).fit(pilot, train) for name in ("replanner", "optimal-no-undo"))
     assert model.learned["converged"]
     assert score(model, pilot, ~train).log_likelihood.mean() > score(baseline, pilot, ~train).log_likelihood.mean()
+
+
+def test_a_fit_that_starts_from_a_sample_ends_where_one_from_scratch_does(tower_tasks, monkeypatch):
+    played = planfit.Replanner.example(tower_tasks).simulate(planfit.Design.random(tower_tasks, 30, 20), max_steps=25)
+    afresh = planfit.Replanner().fit(played)
+    monkeypatch.setattr("planfit.models.replanner.model._SAMPLE_DECISIONS", len(played.steps) // 4)
+    sampled = planfit.Replanner().fit(planfit.Study(tower_tasks, played.steps))
+    assert sampled.learned["converged"] and sampled.learned["log_likelihood"] != afresh.learned["log_likelihood"]
+    first, second = (model.tables(played)["user_profiles"] for model in (afresh, sampled))
+    assert min(first[name].corr(second[name]) for name in afresh.profile_columns) > 0.98

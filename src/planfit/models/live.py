@@ -15,8 +15,8 @@ from planfit.models.saving import load_model
 from planfit.pddl.syntax import Source
 from planfit.studies.covariates import level_name
 from planfit.studies.decisions import Decisions
-from planfit.studies.tables import column_name
 from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, Play, TaskSet
+from planfit.wording import column_name
 
 
 class Prediction(NamedTuple):

@@ -22,6 +22,7 @@ from planfit.models.curvature import Curvature, Estimate, Information
 
 _ROUNDS = 12
 _ROUNDS_OF_POOLING = 3
+_SLOW_ROUND = 5
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
@@ -40,6 +41,8 @@ class Evaluation(NamedTuple):
     """For each trial, the gradient for the effects of its person, which is also that for its task."""
     option_scores: Array
     option_information: Array
+    """From the squares of the scores."""
+    option_expected_information: Array | float = 0.0
 
 
 @dataclass
@@ -82,10 +85,16 @@ class Pooling:
         self._evaluations = 0
 
     def fit(
-        self, start: Estimate, spreads: list[Array] | None = None, tolerance: float = _TOLERANCE, exact: bool = False
+        self,
+        start: Estimate,
+        spreads: list[Array] | None = None,
+        tolerance: float = _TOLERANCE,
+        exact: bool = False,
+        from_sample: bool = False,
     ) -> PooledFit:
-        """With `spreads`, those are kept, and `start` is taken to be near the answer."""
-        pooling_rounds = 0 if spreads else _ROUNDS_OF_POOLING
+        """With `spreads`, `start` is taken to be near the answer. They are kept, unless they come from a sample."""
+        pooling_rounds = _ROUNDS_OF_POOLING if from_sample or not spreads else 0
+        far = 0 if spreads else pooling_rounds
         widths = (start.people.shape[1], start.tasks.shape[1], *[1] * (len(self._frozen) - 2))
         spreads = spreads or [
             np.eye(width) * (1e-10 if frozen else _SPREAD_PRIOR**2)
@@ -97,10 +106,14 @@ class Pooling:
             if 0 < number <= pooling_rounds:
                 spreads = self._respread(estimate, at, information, spreads)
             # Far from the mode the outer products understate the curvature, so early rounds are damped.
-            damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - pooling_rounds)
+            damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - far)
             precision = self._prior_precision(spreads)
             damped = precision._replace(weights=precision.weights + damping, options=precision.options + damping / 20)
-            curvature = Curvature(information, damped, self._groups)
+            guide = at.option_information
+            if from_sample or number >= _SLOW_ROUND:
+                # A motor time that fits its few pauses well has scores near 0, however sharply the likelihood curves.
+                guide = np.maximum(guide, at.option_expected_information)
+            curvature = Curvature(information._replace(options=guide), damped, self._groups)
             slope = curvature.whiten(self._posterior(estimate, at, spreads)[1])
             converged = number >= pooling_rounds and slope @ slope < tolerance * len(slope)
             if converged or number == _ROUNDS:

@@ -18,7 +18,7 @@ from planfit.models.mazes.values import RESCUE_FAMILIES, SEARCH_FAMILIES
 from planfit.models.proact import ProAct
 from planfit.models.replanner.model import Replanner
 from planfit.plugins import load_object
-from planfit.studies.taskset import PDDL
+from planfit.studies.taskset import PDDL, RESCUE, SEARCH
 
 PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, True), "proact": (True, True)}
 """The paper's four models, and whether each has user profiles and task profiles."""
@@ -45,12 +45,12 @@ MODEL_NAMES = tuple(_MODELS)
 """These make up the default comparison of a study that is not one of mazes."""
 
 _MAZE_MODELS: dict[str, dict[str, Any]] = {
-    "maze-search": {name: partial(PerPerson, family=name) for name in SEARCH_FAMILIES},
-    "rescue": {name: partial(PerPerson, family=name) for name in RESCUE_FAMILIES if name != "horizon"}
+    SEARCH: {name: partial(PerPerson, family=name) for name in SEARCH_FAMILIES},
+    RESCUE: {name: partial(PerPerson, family=name) for name in RESCUE_FAMILIES if name != "horizon"}
     | {"horizon-constant": partial(Horizon, changing=False), "horizon-changing": partial(Horizon)},
 }
 NAMES_BY_KIND = {PDDL: MODEL_NAMES} | {kind: ("navigator", *own, "chance") for kind, own in _MAZE_MODELS.items()}
-_MODELS |= {"navigator": partial(Navigator), **_MAZE_MODELS["maze-search"], **_MAZE_MODELS["rescue"]}
+_MODELS |= {"navigator": partial(Navigator), **_MAZE_MODELS[SEARCH], **_MAZE_MODELS[RESCUE]}
 
 _SETTINGS = {field.name for make in _MODELS.values() for field in fields(make.func) if field.init}
 

@@ -14,6 +14,7 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.studies.taskset import TaskSet
+from planfit.wording import counted
 
 MAX_STEPS = 100
 MAX_TRIALS = 500_000
@@ -163,7 +164,7 @@ def roll_out(design: Design, player: Player, seed: int, max_steps: int, title: s
     if not played:
         raise PlanfitError("There is nothing to play: every task starts at its goal or has no legal action.")
     if idle := len(trials) - len(played[0]):
-        note(f"{idle:,} simulated trial(s) have no steps, as their task starts at its goal or has no legal action.")
+        note(f"There is no step in {counted(idle, 'simulated trial')}, whose task starts at its goal or has no action.")
     settings = {"title": title, "simulated": True, "covariates": design.covariates}
     return Study(design.tasks, pd.concat(played, ignore_index=True), settings=settings)
 

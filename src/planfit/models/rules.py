@@ -8,7 +8,7 @@ import numpy as np
 from planfit.arrays import Array, is_best, normalised
 from planfit.models.base import Model
 from planfit.studies.decisions import Decisions
-from planfit.studies.taskset import PDDL
+from planfit.studies.taskset import PDDL, RESCUE, SEARCH
 
 
 def fit_lapse(ruled: Array, option_count: Array) -> float:
@@ -54,7 +54,7 @@ class Rule(Model):
 class Chance(Rule):
     """Any legal option."""
 
-    kinds: ClassVar[tuple[str, ...]] = (PDDL, "rescue", "maze-search")
+    kinds: ClassVar[tuple[str, ...]] = (PDDL, RESCUE, SEARCH)
 
     def rank(self, decisions: Decisions) -> Array:
         return np.zeros(len(decisions.option))

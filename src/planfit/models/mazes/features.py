@@ -4,7 +4,7 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.models.mazes.values import exit_values, rescue_values, too_late
-from planfit.puzzles.sokoban import DIRECTIONS
+from planfit.puzzles.grid import DIRECTIONS
 from planfit.search.signatures import signature
 from planfit.studies.mazes.maze import Junction, SearchMazeRules, Way
 

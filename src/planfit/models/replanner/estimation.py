@@ -1,5 +1,7 @@
 """Fits the replanner's weights and effects by its exact likelihood."""
 
+from typing import Literal
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -13,14 +15,16 @@ from planfit.models.replanner.inputs import Learned
 from planfit.models.replanner.passes import Passes
 from planfit.models.replanner.structure import PROFILE
 
+Start = Literal["afresh", "from a sample", "refit"]
+
 _WIDTH = len(PROFILE)
 _REFIT_TOLERANCE = 1e-2
 _TRIALS_PER_WEIGHT = 15
 """With fewer than this, or with covariates to report, the intervals are worth the cost of the exact information."""
 
 
-def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...], refit: bool) -> Learned:
-    """What the training decisions teach. A refit starts from `learned`, and keeps how much the effects vary."""
+def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...], how: Start) -> Learned:
+    """What the training decisions teach. Unless afresh, it starts from `learned`. A refit keeps the spreads."""
     decisions, structure = cues.decisions, inputs.structure_of(learned)
     (person_codes, person), (task_codes, task) = (
         np.unique(codes, return_inverse=True) for codes in (decisions.trial_participant, decisions.trial_task)
@@ -45,7 +49,8 @@ def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...
     frozen = tuple(part in without for part in ("people", "tasks", "appeal", "motor"))
     pooling = Pooling(evaluate, prior, (person, task), kinds, frozen)
     with threadpool_limits(1):  # BLAS threads would spin against the kernel's
-        if refit:
+        exact = bool(learned["terms"]) or len(person) < _TRIALS_PER_WEIGHT * size
+        if how != "afresh":
             known = [learned["option_effects"][index] for index in lookup_each(learned["keys"], keys)]
             start = Estimate(
                 learned["weights"],
@@ -53,10 +58,12 @@ def estimate(learned: Learned, cues: Cues, train: Array, without: tuple[str, ...
                 rows_by_name(learned["tasks"], tasks, _WIDTH),
                 np.concatenate([np.append(part, 0) for part in known]),
             )
-            fit = pooling.fit(start, learned["spreads"], _REFIT_TOLERANCE)
+            if how == "refit":
+                fit = pooling.fit(start, learned["spreads"], _REFIT_TOLERANCE)
+            else:
+                fit = pooling.fit(start, learned["spreads"], exact=exact, from_sample=True)
         else:
             shapes = (len(people), _WIDTH), (len(tasks), _WIDTH), (len(kinds),)
-            exact = bool(learned["terms"]) or len(person) < _TRIALS_PER_WEIGHT * size
             fit = pooling.fit(Estimate(prior[0], *map(np.zeros, shapes)), exact=exact)
     played: list[list[str]] = [[] for _ in people]
     for member, name in zip(person, inputs.trial_names(decisions), strict=True):

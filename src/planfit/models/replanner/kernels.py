@@ -66,7 +66,7 @@ class Results(NamedTuple):
     scores: Array
     """By trial: the gradient for `Weights.values` and then for the trial's offsets."""
     option_scores: Array
-    """For each option effect, the gradient and the sum of its squares."""
+    """For each option effect: the gradient, the sum of its squares, and the expected information."""
 
 
 class Work(NamedTuple):
@@ -300,7 +300,7 @@ def _choice_gradient(
     slopes[LAPSE] = 1 - lapse - deliberate
     for option in range(count):
         taken = 1.0 if option == data.choice[row] else 0.0
-        pull[1] = pull[3] = appeal = 0.0
+        pull[1] = pull[3] = appeal = information = 0.0
         for k in range(plans):
             kept = posterior[0, k] * (taken - work.choose[at + option, 0, k])
             new = posterior[1, k] * (taken - work.choose[at + option, 1, k])
@@ -310,6 +310,9 @@ def _choice_gradient(
                 pull[1] += kept
                 pull[3] += new
             appeal += kept + new
+            for fresh in range(2):
+                chance = work.choose[at + option, fresh, k]
+                information += posterior[fresh, k] * chance * (1 - chance)
             blur = (kept + new) * work.channel[t, NOISE] * shared.precision[k] * data.shortfall[first + option, k]
             scores[MODES * habits + k] -= blur
             slopes[NOISE] += blur
@@ -318,13 +321,14 @@ def _choice_gradient(
             if value != 0:
                 for mode in range(MODES):
                     scores[mode * habits + habit] += pull[mode] * value
-        _add_score(results, data.effect_index[first + option, APPEAL], appeal)
+        _add_score(results, data.effect_index[first + option, APPEAL], appeal, information)
 
 
 @helper
-def _add_score(results: Results, index: int, score: float) -> None:
+def _add_score(results: Results, index: int, score: float, information: float) -> None:
     results.option_scores[index, 0] += score
     results.option_scores[index, 1] += score * score
+    results.option_scores[index, 2] += information
 
 
 @helper
@@ -377,7 +381,8 @@ def _backward(
         if data.status[row] == OBSERVED:
             if not math.isnan(data.log_time[row]):
                 motor = data.effect_index[data.starts[row] + data.choice[row], MOTOR]
-                _add_score(results, motor, _pause_gradient(work, posterior, slopes, t))
+                information = (1 - replanned) / (3 * work.channel[t, SPREAD] ** 2)  # of a logistic's location
+                _add_score(results, motor, _pause_gradient(work, posterior, slopes, t), information)
             _choice_gradient(data, shared, work, results, posterior, slopes, scores[links:], pull, row, t, at)
         for cue in range(len(cue_scores)):
             value = data.cues[row, cue]

@@ -23,6 +23,8 @@ from planfit.studies.taskset import TaskSet
 
 DEEPEST_PARTIAL_PLAN = 8
 
+_SAMPLE_DECISIONS = 60_000
+_FEWEST_SAMPLES = 4
 _EXAMPLE_PAUSE_MS = 700
 _EXAMPLE_SPREADS = ([0.6, 0.3, 0.25, 0.25, 0.5], [0.3, 0.15, 0.05, 0.1, 0.3], [0.5], [0.1])
 
@@ -91,24 +93,34 @@ class Replanner(LookaheadModel):
         return cues
 
     def _fit(self, decisions: Decisions, train: Array) -> None:
-        from planfit.models.replanner.estimation import estimate
-
         cues = self._choose_inputs(decisions, train)
         # The ensemble holds a replanner too, so a comparison asks for each fit twice.
         key = ("replanner", self._lookahead(0.0, False), self.planner, self.without, train.tobytes())
-        self.learned |= decisions.memo(key, lambda: estimate(self.learned, cues, train, self.without, refit=False))
+        self.learned |= decisions.memo(key, lambda: self._estimate(cues, train))
         if not self.learned["converged"]:
             note(
                 "The fit of replanner did not converge, so its profiles and intervals are not to be trusted. "
                 "More trials, or fewer covariates, may help."
             )
 
+    def _estimate(self, cues: Cues, train: Array) -> dict[str, Any]:
+        """A large study begins from the fit to a sample of its trials, so that most of the climb is cheap."""
+        from planfit.models.replanner.estimation import estimate
+
+        decisions, one_in = cues.decisions, int(train.sum()) // _SAMPLE_DECISIONS
+        drawn = np.random.default_rng(0).permutation(len(decisions.trial_length)) % max(one_in, 1) == 0
+        if one_in < _FEWEST_SAMPLES or not (sample := train & drawn[decisions.trial]).any():
+            return estimate(self.learned, cues, train, self.without, "afresh")
+        part, rows = decisions.leading_to(sample)
+        rough = estimate(self.learned, self.cues(part), sample[rows], self.without, "afresh")
+        return estimate(self.learned | rough, cues, train, self.without, "from a sample")
+
     def refitted(self, decisions: Decisions, train: Array) -> Self:
         """A copy that is fitted to part of this model's training data, starting from where this one ended."""
         from planfit.models.replanner.estimation import estimate
 
         part, rows = decisions.leading_to(train)
-        return self._with(estimate(self.learned, self.cues(part), train[rows], self.without, refit=True))
+        return self._with(estimate(self.learned, self.cues(part), train[rows], self.without, "refit"))
 
     def prepare(self, decisions: Decisions) -> inputs.Prepared:
         return inputs.prepare(self.learned, self.cues(decisions))

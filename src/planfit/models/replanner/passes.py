@@ -25,7 +25,7 @@ class Passes:
             beliefs=np.empty((len(data.choice), kernels.REPLANNING_IN_HINDSIGHT + 1)),
             log_likelihood=np.empty(trials),
             scores=np.empty((trials, weight_count + len(CHANNELS))),
-            option_scores=np.zeros((effect_count, 2)),
+            option_scores=np.zeros((effect_count, 3)),
         )
         self.work = self._new_work()
 
