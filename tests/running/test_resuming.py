@@ -60,7 +60,7 @@ def test_a_stopped_run_goes_on_where_it_stopped_and_then_leaves_nothing(study, s
     whole = compare(study).models
     with stopped_after(4):
         compare(study)
-    assert len(saved()) == 4 and "4 finished part(s) kept" in caplog.text
+    assert len(saved()) == 4 and "4 finished parts kept" in caplog.text
     scored.clear()
     pd.testing.assert_frame_equal(compare(planfit.load_study(study_folder)).models, whole)
     assert len(scored) == 2 and not saved()

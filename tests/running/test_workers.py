@@ -170,7 +170,7 @@ def test_a_stopped_command_ends_its_workers_and_says_how_to_go_on(study_folder, 
     workers = psutil.Process(command.pid).children()
     os.killpg(command.pid, signal.SIGINT) if ctrl_c else command.terminate()
     said = command.communicate(timeout=30)[1]
-    assert command.returncode == 130 and "finished part(s) kept" in said and "Traceback" not in said
+    assert command.returncode == 130 and "finished parts kept" in said and "Traceback" not in said
     psutil.wait_procs(workers, timeout=5)
     assert len(workers) >= 2 and not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE]
     assert not (tmp_path / "out").exists()

@@ -192,19 +192,21 @@ def test_step_0_gives_the_start_and_the_time_at_which_it_appeared(read, tmp_path
     assert outcomes(study, tmp_path) == [("timed-out", -1)]
 
 
-def test_overwriting_a_study_leaves_none_of_its_trials_set_aside(read, study, tmp_path):
-    read("sub,trial,from,to\np,practice,1,3\np,1,1,3", **TOWER).save(tmp_path / "study")
+def test_overwriting_a_study_leaves_none_of_its_trials_set_aside(read, tmp_path):
+    first = read("sub,trial,from,to\np,practice,1,3\np,1,1,3", **TOWER)
+    first.save(tmp_path / "study")
     assert len(planfit.load_study(tmp_path / "study").set_aside) == 1
-    study.save(tmp_path / "study", overwrite=True)
+    planfit.Study(first.tasks, first.steps).save(tmp_path / "study", overwrite=True)
     assert planfit.load_study(tmp_path / "study").set_aside.empty
 
 
 def test_blocks_and_missing_trial_numbers(read):
     log = MOVES[[*IDS, *BOARDS, "from", "to"]]
     blocks = log.assign(block=np.where(log["trial"] == 3, 2, 1), trial=log["trial"].replace(3, 1))
-    with pytest.raises(planfit.PlanfitError, match="--trial block,trial"):
-        read(blocks, pegs=(3, 2, 1))
-    for study in read(blocks, pegs=(3, 2, 1), trial="block,trial"), read(log.drop(columns="trial"), pegs=(3, 2, 1)):
+    with pytest.raises(planfit.PlanfitError, match=r"--trial \w+,trial"):
+        read(parts := blocks.rename(columns={"block": "part"}), pegs=(3, 2, 1))
+    for table, trial in (blocks, None), (parts, "part,trial"), (log.drop(columns="trial"), None):
+        study = read(table, pegs=(3, 2, 1), trial=trial)
         assert study.steps[IDS].to_numpy().tolist() == log[IDS].to_numpy().tolist()
 
 
@@ -246,3 +248,59 @@ def test_skipped_trials_are_set_aside(cli, tmp_path):
     aside = pd.read_csv(tmp_path / "study/set_aside.csv")
     assert aside[["participant", "trial", "source_row"]].to_numpy().tolist() == [["p", 2, 4]]
     assert pd.read_csv(tmp_path / "study/trials.csv")["trial"].tolist() == [1, 3]
+
+
+TWO_TRIALS = pd.DataFrame(
+    {"subject": "a", "trial": [1, 1, 2, 2], "goal": "|G|R", "step": [1, 2] * 2, "from": 1, "to": [2, 3] * 2}
+).assign(clock_ms=[900, 1500, 800, 1600])
+SHORT = {"pegs": (3, 2, 1), "start": "RG||", "clock_zero": "trial"}
+
+
+@pytest.mark.parametrize("order", [[], ["step"], ["clock_ms"]])
+def test_two_sessions_with_the_same_trial_numbers_stay_apart(read, order):
+    one = TWO_TRIALS[["subject", "trial", "goal", "from", "to", *order]]
+    log = pd.concat([one.assign(Session=1), one.assign(Session=2)])
+    trials = read(log, **SHORT).trials
+    assert trials[["session", "steps", "solved"]].to_numpy().tolist() == [[s, 2, True] for s in "1122"]
+    with pytest.raises(planfit.PlanfitError, match=r"row 6: this participant and trial come again, after .*row 2"):
+        read(log.drop(columns="Session"), **SHORT)
+
+
+def test_a_row_without_a_participant_cannot_be_skipped(read):
+    with pytest.raises(planfit.PlanfitError, match=r"row 3: the participant is empty, as in 3 rows .* fill the column"):
+        read(TWO_TRIALS.assign(subject=["a", "", "", ""]), skip_invalid=True, **SHORT)
+
+
+def test_skipping_a_nameless_step_of_a_study_does_not_leave_its_trial_unfinished(read):
+    study = read(TWO_TRIALS, **SHORT)
+    kept = planfit.Study(study.tasks, study.steps.assign(participant=["a", "", "a", "a"]), skip_invalid=True)
+    assert kept.trials[["trial", "solved"]].to_numpy().tolist() == [[2, True]]
+
+
+def test_a_time_of_day_passes_midnight(read):
+    log = TWO_TRIALS.drop(columns=["step", "clock_ms"]).assign(clock=["23:59:58", "00:00:01", "00:00:05", "00:00:07"])
+    study = read(log, **SHORT | {"clock_zero": "session"})
+    assert study.steps["time_ms"].fillna(-1).tolist() == [-1, 3000, -1, 2000] and study.trials["solved"].all()
+
+
+@pytest.mark.parametrize(
+    ("column", "practice", "test"),
+    [("trial_type", "Practice", "test"), ("block", "practice1", "main"), ("IsPractice", "TRUE", "FALSE")],
+)
+def test_practice_under_its_usual_labels_is_set_aside(read, column, practice, test):
+    study = read(TWO_TRIALS.assign(**{column: [practice] * 2 + [test] * 2}), **SHORT)
+    assert study.trials["trial"].tolist() == [2] and study.set_aside["reason"].tolist() == ["practice"]
+
+
+def test_practice_in_another_column_is_asked_about(read):
+    log = TWO_TRIALS.assign(group=["practice"] * 2 + ["control"] * 2)
+    with pytest.raises(planfit.PlanfitError, match='--practice "group=practice"'):
+        read(log, **SHORT)
+    assert [len(read(log, practice=rule, **SHORT).trials) for rule in ("", "group=practice")] == [2, 1]
+
+
+def test_a_study_is_not_written_among_problems_of_another_domain(read, study, tmp_path):
+    study.save(tmp_path / "old")
+    with pytest.raises(planfit.PlanfitError, match="problems of another domain"):
+        read(TWO_TRIALS, **SHORT).save(tmp_path / "old", overwrite=True)
+    assert len(planfit.load_study(tmp_path / "old").steps) == len(study.steps)

@@ -95,7 +95,7 @@ q,2,t,2,go a b,soon
 def test_all_bad_rows_are_reported_in_one_go(folder, cli):
     run = cli("check", folder(BAD))
     assert run.status == 2
-    assert "steps.csv has 6 fault(s), in 5 trial(s)" in run.err
+    assert "steps.csv has 6 faults, in 5 trials" in run.err
     for line in (
         "row 3, participant p, trial 1: (go a g) is not legal at step 1. Legal there: (go a b) (go a c).",
         "row 4, participant p, trial 2: unknown task 'tt'. Did you mean 't'?",
@@ -115,7 +115,7 @@ def test_skip_invalid_goes_on_and_counts(folder, cli):
 
 def test_a_row_without_a_trial_spoils_no_other_trial(folder):
     study = planfit.load_study(
-        folder(HEADER + "p,1,t,1,go a b,1\np,,t,2,go b g,1\n,1,t,1,go a b,1\n"), skip_invalid=True
+        folder(HEADER + "p,1,t,1,go a b,1\np,,t,1,go a b,1\n,1,t,1,go a b,1\n"), skip_invalid=True
     )
     assert (len(study.steps), study.skipped_trials) == (1, 2)
 

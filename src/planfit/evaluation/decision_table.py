@@ -13,10 +13,10 @@ from planfit.evaluation.scores import MEASURES
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.studies.study import Study
-from planfit.studies.tables import column_name
 from planfit.studies.taskset import PDDL
 from planfit.studies.trial_scores import SCORES, action_kinds, trial_scores
 from planfit.studies.trial_table import made_way_for, trial_table
+from planfit.wording import column_name
 
 MAX_GROUPS = 5_000
 

@@ -161,7 +161,8 @@ class _Simulations:
 def _made_up_pilot(tasks: TaskSet, seed: int, max_steps: int) -> Study:
     note("There is no log to fit to, so the simulated people have made-up parameters. A pilot study gives truer ones.")
     if tasks.kind == PDDL:
-        return Replanner.example(tasks).simulate(Design.random(tasks, *_PILOT, seed=seed), seed, max_steps)
+        design = Design.random(tasks, _PILOT[0], min(_PILOT[1], len(tasks.problems)), seed)
+        return Replanner.example(tasks).simulate(design, seed, max_steps)
     player = PerPerson(family=DEFAULT_MODELS[tasks.kind][0]).made_up(tasks)
     return player.simulate(Design.random(tasks, _PILOT[0], len(tasks.problems), seed), seed, max_steps)
 

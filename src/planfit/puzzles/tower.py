@@ -116,7 +116,7 @@ class Tower:
         taken = {place for peg in range(len(self.heights)) for place in self.places(peg)} | set(_WORDS)
         for ball in balls[0]:
             if not re.fullmatch(r"[a-z][a-z0-9_-]*", ball) or ball in taken:
-                raise PlanfitError(f"'{ball}' cannot name a ball. Use a lower-case word such as 'red' or 'disc1'.")
+                raise PlanfitError(f"'{ball}' cannot name a ball. Use a to z and digits, as in 'red' or 'disc1'.")
 
 
 def read_board(text: str) -> Board:

@@ -137,9 +137,8 @@ def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:
     packed, room = {}, MAX_DOWNLOAD_BYTES
     for name in sorted(tables, key=lambda name: tables[name].size):
         if tables[name].size <= _MAX_DOWNLOAD_CELLS:
-            text: Any = io.StringIO()
-            write_table(labelled(tables[name], simulated), text)
-            if len(file := pack(text.getvalue())) <= room:
+            write_table(labelled(tables[name], simulated), content := io.BytesIO())
+            if len(file := pack(content.getvalue().decode())) <= room:
                 packed[name], room = file, room - len(file)
     return packed
 

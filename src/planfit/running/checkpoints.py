@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from planfit.progress import note
+from planfit.wording import counted
 
 KEPT_DAYS = 30
 
@@ -71,7 +72,7 @@ class Checkpoints:
     @staticmethod
     def announce(stages: Sequence["Checkpoints"]) -> None:
         if kept := sum(len(stage._files) for stage in stages):
-            note(f"Stopped, with {kept:,} finished part(s) kept. Run the same again to go on from there.")
+            note(f"Stopped, with {counted(kept, 'finished part')} kept. Run the same again to go on from there.")
 
     @cached_property
     def _folder(self) -> Path | None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from planfit.errors import PlanfitError
+from planfit.errors import PlanfitError, how_to_install
 from planfit.progress import note
 from planfit.running.fingerprints import code_fingerprint
 from planfit.running.shipping import Cargo, Outcome
@@ -47,7 +47,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise PlanfitError('--scheduler needs Dask. In planfit\'s folder, run: pip install ".[cluster]"') from None
+        raise PlanfitError(f"--scheduler needs Dask. {how_to_install('cluster')}") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what matters of it is raised as an error
     place = {"scheduler_file" if scheduler.endswith(".json") else "address": scheduler}
     try:

@@ -42,6 +42,8 @@ class StudyFiles:
     """The source's trials that are not in the study, and why."""
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        if overwrite:
+            self._check_nothing_clashes(Path(folder))
         with staged(folder, overwrite, folder=True) as draft:
             settings = {"format": FORMAT} | self.settings
             toml = "".join(f"{json.dumps(key)[1:-1]} = {_toml(value)}\n" for key, value in settings.items())
@@ -56,6 +58,16 @@ class StudyFiles:
             # Always written, so that overwriting a study cannot leave the trials of the old one.
             trials = self.steps[["participant", "trial", "task"]].drop_duplicates()
             write_table(trials if self.trials is None else self.trials, draft / "trials.csv")
+
+    def _check_nothing_clashes(self, folder: Path) -> None:
+        """Overwriting keeps the folder's other problems, which would break the study if they are of another domain."""
+        others = [file for file in sorted(folder.glob("problems/*.pddl")) if file.stem not in self.problems]
+        domain = folder / "domain.pddl"
+        if others and domain.is_file() and read_text(domain).split() != self.domain.split():
+            raise PlanfitError(
+                f"{folder} holds problems of another domain, such as {others[0].name}, which would stay. "
+                "Choose a new folder, or delete the old one."
+            )
 
 
 def _toml(value: Any) -> str:

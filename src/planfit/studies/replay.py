@@ -12,6 +12,7 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import ground_name
 from planfit.studies.tables import map_distinct, read_numbers
 from planfit.studies.taskset import TaskSet
+from planfit.wording import counted
 
 COLUMNS = ["participant", "trial", "task", "step", "action"]
 
@@ -39,7 +40,7 @@ class InvalidStepsError(PlanfitError):
 
     def listing(self, most: int) -> str:
         trials = len({(fault.participant, fault.trial) for fault in self.faults})
-        lines = [f"{self.file} has {len(self.faults):,} fault(s), in {trials:,} trial(s):"]
+        lines = [f"{self.file} has {counted(len(self.faults), 'fault')}, in {counted(trials, 'trial')}:"]
         lines += [f"  {fault}" for fault in self.faults[:most]]
         if len(self.faults) > most:
             lines.append(f"  ... and {len(self.faults) - most:,} more; `planfit check` lists them all.")
@@ -63,7 +64,7 @@ class Replay:
     def __init__(self, table: pd.DataFrame, tasks: TaskSet, known_tasks: Iterable[str], file: str) -> None:
         self._table = table
         self.faults: list[Fault] = []
-        steps = self._typed(table, sorted(known_tasks), file)
+        steps = typed = self._typed(table, sorted(known_tasks), file)
         participant, _ = pd.factorize(steps["participant"].to_numpy(), sort=True)
         order = np.lexsort((steps["step"], steps["trial"], participant))
         steps, participant = steps.iloc[order], participant[order]
@@ -78,6 +79,7 @@ class Replay:
         self.faults.sort()
         bad = np.zeros(len(first), bool)
         bad[trial[steps.index.isin([fault.row for fault in self.faults])]] = True
+        bad[trial[steps.index.isin(_cut_short(typed))]] = True
         self.invalid_trials, self.invalid_rows = int(bad.sum()), int(bad[trial].sum())
         valid = ~bad[trial]
         self.steps = steps[valid].reset_index(drop=True)
@@ -157,3 +159,9 @@ class Replay:
 def listed_actions(actions: list[str]) -> str:
     more = f" and {len(actions) - _LISTED_ACTIONS} more" if len(actions) > _LISTED_ACTIONS else ""
     return (" ".join(actions[:_LISTED_ACTIONS]) or "nothing") + more
+
+
+def _cut_short(steps: pd.DataFrame) -> pd.Index:
+    """The rows whose next step stands under them without a participant or trial. Their trials would seem unfinished."""
+    nameless = (steps["participant"].to_numpy() == "") | (steps["trial"].to_numpy() < 0)
+    return steps.index[:-1][nameless[1:] & (np.diff(steps["step"]) == 1)]

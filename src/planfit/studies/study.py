@@ -16,9 +16,9 @@ from planfit.studies.covariates import read_covariate
 from planfit.studies.decisions import Decisions
 from planfit.studies.folder import StudyFiles
 from planfit.studies.replay import COLUMNS, Fault, InvalidStepsError, Replay, task_names
-from planfit.studies.tables import column_name, map_distinct, read_numbers
+from planfit.studies.tables import map_distinct, read_numbers
 from planfit.studies.taskset import PDDL, TaskSet
-from planfit.wording import counted
+from planfit.wording import column_name, counted
 
 TRIAL_KEY = ["participant", "trial"]
 EXCLUSION_COUNTS = ["participants", "trials", "steps", "pauses"]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import BinaryIO
 from unicodedata import normalize
 
 import numpy as np
@@ -14,7 +15,6 @@ from planfit.errors import PlanfitError
 from planfit.files import PathLike
 from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.cells.sheet import Sheet
-from planfit.studies.cells.sheet import column_name as column_name
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 
@@ -127,15 +127,28 @@ def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Ar
     return numbers, np.isinf(numbers)
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     """Write CSV in which text stays text in a spreadsheet, and reads back the same through `read_table`."""
-    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    guarded = table.assign(**{name: map_distinct(table[name], _guarded) for name in texts})
-    guarded.to_csv(path, index=False, header=[_guarded(name) for name in table], lineterminator="\n")
+    import pyarrow
+    from pyarrow import compute, csv
+
+    def column(cells: pd.Series) -> pyarrow.Array:
+        if cells.dtype.kind in "iuf":
+            return pyarrow.array(cells, from_pandas=True)
+        codes, distinct = pd.factorize(cells)
+        texts.append(pyarrow.array([_guarded(cell) for cell in distinct], pyarrow.string()))
+        return pyarrow.DictionaryArray.from_arrays(codes, texts[-1], mask=codes < 0)
+
+    texts = [header := pyarrow.array([_guarded(name) for name in table], pyarrow.string())]
+    content = pyarrow.table([column(cells) for _, cells in table.items()], header.to_pylist())
+    # Arrow quotes all text or none.
+    quoted = any(compute.any(compute.match_substring_regex(part, '[,"\r\n]')).as_py() for part in texts)
+    style = "needed" if quoted else "none"
+    csv.write_csv(content, target, csv.WriteOptions(quoting_style=style, quoting_header=style))
 
 
-def _guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _guarded(cell: object) -> str:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell)
 
 
 def _unguarded(cell: str) -> str:

@@ -1,7 +1,7 @@
 """Parquet files."""
 
 import numpy as np
-import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow as pa
 from pyarrow import parquet
 
 from planfit.errors import PlanfitError

@@ -1,9 +1,11 @@
 """The options of `import table`, and how they find their columns and rows."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, did_you_mean
@@ -12,7 +14,8 @@ from planfit.progress import note
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.patterns import pattern_columns
 from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART, SHOWN, TIMED_OUT
-from planfit.studies.tables import column_name, map_distinct
+from planfit.studies.tables import map_distinct
+from planfit.wording import column_name
 
 IGNORED = "rows left out by --ignore"
 
@@ -39,7 +42,8 @@ _EVENT_WORDS = {
     GAVE_UP: {"give_up", "gave_up", "giveup", "quit"},
     TIMED_OUT: {"timeout", "time_out", "timed_out"},
 }
-_STAGES = ("block", "phase", "stage", "exp_stage")
+_STAGES = ("block", "phase", "stage", "exp_stage", "trial_type", "block_type", "procedure")
+_PRACTICE = re.compile(r"(practi[cs]e|prac|warm[ _-]?up)[ _-]?(\d*|trials?|block|proc|list)")
 _TRUE = {"1", "true", "yes", "y"}
 
 
@@ -159,10 +163,29 @@ def row_kinds(options: TableOptions, log: Log) -> Array:
         if label in (GAVE_UP, TIMED_OUT):
             usual = dict.fromkeys(_EVENT_WORDS[label], _TRUE) | {"outcome": _EVENT_WORDS[label]} | usual
         kind[_picked(options, log, role, usual)] = label
-    stages = {name: {"practice"} for name in [*options.columns("trial", "task"), *_STAGES]} | {"practice": _TRUE}
-    for role, label, usual in (("ignore", IGNORED, {}), ("practice", PRACTICE, stages)):
-        kind[_picked(options, log, role, usual)] = label
+    kind[_picked(options, log, "ignore", {})] = IGNORED
+    words = _practice_words(options, log)
+    stages = [*options.columns("trial", "task"), *_STAGES]
+    usual = {name: found for name, found in words.items() if name in stages or found is _TRUE}
+    kind[_picked(options, log, "practice", usual)] = PRACTICE
+    for name in words if options.practice is None else ():
+        if (rows := _among(log[name], words[name], column_name) & (kind == INPUT)).any():
+            raise PlanfitError(
+                f"{log.place(rows.argmax())}: {name} is '{log[name][rows][0]}'. To set such rows aside as practice, "
+                f'pass --practice "{name}={log[name][rows][0]}". To keep them, pass --practice "".'
+            )
     return kind
+
+
+def _practice_words(options: TableOptions, log: Log) -> dict[str, set[str]]:
+    """For each column, the values that speak of practice. In a column named after it, those that mean yes."""
+    words = {}
+    for name in [name for name in log.cells if name not in options.columns("participant", "time", "clock", "step")]:
+        if re.fullmatch(r"(is_?)?practi[cs]e(_?trial)?", name):
+            words[name] = _TRUE
+        elif found := {column_name(cell) for cell in pd.unique(log[name]) if _PRACTICE.fullmatch(cell.lower())}:
+            words[name] = found
+    return words
 
 
 def _picked(options: TableOptions, log: Log, role: str, usual: dict[str, set[str]]) -> Array:

@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.errors import PlanfitError
 from planfit.studies.importers.logs import Log
-from planfit.studies.importers.playback import INPUT, PRACTICE, RESTART, SHOWN
+from planfit.studies.importers.playback import INPUT, PLAYED, PRACTICE, RESTART, SHOWN
+from planfit.wording import counted
+
+_IN_ORDER = 3
+"""Within the trials of a file that is in order, steps rise this many times as often as retries make them fall."""
 
 
 def changes(*columns: Array) -> Array:
@@ -23,7 +28,12 @@ def in_visits(log: Log, events: pd.DataFrame, trial: Sequence[Array], within: Se
     events = events.iloc[order].assign(visit=np.cumsum(changes(*(key[order] for key in keys))) - 1)
     rows, begins = events.index.to_numpy(), changes(events["visit"].to_numpy())
     before = pd.Series(np.roll(rows, 1), rows)
-    log.blame(rows[events["participant"] == ""], lambda _: "the participant is empty. Give it on every row.")
+    # Not one trial's fault, to be skipped: the trial that the row belongs to would stay, and seem unfinished.
+    if len(nameless := rows[(events["participant"] == "") & events["kind"].isin(PLAYED)]):
+        raise PlanfitError(
+            f"{log.place(nameless.min())}: the participant is empty, as in {counted(len(nameless), 'row')} in all. "
+            "Give it on every row. If an empty cell means the same as above, fill the column down."
+        )
     log.blame(
         rows[changes(log.part[rows]) & ~begins],
         lambda row: (
@@ -32,6 +42,33 @@ def in_visits(log: Log, events: pd.DataFrame, trial: Sequence[Array], within: Se
         ),
     )
     return events
+
+
+def blame_returns(log: Log, events: pd.DataFrame, key: Array, attempt: Array, is_step: bool, cure: str) -> None:
+    """A trial that comes again after others, in a file that is in order, is of another session or a second copy.
+
+    `key` is the step number or the clock of each row of the log, if there is one.
+    """
+    played = events[events["kind"].isin(PLAYED)].sort_index().sort_values("participant", kind="stable")
+    rows, visit = played.index.to_numpy(), played["visit"].to_numpy()
+    if not len(rows):
+        return
+    begins = changes(visit, attempt[rows])
+    runs = pd.DataFrame({"visit": visit, "attempt": attempt[rows], "row": rows, "kind": played["kind"].to_numpy()})
+    runs = runs.assign(person=played["participant"].to_numpy(), first=key[rows])[begins]
+    runs["last"] = np.fmax.reduceat(key[rows], np.flatnonzero(begins))
+    earlier = runs.groupby(["visit", "attempt"])[["row", "first", "last"]].shift()
+    again = earlier["row"].notna() & (runs["kind"] != RESTART)
+    if not np.isnan(key).all():  # then rows may be in any order, so only whole trials in order count
+        rises = np.diff(key[rows])[~begins[1:]]
+        again &= (rises > 0).sum() > max(_IN_ORDER * (rises < 0).sum(), begins.sum() / 2)
+        overlaps = (runs["first"] <= earlier["last"]) & (runs["last"] >= earlier["first"])
+        again &= overlaps if is_step else overlaps | (again.groupby(runs["person"]).transform("sum") > 1)
+    before = pd.Series(earlier["row"][again].to_numpy(np.int64), runs["row"][again])
+    log.blame(
+        before.index.to_numpy(),
+        lambda row: f"this participant and trial come again, after {log.place(before[row])} and other trials. {cure}",
+    )
 
 
 def one_task_a_visit(log: Log, events: pd.DataFrame) -> pd.DataFrame:

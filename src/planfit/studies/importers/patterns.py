@@ -7,8 +7,8 @@ from functools import cache
 from planfit.errors import PlanfitError
 from planfit.pddl.task import ground_name
 from planfit.studies.replay import listed_actions
-from planfit.studies.tables import column_name
 from planfit.studies.taskset import TaskSet
+from planfit.wording import column_name
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _WILDCARDS = {"?": r" \S+", "*": r"(?: \S+)*"}

@@ -10,7 +10,7 @@ from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import study_files
 from planfit.studies.importers.boards import read_boards
 from planfit.studies.importers.logs import read_log
-from planfit.studies.importers.ordering import changes, in_visits, one_task_a_visit
+from planfit.studies.importers.ordering import blame_returns, changes, in_visits, one_task_a_visit
 from planfit.studies.importers.playback import INPUT, RESTART, SHOWN, Playback
 from planfit.studies.importers.timing import pauses_of_clock
 from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_heights
@@ -31,6 +31,8 @@ def read_pebl(
         log.require(column, log.cells[column].isin(boards).to_numpy(), "a board such as |21|3||")
     events = pd.DataFrame({"participant": log["sub"], "trial": log["trial"], "kind": INPUT}, dtype=object)
     events = in_visits(log, events, [trial], [clock, step])
+    cure = "PEBL adds a second session to the same file. Give it its own sub, or its own trial numbers."
+    blame_returns(log, events, step, np.zeros(len(log)), True, cure)
     rows, first = events.index.to_numpy(), changes(events["visit"].to_numpy())
     log.blame(rows[first & (step[rows] != 0)], lambda _: "the trial has no step 0, which gives its start. Add the row.")
     start = np.empty(len(log), object)

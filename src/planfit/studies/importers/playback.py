@@ -43,6 +43,8 @@ class Trial:
     attempt: int
     position: int
     steps: int = 0
+    went_on: bool = False
+    """Whether an input came when the goal had been reached."""
     outcome: str = ""
     final_pause_ms: float = math.nan
 
@@ -111,6 +113,7 @@ class Playback:
                 trial.outcome, trial.final_pause_ms = OUTCOMES[kind], waited
                 trial, ready = None, kind == RESTART
             elif kind == INPUT:
+                trial.went_on |= self._solved(trial.position)
                 try:
                     action, trial.position = self._move(task, trial.position, self._inputs[at])
                 except PlanfitError as error:

@@ -1,5 +1,6 @@
 """Imports any log that is a table, with one row for each step or event."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,14 @@ from planfit.studies.importers.playback import (
 )
 from planfit.studies.importers.table_moves import Moves, pattern_moves, tower_moves
 from planfit.studies.tables import MISSING, map_distinct, map_rows
+from planfit.wording import counted, listed
 
 _MANY_IDLE = 0.2
+_RETURN_CURE = (
+    "If that is another session or block, name its column, as in --trial session,trial. If it is a retry, pass "
+    '--attempt COLUMN. Or pass --trial "" to begin a trial wherever the task changes.'
+)
+_SITTINGS = re.compile(r"(session|wave|day|run|block|condition)(_?(id|no|nr|num|number|name))?")
 
 
 def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> StudyFiles:
@@ -67,6 +74,8 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
         trial.outcome = trial.outcome or OUTCOMES[ending[events.index[at]]]
     if (idle := played.kind.count(IDLE) + played.kind.count(OUTSIDE)) > _MANY_IDLE * (kind == INPUT).sum():
         note(f"{idle:,} inputs move nothing, which is many. Check the tasks, the pegs and the rows that end trials.")
+    if past := sum(trial.went_on for trial in played.trials):
+        note(f"Play goes on after the goal is reached in {counted(past, 'trial')}. Check the goals and trial numbers.")
     used = options.columns("participant", "step", "attempt", "action", "time")
     used += [name for name in options.columns("task") if (log[name][rows] == moves.task[rows]).all()]
     used += options.columns("trial")[:1] if len(options.columns("trial")) == 1 else []
@@ -86,6 +95,7 @@ def _visits(options: TableOptions, log: Log, kind: Array, attempt: Array) -> pd.
             "--participant COLUMN, or give a folder with a file for each person."
         )
     if columns := options.columns("trial"):
+        columns = [*_sittings(options, log, kind, participant), *columns]
         for name in columns:
             given = ~np.isin(log.words(name), list(MISSING))
             log.require(name, given | (kind == IGNORED), "given on every row that --ignore does not pick")
@@ -109,6 +119,21 @@ def _visits(options: TableOptions, log: Log, kind: Array, attempt: Array) -> pd.
     return ordering.in_visits(log, events, keys, [attempt])
 
 
+def _sittings(options: TableOptions, log: Log, kind: Array, participant: Array) -> list[str]:
+    """The columns, such as session, in each value of which the trial numbers start again."""
+    own = options.columns("trial")
+    taken = options.columns("participant", "trial", "task", "step", "attempt") + options.move_columns
+    names = [name for name in log.cells if _SITTINGS.fullmatch(name) and name not in taken]
+    cells = log.cells[[*names, *own]].assign(**{"": participant})[kind == INPUT]
+    found: list[str] = []
+    for name in sorted(names, key=lambda name: _SITTINGS.pattern.index(name[:3])):
+        if cells[cells[name] != ""].groupby(["", *found, *own])[name].nunique().max() > 1:
+            found.append(name)
+    if found:
+        note(f"Trial numbers start again in each {listed(found)}, so trials go by {listed([*found, *own])}.")
+    return found
+
+
 def _rank(log: Log, column: str, participant: Array | None = None) -> Array:
     """Numbers sort as numbers. Other labels sort as each person first meets them."""
     cells = log.cells[column]
@@ -129,6 +154,10 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
         raise PlanfitError(f"{column} holds dates, so it is a running clock. Give it as --clock {column}.")
     zero = "session" if stamped else options.clock_zero
     steps = log.numbers(options.step, kind == INPUT, used) if options.step else np.full(len(log), np.nan)
+    if options.clock and not stamped:
+        times = timing.past_midnight(log, options.clock, times, events["visit"].sort_index().to_numpy())
+    key = steps if options.step or not options.clock else times
+    ordering.blame_returns(log, events, key, attempt, bool(options.step), _RETURN_CURE)
     if options.step:
         events = ordering.by_key(events, steps, attempt, is_step=True)
     elif options.clock:

@@ -18,6 +18,7 @@ _UNIT_WORDS = {"ms": {"ms", "msec", "millis", "milliseconds"}, "s": {"s", "sec",
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
 _DURATION = re.compile(r"\d+:\d\d:\d\d([.,]\d+)?")
 _FEWEST_RISES = 20
+_DAY_MS = 86_400_000
 
 
 def is_timestamp(log: Log, column: str) -> bool:
@@ -47,6 +48,13 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
     times = log.numbers(column, used=used) * _MS_IN[unit]
     log.require(column, ~used | ~(times < 0), "0 or more, or empty if it is unknown")
     return np.where(times < 0, np.nan, times)
+
+
+def past_midnight(log: Log, column: str, times: Array, visit: Array) -> Array:
+    """Times of day, with a day added to those after a midnight that falls within their trial."""
+    if not _DURATION.fullmatch(_first_cell(log, column)) or (times >= _DAY_MS).any():
+        return times
+    return times + _DAY_MS * (pd.Series(times).groupby(visit).transform("max").to_numpy() - times > _DAY_MS / 2)
 
 
 def _first_cell(log: Log, column: str) -> str:
