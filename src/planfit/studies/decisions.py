@@ -50,8 +50,9 @@ class Decisions:
         return len(self.position)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Workers are not sent what they can work out."""
-        return {part.name: getattr(self, part.name) for part in fields(self)}
+        """Workers are not sent what they can quickly work out."""
+        memory = {key: entry for key, entry in vars(self).get("_memo", {}).items() if entry[1]}
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {"_memo": memory}
 
     def identity(self) -> list[Any]:
         """All that a model can read, for telling whether saved work is of the same data."""
@@ -162,7 +163,7 @@ class Decisions:
         """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
         if wanted[self.trial_starts[1:] - 1].all():
             return self, np.arange(len(self))
-        return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted))
+        return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted), travels=True)
 
     def _cut(self, wanted: Array) -> tuple["Decisions", Array]:
         first = self.trial_starts[:-1]
@@ -186,10 +187,13 @@ class Decisions:
             raise PlanfitError("--steps must be 1 or more.")
         return self.step < (steps or np.inf)
 
-    def memo(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Share a result between the models that are fitted to one split. Only the latest few are kept."""
+    def memo(self, key: Hashable, compute: Callable[[], Value], travels: bool = False) -> Value:
+        """Share a result between the models that are fitted to one split. Only the latest few are kept.
+
+        One that `travels` is worth sending to workers.
+        """
         memory: dict[Hashable, Any] = self.__dict__.setdefault("_memo", {})
-        memory[key] = memory.pop(key) if key in memory else compute()
+        memory[key] = memory.pop(key) if key in memory else (compute(), travels)
         if len(memory) > _MEMO_SIZE:
             del memory[next(iter(memory))]
-        return memory[key]
+        return memory[key][0]

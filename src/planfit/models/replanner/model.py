@@ -96,7 +96,7 @@ class Replanner(LookaheadModel):
         cues = self._choose_inputs(decisions, train)
         # The ensemble holds a replanner too, so a comparison asks for each fit twice.
         key = ("replanner", self._lookahead(0.0, False), self.planner, self.without, train.tobytes())
-        self.learned |= decisions.memo(key, lambda: self._estimate(cues, train))
+        self.learned |= decisions.memo(key, lambda: self._estimate(cues, train), travels=True)
         if not self.learned["converged"]:
             note(
                 "The fit of replanner did not converge, so its profiles and intervals are not to be trusted. "
