@@ -46,7 +46,7 @@ def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
         f"and solved {trials['solved'].sum():,} ({percent(trials['solved'].mean())})."
     )
     if hopeless := int((scores["solvable"].eq(False) & (scores["steps"] > 0)).sum()):
-        yield f"In {hopeless:,} of those trials the task had no solution."
+        yield f"The unsolved include {counted(hopeless, 'trial')} of a task that has no solution."
     if stepless := int((scores["steps"] == 0).sum()):
         yield f"Standard scores add {counted(stepless, 'unsolved trial')}, timed out or given up before any step."
     seconds = pd.Series(study.replayed.time_ms / 1000)

@@ -100,7 +100,7 @@ def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
             heuristic = model.learned.get("heuristic", model.heuristic)
             otherwise = ", or held a whole solution" * isinstance(model, Replanner)
             yield (
-                f"In it, {name} looked up to {counted(model.learned['depth'], 'step')} ahead with the heuristic "
+                f"The model {name} looked up to {counted(model.learned['depth'], 'step')} ahead with the heuristic "
                 f"{getattr(heuristic, '__name__', heuristic)}{otherwise}."
             )
     if given := [f"{key.replace('_', ' ')} {value}" for key, value in settings.items() if key not in _OF_SPLITTING]:
