@@ -85,6 +85,7 @@ def with_domain(study):
         lambda study: compare(with_steps(study, time_ms=study.steps["time_ms"].mask(study.steps.index == 7, 1))),
         lambda study: compare(with_steps(study, participant=study.steps["participant"] + "x")),
         lambda study: compare(planfit.Study(study.tasks, study.steps, settings={"covariates": ["trial"]})),
+        lambda study: compare(with_steps(study, uncapped_time_ms=study.steps["time_ms"] + 1)),
         lambda study: compare(with_domain(study)),
     ],
 )

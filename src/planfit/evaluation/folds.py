@@ -60,7 +60,7 @@ def score_splits(
         _Folds.fit_and_score,
         _Folds(study, unfitted, splits, planner, insist),
         parts,
-        basis=lambda: [study.replayed.identity(), planner],
+        basis=lambda: [study.identity(), planner],
         describe=lambda part: [splits[part[0]], unfitted[part[1]]],
         begin_here=planner is not None,  # or every worker would ask the planner the same questions
     )

@@ -128,9 +128,8 @@ class _Simulations:
     seed: int
     max_steps: int
 
-    def identity(self) -> list[Any]:
-        known = vars(self) | {"pilot": self.pilot.replayed.identity(), "generators": list(self.generators)}
-        return [known, self.pilot.simulated]
+    def identity(self) -> dict[str, Any]:
+        return vars(self) | {"pilot": self.pilot.identity(), "generators": list(self.generators)}
 
     def generator(self, name: str) -> Any:
         model, tasks = make_model(name, seed=self.seed, **self.settings), self.pilot.tasks

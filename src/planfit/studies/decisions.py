@@ -55,7 +55,6 @@ class Decisions:
         return {part.name: getattr(self, part.name) for part in fields(self)} | {"_memo": memory}
 
     def identity(self) -> list[Any]:
-        """All that a model can read, for telling whether saved work is of the same data."""
         trials = [self.trial_participant, self.trial_number, self.trial_task, self.trial_length]
         names = verbatim([self.participant_names, self.task_names])
         return [self.tasks.identity(), names, trials, self.choice, self.time_ms, self.covariates]

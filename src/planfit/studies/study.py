@@ -140,6 +140,11 @@ class Study(Displayed):
         """The atoms that were true before the action in that row of `steps`, apart from static facts."""
         return self.tasks.positions.atoms(self.replayed.position[row])
 
+    def identity(self) -> list[Any]:
+        """All that a model can read, for telling whether saved work is of the same data."""
+        clock = self.steps[UNCAPPED].to_numpy() if UNCAPPED in self.steps else None  # a maze's decisions follow it
+        return [self.replayed.identity(), clock, self.simulated]
+
     def summary(self) -> dict[str, Any]:
         return {
             "title": self.title,
