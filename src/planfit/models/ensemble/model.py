@@ -22,6 +22,7 @@ from planfit.models.replanner.inputs import Prepared
 from planfit.models.replanner.learning import new_trials, with_history
 from planfit.models.replanner.model import Replanner
 from planfit.progress import note
+from planfit.running.settings import cores
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -30,7 +31,8 @@ _UNSEEN_SHARE = 0.15
 _VALIDATE_ONE_IN = 10
 _MOST_TREES = 300
 _PATIENCE = 30
-# One thread, since OpenMP's waiting threads make LightGBM many times slower on a busy machine.
+_THREADS_FROM = 20_000  # rows to predict
+# Trees grow on one thread: on more they come out different, and many times slower on a busy machine.
 _TREES = {
     "learning_rate": 0.15, "num_leaves": 64, "extra_trees": True, "min_data_in_leaf": 50, "lambda_l2": 30,
     "min_sum_hessian_in_leaf": 10, "feature_fraction": 0.5, "max_bin": 63, "feature_pre_filter": False,
@@ -102,7 +104,7 @@ class Ensemble(LookaheadModel):
             feval=lambda correction, _: ("log-likelihood", judging.log_likelihood(correction), True),
             callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
-        correction = booster.predict(judging.table)
+        correction = _corrections(booster, judging.table)
         temperatures = np.exp(np.linspace(-0.3, 0.3, 31))
         best = max(temperatures, key=lambda temperature: judging.log_likelihood(correction, temperature))
         self.learned |= {"trees": booster.model_to_string(), "temperature": float(best)}
@@ -131,7 +133,7 @@ class Ensemble(LookaheadModel):
         applies = self._trees_apply(decisions)[decisions.owner[options]]
         if self.learned["trees"] and applies.any():
             _, table = option_features(self.learned, Counts(*self.learned["counts"]), found, options[applies], new)
-            correction = _booster(self.learned["trees"]).predict(table, num_threads=1)
+            correction = _corrections(_booster(self.learned["trees"]), table)
             logits[applies] = (logits[applies] + correction) / self.learned["temperature"]
         return softmax(logits, starts_of(decisions.option_count[wanted]))
 
@@ -178,6 +180,10 @@ def _inner_folds(decisions: Decisions, rng: np.random.Generator) -> Array:
         present = rng.permutation(np.unique(codes))
         fold[np.isin(codes, present[: int(_UNSEEN_SHARE * len(present))])] = number
     return fold
+
+
+def _corrections(booster: Any, table: Array) -> Array:
+    return booster.predict(table, num_threads=cores() if len(table) >= _THREADS_FROM else 1)
 
 
 def _lightgbm() -> Any:
