@@ -166,13 +166,17 @@ def run(job, door, name, root):
     return float(printed.split()[-1]), memory
 
 
+def cost(seconds, memory):
+    return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 10 else 0}f} s, {memory:,.0f} MB"
+
+
 def table(found):
     lines = ["| | Door | Small | Usual | People x10 | Tasks x10 | Steps x10 |", "|---" * 7 + "|"]
     for label in JOBS:
         for door in ("command", "api"):
             if not (sizes := found.get(label, {}).get(door)):
                 continue
-            cells = ["{:.2g} s, {:,.0f} MB".format(*sizes[n]) if n in sizes else "" for n in ("small", "usual")]
+            cells = [cost(*sizes[n]) if n in sizes else "" for n in ("small", "usual")]
             usual = sizes.get("usual", (float("nan"),) * 2)
             cells += [
                 f"{sizes[n][0] / usual[0]:.1f}, {sizes[n][1] / usual[1]:.1f}" if n in sizes else "" for n in EVERY
