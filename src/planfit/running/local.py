@@ -36,6 +36,7 @@ def on_cores(cargo: Cargo, numbers: Sequence[int], workers: int) -> Iterator[tup
             outcomes = pool(joblib.delayed(make_part)(number, *cargo) for number in numbers)
         with warnings.catch_warnings(), closing(outcomes):
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # said of any early stop
+            warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaces one whose memory has grown
             for outcome in outcomes:  # noqa: UP028
                 yield outcome
     except BrokenProcessPool:
