@@ -99,7 +99,7 @@ JOBS = {
         "recover study --models proact,optimal-no-undo --repeats 1 --max-steps {steps}",
         f"recover({STUDY}, ['proact', 'optimal-no-undo'], repeats=1, max_steps={{steps}})",
     ),
-    "compare, mazes": Job("compare walks", "compare(load_study('walks')).models", ("people", "tasks")),
+    "compare mazes": Job("compare walks", "compare(load_study('walks')).models", ("people", "tasks")),
     "rescue plan": Job(f"rescue plan {MAZE} --out out", f"save_episode(plan_rescue(load_rescue('{MAZE}')), 'out')", ()),
     "rescue sweep": Job(
         f"rescue sweep mazes --cost {COSTS} --timeout 5,10,20",
