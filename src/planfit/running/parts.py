@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from planfit.errors import PlanfitError
-from planfit.progress import collecting_notes, note, track
+from planfit.progress import note, track
 from planfit.running.checkpoints import Checkpoints
-from planfit.running.settings import Resources, cores, resources, running
-from planfit.running.shipping import Outcome, Work, pack
+from planfit.running.settings import Resources, cores, running
+from planfit.running.shipping import Outcome, Work, outcome_of, pack
 
 LONG_SECONDS = 3.0
 """About what starting workers costs. A shorter run neither starts them nor is saved."""
@@ -62,30 +62,21 @@ def _outcomes(
     work: Work, shared: Any, parts: Sequence[Any], numbers: list[int], allowed: Resources, begin_here: bool
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Parts are made here until workers pay. They then get what has been searched so far."""
-    left = dict.fromkeys(numbers)
+    left = set(numbers)
     asked = bool(allowed.scheduler) or (allowed.workers or 1) > 1
     may_spread, started = (asked or allowed.workers is None) and not allowed.within_part, time.monotonic()
-    while left:
+    here = replace(allowed, scheduler=None, resume=False, within_part=True)
+    for number in numbers:
         spent, made = time.monotonic() - started, len(numbers) - len(left)
         pays = made and spent >= LONG_SECONDS and spent / made * len(left) >= 2 * LONG_SECONDS
         if may_spread and (len(left) > 1 or allowed.scheduler) and (pays or (asked and not begin_here)):
             may_spread = False
-            for number, outcome in _spread(work, shared, parts, list(left), allowed):
-                del left[number]
-                yield number, outcome
-        else:
-            number = next(iter(left))
-            del left[number]
-            yield number, _make_here(work, shared, parts[number], allowed)
-
-
-def _make_here(work: Work, shared: Any, part: Any, allowed: Resources) -> Outcome:
-    token = resources.set(replace(allowed, scheduler=None, resume=False, within_part=True))
-    try:
-        with collecting_notes() as notes:
-            return Outcome(work(shared, part), notes)
-    finally:
-        resources.reset(token)
+            for finished, outcome in _spread(work, shared, parts, sorted(left), allowed):
+                left.remove(finished)
+                yield finished, outcome
+        if number in left:
+            left.remove(number)
+            yield number, outcome_of(work, shared, parts[number], here)
 
 
 def _spread(

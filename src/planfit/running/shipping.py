@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from planfit import plugins
 from planfit.progress import collecting_notes
-from planfit.running.settings import ALONE, resources
+from planfit.running.settings import ALONE, Resources, resources
 
 Work = Callable[[Any, Any], Any]
 """Makes one part's result from what all parts share, and the part."""
@@ -54,10 +54,15 @@ def make_part(number: int, name: str, content: bytes) -> tuple[int, Outcome]:
         plugins.loaded.update(loaded)
         _unpacked.name = name
     work, shared, parts = _unpacked.job
-    token = resources.set(ALONE)
+    return number, outcome_of(work, shared, parts[number], ALONE)
+
+
+def outcome_of(work: Work, shared: Any, part: Any, allowed: Resources) -> Outcome:
+    """One part's result and notes, made in this process with no more than is allowed."""
+    token = resources.set(allowed)
     try:
         with collecting_notes() as notes:
-            return number, Outcome(work(shared, parts[number]), notes)
+            return Outcome(work(shared, part), notes)
     finally:
         resources.reset(token)
 
