@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/planfit demo
 
 test: .venv/.has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

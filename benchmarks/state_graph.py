@@ -61,7 +61,7 @@ def run_pymimir(domain: Path, problem: Path) -> Run | None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # it logs from C++
     try:
         parsed = pymimir.Problem(pymimir.Domain(domain), problem, mode="grounded")
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         return None
     start = time.process_time()
     space = pymimir.StateSpaceSampler.new(parsed, symmetry_pruning=False)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 _ZERO = np.zeros(1, np.int64)
 

@@ -6,18 +6,18 @@ milliseconds of search, so the same function runs as plain Python until enough w
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+lazy import numba
+lazy from numba.extending import register_jitable
 
 from planfit.progress import note
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that kernels call. Keep it in their file: numba's cache watches that file alone."""
     _unregistered_helpers.append(function)
     return function
@@ -43,9 +43,6 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
-        import numba
-        from numba.extending import register_jitable
-
         Kernel.work_left_uncompiled = 0
         while _unregistered_helpers:
             register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered_helpers.pop())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+lazy from html import escape
 
 MAX_ROWS = 20
 
@@ -24,8 +25,6 @@ class Displayed:
         return f"<{type(self).__name__} {title!r}: {_listed(facts)}>"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         title, facts, tables = self.view()
         parts = [f"<p><strong>{escape(title)}</strong><br>{escape(_listed(facts))}</p>"]
         for caption, table in tables.items():

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+lazy from charset_normalizer import from_bytes
+
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.progress import note
 from planfit.wording import first_few
 
-PathLike = str | Path
+type PathLike = str | Path
 
 MAX_FILE_MB = 512
 
@@ -32,8 +34,6 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
 
 def read_text(path: PathLike) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252, with its line ends made `\\n`."""
-    from charset_normalizer import from_bytes
-
     with opened(path) as file:
         content = file.read()
     # The mess threshold is off because ids and PDDL look like noise to a detector made for prose.

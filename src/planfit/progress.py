@@ -4,10 +4,9 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Display = Callable[[Sequence[Any], str], Iterable[Any]]
+type Display = Callable[[Sequence[Any], str], Iterable[Any]]
 
 logger = logging.getLogger("planfit")
 display: ContextVar[Display] = ContextVar("display", default=lambda items, _label: items)
@@ -38,5 +37,5 @@ def collecting_notes() -> Iterator[list[str]]:
         raise
 
 
-def track(items: Sequence[Item], label: str) -> Iterable[Item]:
+def track[Item](items: Sequence[Item], label: str) -> Iterable[Item]:
     return display.get()(items, label)

@@ -10,6 +10,8 @@ from planfit.cli import options
 from planfit.errors import PlanfitError
 from planfit.files import check_free
 from planfit.wording import counted
+lazy from planfit.rescue.settings import read_assignments, single_values
+lazy from planfit.rescue.world import maze_files
 
 app = Typer(no_args_is_help=True, help="Write a domain and its problems.")
 
@@ -123,9 +125,6 @@ def rescue(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Search-and-rescue mazes, as text and PDDL: random ones, the standard set, or your own."""
-    from planfit.rescue.settings import read_assignments, single_values
-    from planfit.rescue.world import maze_files
-
     is_random = any(value is not None for value in (count, rooms, victims, size, timeout)) or bool(disagree)
     if is_random + bool(files) + bool(task_set) > 1 or (task_set or "standard").lower() != "standard":
         raise PlanfitError("Give one of: maze files, --set standard, or options for random mazes.")

@@ -13,6 +13,7 @@ from typer import Option
 
 import planfit
 from planfit.cli import options
+lazy from planfit.running.settings import current, running
 
 _EXCLUDING, _RUNNING = "Exclusions", "Running"
 
@@ -80,12 +81,10 @@ class Reading:
     timeout: options.Timeout = options.TIMEOUT
 
     @property
-    def budget(self) -> "planfit.Budget":
-        from planfit.running.settings import current
-
+    def budget(self) -> planfit.Budget:
         return planfit.Budget(planfit.Limits(self.max_states, self.max_memory), self.timeout, current().workers or 1)
 
-    def load(self, folder: Path, covariates: Sequence[str] = (), all_problems: bool = False) -> "planfit.Study":
+    def load(self, folder: Path, covariates: Sequence[str] = (), all_problems: bool = False) -> planfit.Study:
         study = planfit.load_study(
             folder, skip_invalid=self.skip_invalid, covariates=covariates, budget=self.budget, all_problems=all_problems
         )
@@ -130,7 +129,7 @@ class Comparing:
     settings: ModelSettings
     reading: Reading
 
-    def load(self, folder: Path) -> "planfit.Study":
+    def load(self, folder: Path) -> planfit.Study:
         return self.reading.load(folder, options.names(self.covariates))
 
     @property
@@ -154,8 +153,6 @@ class Cores:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        from planfit.running.settings import running
-
         # A batch system's order to stop must end the workers too, as Ctrl-C does.
         before = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:

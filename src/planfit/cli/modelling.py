@@ -13,6 +13,7 @@ from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
 from planfit.files import check_free, records
 from planfit.wording import counted
+lazy from planfit.models.saving import check_can_save
 
 _ACCURACY_INTERVAL = "{accuracy_low:.1%} to {accuracy_high:.1%}"
 
@@ -62,7 +63,7 @@ def _print_groups(rows: list[dict[str, Any]]) -> None:
     print_table(f"\nBy {', '.join(by)}", header, map(cells, rows), text_columns=len(by) + 1)
 
 
-def print_comparison(comparison: "planfit.Comparison") -> None:
+def print_comparison(comparison: planfit.Comparison) -> None:
     table, settings = comparison.models, comparison.settings
     columns = {
         "model": "{name}",
@@ -104,8 +105,6 @@ def fit(
     _cores: Cores,
 ) -> None:
     """Fit one model to a whole study, and save it."""
-    from planfit.models.saving import check_can_save
-
     check_free(out, overwrite)
     check_free(tables, overwrite, folder=True)
     made = planfit.make_model(model, steps=steps, seed=seed, **vars(settings))

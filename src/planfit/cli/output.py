@@ -6,6 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from planfit.files import strict_json
 
 _SECONDS_BETWEEN_LINES = 30
@@ -18,11 +24,6 @@ def print_json(value: Any) -> None:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> None:
     """Print a table whose first `text_columns` are aligned left. Cells are never read as Rich markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, name in enumerate(header):
         table.add_column(Text(name), justify="left" if number < text_columns else "right", overflow="fold")
@@ -64,8 +65,5 @@ def _with_bar(items: Sequence[Any], label: str) -> Iterator[Any]:
 
 @cache
 def _bars() -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

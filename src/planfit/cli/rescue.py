@@ -12,6 +12,8 @@ from planfit.cli.groups import Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.files import check_free
 from planfit.wording import counted
+lazy from planfit.report.rescue_board import path_text
+lazy from planfit.rescue.settings import read_assignments, single_values
 
 app = Typer(no_args_is_help=True, help="Run agents in search-and-rescue mazes.")
 
@@ -45,8 +47,6 @@ class Agent:
 
     def grid(self) -> dict[str, list[Any]]:
         """Each setting's values."""
-        from planfit.rescue.settings import read_assignments
-
         named = {name: getattr(self, name) for name in ("preset", "agent", "cost", "timeout", "horizon")}
         given = [f"{name}={text}" for name, text in named.items() if text is not None]
         return read_assignments([*given, *(self.changes or [])])
@@ -71,9 +71,6 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Run one agent, and show its path and the value of each option."""
-    from planfit.report.rescue_board import path_text
-    from planfit.rescue.settings import single_values
-
     settings = planfit.RescueSettings.of(**single_values(agent.grid()))
     check_free(out, overwrite, folder=True)
     task = planfit.load_rescue(maze, agent.domain)

@@ -47,7 +47,7 @@ def score(
         _print_people(found)
 
 
-def _print_people(found: "planfit.Performance") -> None:
+def _print_people(found: planfit.Performance) -> None:
     table = found.participants.set_index("participant").filter(_SHOWN).dropna(axis=1, how="all").astype(float)
     times = [name.endswith("_ms") for name in table]
 

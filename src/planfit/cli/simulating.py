@@ -12,6 +12,7 @@ from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
 from planfit.files import check_free
+lazy from planfit.studies.folder import entry
 
 Source = Annotated[Path, Argument(help="A study, or a folder with only domain.pddl and problems/.")]
 MaxSteps = Annotated[int, Option(min=1, max=10_000, help="A simulated trial stops after this many steps.")]
@@ -98,9 +99,7 @@ def _cell(value: Any) -> str:
     return f"{value:.2f}".replace("nan", "") if isinstance(value, float) else str(value)
 
 
-def _load(folder: Path, reading: Reading, covariates: list[str]) -> "planfit.Study | planfit.TaskSet":
-    from planfit.studies.folder import entry
-
+def _load(folder: Path, reading: Reading, covariates: list[str]) -> planfit.Study | planfit.TaskSet:
     if not entry(folder, "steps.csv").exists():
         if reading.exclude or reading.only or reading.max_pause_ms is not None:
             raise PlanfitError(f"{folder} has no steps.csv to exclude anything from. Leave out the exclusions.")

@@ -10,6 +10,7 @@ from planfit.cli.groups import Reading, with_groups
 from planfit.cli.output import print_json
 from planfit.errors import PlanfitError
 from planfit.wording import counted
+lazy from planfit.studies.replay import InvalidStepsError
 
 app = Typer()
 
@@ -18,8 +19,6 @@ app = Typer()
 @with_groups
 def check(study: options.StudyFolder, *, json: options.Json = False, reading: Reading) -> None:
     """Read every problem of a study, replay its log, and list every bad row."""
-    from planfit.studies.replay import InvalidStepsError
-
     try:
         checked = reading.load(study, all_problems=True)
     except InvalidStepsError as error:

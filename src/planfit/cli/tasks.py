@@ -10,6 +10,7 @@ from planfit.cli import options
 from planfit.cli.output import print_json, print_table
 from planfit.files import check_free, records
 from planfit.wording import counted
+lazy from planfit.puzzles.berg import BOARDS
 
 app = Typer()
 
@@ -82,8 +83,6 @@ def berg(
     json: options.Json = False,
 ) -> None:
     """Translate between Tower of London boards and their Berg-Byrd numbers."""
-    from planfit.puzzles.berg import BOARDS
-
     rows = [(number, planfit.write_board(BOARDS[number])) for number in map(planfit.berg_number, boards or BOARDS)]
     if json:
         print_json({"boards": [{"number": number, "board": board} for number, board in rows]})

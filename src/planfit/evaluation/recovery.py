@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.metrics import roc_auc_score
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError
@@ -183,8 +184,6 @@ def _parameters(truth: Model, fitted: Model, study: Study) -> list[dict[str, Any
         rows.append(row)
     later = study.steps["step"] > 1  # the first step is always planned, which would flatter
     if "true_replanning" in study.steps and study.steps["true_replanning"][later].nunique() == 2:
-        from sklearn.metrics import roc_auc_score
-
         for column in ("replanning", "replanning_in_hindsight"):
             auc = roc_auc_score(study.steps["true_replanning"][later], tables["replanning"][column][later])
             rows.append({"parameter": column, "auc": auc})

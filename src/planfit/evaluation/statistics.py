@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from planfit.arrays import Array
 from planfit.models.registry import PROFILES
@@ -37,8 +38,6 @@ def interval(samples: Array) -> Array:
 
 def paired_t_tests(by_split: pd.DataFrame) -> pd.DataFrame:
     """Every pair of models, on accuracy, with splits as the unit. `cohens_d` is the mean difference over its SD."""
-    from scipy import stats
-
     accuracy = by_split.pivot(index="split", columns="name", values="accuracy")
     rows = []
     for first, second in combinations(by_split["name"].unique(), 2):
@@ -54,8 +53,6 @@ def two_way_anova(by_split: pd.DataFrame) -> pd.DataFrame | None:
 
     The paper's eta squared is the partial one.
     """
-    from scipy import stats
-
     accuracy = by_split.pivot(index="split", columns="name", values="accuracy")
     kinds = [name for name in PROFILES if name in accuracy and f"{name}-untimed" in accuracy]
     if len(kinds) < 2 or len(accuracy) < 2:

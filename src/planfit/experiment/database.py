@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from planfit.errors import PlanfitError
 from planfit.files import PathLike
@@ -13,7 +13,6 @@ from planfit.files import PathLike
 DATABASE_FILE = "data.sqlite"
 SCHEMA_VERSION = 1
 
-Result = TypeVar("Result")
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -79,7 +78,7 @@ class GroupCommit:
         self._waiting: list[tuple[Callable[[], Any], asyncio.Future]] = []
         self._worker: asyncio.Task | None = None
 
-    async def run(self, job: Callable[[], Result]) -> Result:
+    async def run[Result](self, job: Callable[[], Result]) -> Result:
         future = asyncio.get_running_loop().create_future()
         self._waiting.append((job, future))
         if self._worker is None or self._worker.done():

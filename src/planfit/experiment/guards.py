@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from collections import OrderedDict
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
@@ -26,8 +25,6 @@ _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"cache-control", b"no-store"),
 ]
-
-Body = TypeVar("Body", bound=BaseModel)
 
 
 class FloodLimit:
@@ -68,7 +65,7 @@ def token_of(request: Request) -> str:
     raise RefusalError(401, "The request needs the header 'Authorization: Bearer TOKEN', with 32 to 64 hex digits.")
 
 
-async def read_body(request: Request, model: type[Body]) -> Body:
+async def read_body[Body: BaseModel](request: Request, model: type[Body]) -> Body:
     body = bytearray()
     try:
         async with asyncio.timeout(_BODY_SECONDS):
@@ -77,7 +74,7 @@ async def read_body(request: Request, model: type[Body]) -> Body:
                 if len(body) > MAX_BODY_BYTES:
                     raise RefusalError(413, f"The request is larger than the limit of {MAX_BODY_BYTES:,} bytes.")
         return model.model_validate_json(body)
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise RefusalError(408, "The request did not arrive whole. Send it again.") from None
     except ValidationError as error:
         first = error.errors()[0]

@@ -17,6 +17,7 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.studies.taskset import PDDL, TaskSet
+lazy from planfit.models.walking import walk_out
 
 Z_90 = 1.6449
 """Standard errors on each side of a central 90% interval."""
@@ -197,8 +198,6 @@ def _play(
     design = Design.of(design) if isinstance(design, Study) else design
     if design.tasks.kind == PDDL:
         return roll_out(design, player, seed, max_steps, title, memory)
-    from planfit.models.walking import walk_out
-
     return walk_out(design, player, seed, max_steps, title)
 
 

@@ -9,6 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.neural_network import MLPClassifier
+lazy from threadpoolctl import threadpool_limits
 
 from planfit.arrays import Array, softmax
 from planfit.models.base import Model
@@ -25,10 +29,6 @@ class Cloning(Model):
     seed: int = 0
 
     def _fit(self, decisions: Decisions, train: Array) -> None:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPClassifier
-        from threadpoolctl import threadpool_limits
-
         positions = decisions.tasks.positions
         rng = np.random.default_rng(self.seed)
         held_out = train & (rng.random(len(decisions.trial_length)) < _HELD_OUT)[decisions.trial]
@@ -62,8 +62,6 @@ class Cloning(Model):
         return 1
 
     def _inputs(self, decisions: Decisions) -> Any:
-        from scipy import sparse
-
         column = self.learned["inputs"]
         visited, inverse = np.unique(decisions.position, return_inverse=True)
         present = [sorted(column[w] for w in _words(decisions, position) if w in column) for position in visited]

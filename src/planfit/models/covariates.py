@@ -13,7 +13,7 @@ from planfit.studies.tables import map_distinct
 
 MAX_LEVELS = 20
 
-Term = dict[str, Any]
+type Term = dict[str, Any]
 
 
 def choose_terms(decisions: Decisions, train: Array) -> list[Term]:

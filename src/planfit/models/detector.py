@@ -36,14 +36,14 @@ class ReplanningDetector:
     """Both kappa and alpha of the Normal-Gamma priors; beta is this times the prior's variance."""
 
     @classmethod
-    def fit(cls, series: Iterable[ArrayLike], prior_strength: float = 1.0) -> "ReplanningDetector":
+    def fit(cls, series: Iterable[ArrayLike], prior_strength: float = 1.0) -> ReplanningDetector:
         """Take the priors from series of times in milliseconds, one series for each trial."""
         logs = [_log_series(times) for times in series]
         trial = np.repeat(np.arange(len(logs)), [len(part) for part in logs])
         return cls.fit_logs(np.concatenate([[], *logs]), trial, prior_strength)
 
     @classmethod
-    def fit_logs(cls, log_time: Array, trial: Array, prior_strength: float = 1.0) -> "ReplanningDetector":
+    def fit_logs(cls, log_time: Array, trial: Array, prior_strength: float = 1.0) -> ReplanningDetector:
         known = ~np.isnan(log_time)
         log_time, trial = log_time[known], trial[known]
         if not len(log_time):

@@ -185,7 +185,7 @@ class Pooling:
             nonlocal best
             if not point.any():
                 return 0.0, -slope / scale
-            estimate = Estimate(*map(np.add, start, curvature.colour(point * scale)))
+            estimate = Estimate(*map(np.add, start, curvature.colour(point * scale), strict=True))
             here = self._evaluate(estimate)
             self._evaluations += 1
             found, gradient = self._posterior(estimate, here, spreads)

@@ -29,7 +29,7 @@ class Design:
     covariates: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, study: Study) -> "Design":
+    def of(cls, study: Study) -> Design:
         """The people, tasks and covariates of a study, without what anyone did."""
         actions = study.replayed
         covariates = {name: values[actions.trial_starts[:-1]] for name, values in actions.covariates.items()}
@@ -43,7 +43,7 @@ class Design:
     @classmethod
     def random(
         cls, tasks: TaskSet, participants: int, trials: int, seed: int = 0, besides: Collection[str] = ()
-    ) -> "Design":
+    ) -> Design:
         """New people, each of whom plays tasks in an order of their own and repeats none before having played all.
 
         None of them is given a name among `besides`.
@@ -67,7 +67,7 @@ class Design:
     @classmethod
     def like(
         cls, study: Study, participants: int | None, trials: int | None, seed: int = 0, besides: Collection[str] = ()
-    ) -> "Design":
+    ) -> Design:
         """New people on a study's tasks. Each has the covariates of one real person, trial by trial."""
         real = cls.of(study)
         played = np.bincount(study.replayed.trial_participant)

@@ -46,7 +46,7 @@ def load_model(path: PathLike, heuristic: Heuristic | None = None) -> Model:
     try:
         content = json.loads(text)
         version, checksum = content.pop("planfit_model"), content.pop("checksum")
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+    except AttributeError, KeyError, RecursionError, TypeError, ValueError:
         raise PlanfitError(f"{path} is not a whole planfit model. Make one with `planfit fit`.") from None
     if version != FORMAT:
         raise PlanfitError(f"{path} has model format {version}, but this planfit reads {FORMAT}. Upgrade planfit.")

@@ -24,7 +24,7 @@ class Source:
     text: str
 
     @classmethod
-    def read(cls, path: PathLike) -> "Source":
+    def read(cls, path: PathLike) -> Source:
         return cls(str(path), read_text(path))
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+lazy from tarski.io import FstripsWriter
+
 from planfit.files import PathLike, staged, write_texts
 from planfit.pddl.syntax import Source, Tree, head, spell, walk
 
@@ -24,8 +26,6 @@ def domain_text(
 
     Tarski calls every predicate's arguments ?x1, ?x2, ...; `arguments` names them, as in {"at": "ball place"}.
     """
-    from tarski.io import FstripsWriter
-
     tree = _tidy(FstripsWriter(problem).print_domain(list(constants)))
     for section in tree:
         if head(section) == ":types":
@@ -40,8 +40,6 @@ def domain_text(
 
 
 def problem_text(problem: Any, comment: str = "", constants: Iterable[Any] = ()) -> str:
-    from tarski.io import FstripsWriter
-
     tree = _tidy(FstripsWriter(problem).print_instance(list(constants)))
     for section in tree:
         if head(section) == ":init":

@@ -19,7 +19,7 @@ class BuiltinPlanner(Planner):
     def guarantees_optimal(self, task: Task) -> bool:
         return True
 
-    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None, None, None]:
+    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None]:
         for task, state in queries:
             plan = self._atlas.plan(task, state)
             yield None if plan is None else tuple(plan)

@@ -53,7 +53,7 @@ class ExternalPlanner(Planner):
         setup = self._setup(task)
         return "" if isinstance(setup, _Setup) else str(setup)
 
-    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None, None, None]:
+    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None]:
         for task, _ in queries:
             if feature := self.unsupported_feature(task):
                 raise UnavailableError(f"{self.name} cannot take {task.name}, which has {feature}. {_advice(task)}")

@@ -38,7 +38,7 @@ class Planner(ABC):
         """Whether its plans for this task have the least cost, then the fewest steps. False if it cannot take it."""
 
     @abstractmethod
-    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None, None, None]:
+    def _search(self, queries: Sequence[Query]) -> Generator[Plan | None]:
         """A plan for each query in turn, or None where it is proven that there is none."""
 
     def solve(self, task: Task) -> Solution:

@@ -13,7 +13,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -21,9 +21,6 @@ from planfit.errors import UnavailableError
 from planfit.planners.engines import Engine
 from planfit.planners.messages import Answer, Job, receive, send
 from planfit.planners.processes import kill_tree
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 START_SECONDS = 120.0
 
@@ -97,7 +94,7 @@ class Worker:
             if job:
                 send(self._process.stdin, job)
             answer = receive(self._process.stdout)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             answer = None
         finally:
             timer.cancel()
@@ -162,9 +159,9 @@ class _Crew:
                 worker.kill()
 
 
-def map_on_workers(
+def map_on_workers[Item, Result](
     function: Callable[[Worker, Item], Result], items: Sequence[Item], workers: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The results in order. The first error, or closing the generator, kills the workers that are still busy."""
     crew = _Crew()
     errors: list[Exception] = []

@@ -13,6 +13,7 @@ import psutil
 
 from planfit.planners.messages import Answer, Job, receive, send
 from planfit.planners.processes import kill_descendants
+lazy from planfit.planners import unified
 
 
 def serve() -> None:
@@ -21,8 +22,6 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     folder = Path.cwd()
-
-    from planfit.planners import unified
 
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
     listener = threading.Thread(target=_listen, args=(inbox, jobs, folder), daemon=True)
@@ -39,7 +38,7 @@ def serve() -> None:
     listener.join()
 
 
-def _listen(inbox: IO[bytes], jobs: "queue.SimpleQueue[Job]", folder: Path) -> None:
+def _listen(inbox: IO[bytes], jobs: queue.SimpleQueue[Job], folder: Path) -> None:
     """The pipe closes when planfit ends, even by being killed, and then no search must go on."""
     try:
         while True:

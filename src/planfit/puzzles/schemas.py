@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
+lazy from tarski import fstrips
+lazy from tarski.syntax import land
+
 from planfit.pddl.write import problem_text
 
 Fact = tuple[str, ...]
@@ -15,9 +18,6 @@ _TYPE_OF = {"from": "cell", "to": "cell", "later": "stage", "more": "count"}
 
 
 def rules_of(name: str, predicates: Mapping[str, str], actions: Mapping[str, Schema]) -> Any:
-    from tarski import fstrips
-    from tarski.syntax import land
-
     language = fstrips.language(name, theories=[])
     types = {word: _TYPE_OF.get(word, word) for words in predicates.values() for word in words.split()}
     sorts = {kind: language.sort(kind) for kind in dict.fromkeys(types.values())}
@@ -41,8 +41,6 @@ def rules_of(name: str, predicates: Mapping[str, str], actions: Mapping[str, Sch
 
 def problem_of(problem: Any, name: str, facts: Iterable[Fact], goal: Iterable[Fact], comment: str = "") -> str:
     """Objects are declared as the facts name them, with the type that the predicate takes there."""
-    from tarski.syntax import land
-
     problem.name = name
     language = problem.language
     constant = cache(language.constant)

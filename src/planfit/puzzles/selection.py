@@ -69,7 +69,9 @@ def balanced_sample(
     if short := [(cell, copies * len(rows)) for cell, rows in cells.items() if copies * len(rows) < each]:
         if not columns:
             raise PlanfitError(f"There are only {short[0][1]:,} such tasks, not {size:,}. Sample fewer.")
-        named = [", ".join(map("{}={}".format, columns, cell)) + f" has {found}" for cell, found in short[:8]]
+        named = [
+            ", ".join(map("{}={}".format, columns, cell, strict=True)) + f" has {found}" for cell, found in short[:8]
+        ]
         raise PlanfitError(
             f"Each cell needs {counted(each, 'task')}, but {len(short)} of the {count} cells are short: "
             f"{'; '.join(named)}. Sample fewer, or leave these values out with --where."

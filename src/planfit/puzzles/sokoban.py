@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+lazy from tarski import fstrips
+lazy from tarski.fstrips import AddEffect, DelEffect
+lazy from tarski.syntax import land
+
 from planfit.errors import PlanfitError
 from planfit.files import PathLike, read_text
 from planfit.pddl.write import domain_text, problem_text
@@ -109,8 +113,6 @@ def sokoban_problems(levels: Mapping[str, Level]) -> dict[str, str]:
 
 
 def _problem(name: str, level: Level) -> str:
-    from tarski.syntax import land
-
     problem = _rules()
     problem.name = f"sokoban-{name}"
     language = problem.language
@@ -130,10 +132,6 @@ def _problem(name: str, level: Level) -> str:
 
 
 def _rules() -> Any:
-    from tarski import fstrips
-    from tarski.fstrips import AddEffect, DelEffect
-    from tarski.syntax import land
-
     language = fstrips.language("sokoban", theories=[])
     cell_type, direction_type = language.sort("cell"), language.sort("direction")
     player_at, box_at, clear = (language.predicate(name, cell_type) for name in ("player-at", "box-at", "clear"))

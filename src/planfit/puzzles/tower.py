@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from itertools import pairwise, permutations, product
 from typing import Any
 
+lazy from tarski import fstrips
+lazy from tarski.fstrips import AddEffect, DelEffect
+lazy from tarski.syntax import land
+
 from planfit.errors import PlanfitError
 from planfit.pddl.syntax import Source, head, spell, walk
 from planfit.pddl.write import domain_text, problem_text
@@ -74,8 +78,6 @@ class Tower:
         return domain_text(_rules(whole), f"{_COMMENT[whole]}\n{_NEXT}", arguments=_ARGUMENTS[whole])
 
     def problem(self, name: str, start: Board, goal: Board) -> str:
-        from tarski.syntax import land
-
         self._check(start, goal)
         problem = _rules(self.whole_moves)
         problem.name = f"tower-{name}"
@@ -143,10 +145,6 @@ def tower_task(problem: Source) -> tuple[Tower, Board, Board] | None:
 
 
 def _rules(whole_moves: bool) -> Any:
-    from tarski import fstrips
-    from tarski.fstrips import AddEffect, DelEffect
-    from tarski.syntax import land
-
     language = fstrips.language("tower", theories=[])
     sorts = {name: language.sort(name) for name in ("ball", "place")}
     words = _ARGUMENTS[whole_moves]

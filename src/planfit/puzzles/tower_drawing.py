@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from colorsys import hls_to_rgb
 from itertools import chain, count
+lazy from html import escape
 
 _NAMED = {
     "red": "#c8321e", "green": "#0a7d4f", "blue": "#1d5fbf", "yellow": "#f0d722", "orange": "#ee8a12",
@@ -40,8 +41,6 @@ class DrawnBoard(tuple[tuple[str, ...], ...]):
 
 def tower_svg(heights: Sequence[int], board: Sequence[Sequence[str]], held: str | None = None) -> str:
     """The board, with room above it for the ball in the hand, so that every state of a task has the same size."""
-    from html import escape
-
     names = sorted([*chain(*board), *([held] if held else [])])
     fills, letters = _fills(names), _letters(names)
     width, height = _size(heights)

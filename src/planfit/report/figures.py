@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import matplotlib
+lazy from matplotlib.figure import Figure
 
 from planfit.files import write_texts
 
@@ -86,8 +88,6 @@ def frequency_figure(frequencies: pd.DataFrame, correlation: pd.DataFrame, model
 
 def svg_text(figure: Any) -> str:
     """The same text on every run. Labels stay text, which a drawing program can edit."""
-    import matplotlib
-
     text = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": "planfit", "svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's own fonts draw it
@@ -102,8 +102,6 @@ def save_figure(figure: Any, stem: Path) -> None:
 
 
 def new_figure(title: str, size: tuple[float, float]) -> Any:
-    from matplotlib.figure import Figure
-
     figure = Figure(size, layout="constrained")
     figure.suptitle(title[:100], parse_math=False, fontsize=11)
     return figure

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import jinja2
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
@@ -144,8 +145,6 @@ def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:
 
 
 def _render(**values: Any) -> str:
-    import jinja2
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,

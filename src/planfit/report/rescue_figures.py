@@ -7,6 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.backends.backend_agg import FigureCanvasAgg
+lazy from matplotlib.colors import to_rgb
+lazy from matplotlib.lines import Line2D
+lazy from matplotlib.patches import Circle, Patch
+lazy from PIL import Image
 
 from planfit.progress import note, track
 from planfit.report.figures import new_figure
@@ -72,9 +77,6 @@ def steps_figure(episode: Episode) -> Any:
 
 def save_animation(episode: Episode, path: Path) -> None:
     """Write a GIF with a frame for each move and rescue, played at the speed of the episode's clock."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from PIL import Image
-
     board = Board(episode.task)
     moments = [episode.first, *(moment for leg in episode.legs for moment in leg.moments)]
     if len(moments) > MAX_FRAMES:
@@ -115,9 +117,6 @@ def _caption(leg: Leg) -> str:
 def _panels(
     title: str, board: Board, count: int, columns: int, instant: bool, trail: str = "leg, numbered at its end"
 ) -> tuple[Any, list[Any]]:
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Patch
-
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     longest = max(board.width, board.height) + 2
@@ -134,15 +133,11 @@ def _panels(
 
 
 def _colours(board: Board, situation: Situation) -> Any:
-    from matplotlib.colors import to_rgb
-
     rgb = {sign: to_rgb(colour) for sign, (colour, _) in RESCUE_SQUARES.items()}
     return np.array([[rgb[sign] for sign in row] for row in board.squares(situation)])
 
 
 def _draw_board(axes: Any, board: Board, situation: Situation, title: str) -> None:
-    from matplotlib.patches import Circle
-
     axes.imshow(_colours(board, situation), interpolation="none")
     right, bottom = board.width + 1.5, board.height + 1.5
     lines = {"color": "black", "alpha": 0.15, "linewidth": 0.5, "zorder": 1}

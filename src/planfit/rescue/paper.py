@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import stdtrit
 
 from planfit.puzzles.rescue_generator import standard_mazes
 from planfit.rescue.costs import COSTS, time_cost
@@ -71,8 +72,6 @@ def _some(mazes: Sequence[str], table: pd.DataFrame) -> Verdict:
 
 def _all_positive(*differences: pd.Series) -> str:
     """Whether each difference, paired by maze, is above 0 by its 95% t interval."""
-    from scipy.special import stdtrit
-
     means = np.array([values.mean() for values in differences])
     margins = np.array([stdtrit(len(values) - 1, 0.975) * values.sem() for values in differences])
     return "yes" if (means - margins > 0).all() else "no" if (means + margins <= 0).any() else "unclear"

@@ -105,7 +105,7 @@ class RescueSettings:
                     raise PlanfitError(f"{field.name} is '{value}'. Give {kind} from {low:,g} to {high:,.0f}.")
 
     @classmethod
-    def of(cls, preset: str = "consistent", **changes: Any) -> "RescueSettings":
+    def of(cls, preset: str = "consistent", **changes: Any) -> RescueSettings:
         """A preset with any of its parameters changed."""
         _check_choice("preset", preset, PRESETS)
         for name in changes:

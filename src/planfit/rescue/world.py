@@ -61,11 +61,11 @@ class RescueTask:
     time_limit: float | None
 
     @classmethod
-    def of(cls, maze: RescueMaze, name: str = "maze", domain: PathLike | None = None) -> "RescueTask":
+    def of(cls, maze: RescueMaze, name: str = "maze", domain: PathLike | None = None) -> RescueTask:
         return _ground(name, Source(name, rescue_problem(name, maze)), domain)
 
     @classmethod
-    def grounded(cls, task: Task, problem: Source) -> "RescueTask":
+    def grounded(cls, task: Task, problem: Source) -> RescueTask:
         return _split(task, problem)
 
     def identity(self) -> Any:

@@ -12,15 +12,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+lazy from platformdirs import user_cache_path
+
 from planfit.progress import note
 from planfit.wording import counted
+lazy from planfit.running.fingerprints import fingerprint, installation
 
 KEPT_DAYS = 30
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("PLANFIT_CACHE") or user_cache_path("planfit", appauthor=False)) / "unfinished"
 
 
@@ -70,20 +71,16 @@ class Checkpoints:
                 folder.rmdir()
 
     @staticmethod
-    def announce(stages: Sequence["Checkpoints"]) -> None:
+    def announce(stages: Sequence[Checkpoints]) -> None:
         if kept := sum(len(stage._files) for stage in stages):
             note(f"Stopped, with {counted(kept, 'finished part')} kept. Run the same again to go on from there.")
 
     @cached_property
     def _folder(self) -> Path | None:
-        from planfit.running.fingerprints import fingerprint, installation
-
         name = fingerprint([installation(), self._basis()])
         return self._kind / name if name else None
 
     def _file(self, number: int) -> Path | None:
-        from planfit.running.fingerprints import fingerprint
-
         name = self._folder and fingerprint(self._describe(number))
         return self._folder / name if self._folder and name else None
 

@@ -39,7 +39,7 @@ def on_cluster(cargo: Cargo, numbers: Sequence[int], scheduler: str) -> Iterator
                 yield outcome
         except KilledWorker:
             raise PlanfitError(f"Several workers died on the same part. Give each more memory. {_AGAIN}") from None
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             raise PlanfitError(f"Lost the scheduler at {scheduler}. Start it again. {_AGAIN}") from None
 
 

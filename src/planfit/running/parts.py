@@ -11,6 +11,7 @@ from planfit.progress import note, track
 from planfit.running.checkpoints import Checkpoints
 from planfit.running.settings import Resources, cores, running
 from planfit.running.shipping import Outcome, Work, outcome_of, pack
+lazy from planfit.running import cluster, local
 
 LONG_SECONDS = 3.0
 """About what starting workers costs. A shorter run neither starts them nor is saved."""
@@ -60,7 +61,7 @@ def _pass_on(outcome: Outcome) -> None:
 
 def _outcomes(
     work: Work, shared: Any, parts: Sequence[Any], numbers: list[int], allowed: Resources, begin_here: bool
-) -> Generator[tuple[int, Outcome], None, None]:
+) -> Generator[tuple[int, Outcome]]:
     """Parts are made here until workers pay. They then get what has been searched so far."""
     left = set(numbers)
     asked = bool(allowed.scheduler) or (allowed.workers or 1) > 1
@@ -83,8 +84,6 @@ def _spread(
     work: Work, shared: Any, parts: Sequence[Any], numbers: list[int], allowed: Resources
 ) -> Iterator[tuple[int, Outcome]]:
     """Where planfit itself chose to use workers and they fail, this ends early and the rest is made here."""
-    from planfit.running import cluster, local
-
     chosen = not (allowed.scheduler or allowed.workers)
     workers = min(local.affordable_workers() if chosen else cores(), len(numbers))
     if workers == 1 and not allowed.scheduler:

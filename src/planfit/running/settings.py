@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
+lazy from joblib import cpu_count
+
 from planfit.errors import PlanfitError
 from planfit.running.checkpoints import Checkpoints
 
@@ -58,6 +60,4 @@ def current() -> Resources:
 
 def cores() -> int:
     """How many threads or processes the current work may use."""
-    from joblib import cpu_count
-
     return current().workers or cpu_count()

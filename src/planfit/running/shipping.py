@@ -11,11 +11,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
+lazy import cloudpickle
+
 from planfit import plugins
 from planfit.progress import collecting_notes
 from planfit.running.settings import ALONE, Resources, resources
 
-Work = Callable[[Any, Any], Any]
+type Work = Callable[[Any, Any], Any]
 """Makes one part's result from what all parts share, and the part."""
 
 _unpacked = threading.local()  # searches fill in what is shared, so threads need a copy each
@@ -33,8 +35,6 @@ class Cargo(NamedTuple):
 
 def pack(work: Work, shared: Any, parts: list[Any]) -> Cargo:
     """The user's own modules travel by value. A worker could lack them, or hold an earlier version."""
-    import cloudpickle
-
     registered = cloudpickle.list_registry_pickle_by_value()
     own = [module for module in _users_modules() if module.__name__ not in registered]
     try:

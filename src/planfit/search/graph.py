@@ -43,7 +43,7 @@ class StateGraph:
             done += len(layer)
 
     @classmethod
-    def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> "StateGraph":
+    def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> StateGraph:
         packing = Packing(task.grounding)
         return cls(packing, packing.pack(task.initial), limits)
 

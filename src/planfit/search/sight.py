@@ -42,7 +42,7 @@ class SightMap:
         self._distances: dict[int, list[int]] = {}
 
     @classmethod
-    def of(cls, grounding: Grounding, start: str) -> "SightMap":
+    def of(cls, grounding: Grounding, start: str) -> SightMap:
         """The map of the ground actions `(move direction from to)` and `(explore cell room)`, and of `in-room`.
 
         No other action is read: a ground `rescue` would give away where a victim is.

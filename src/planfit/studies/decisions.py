@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from planfit.errors import PlanfitError
 from planfit.running.fingerprints import verbatim
 from planfit.search.lookahead import Lookahead
 from planfit.studies.taskset import TaskSet
-
-Value = TypeVar("Value")
 
 _MEMO_SIZE = 8
 
@@ -158,13 +156,13 @@ class Decisions:
         """The indices of the options of some decisions, which are given as a mask or as indices."""
         return ranges(self.starts[:-1][decisions], self.option_count[decisions])
 
-    def leading_to(self, wanted: Array) -> tuple["Decisions", Array]:
+    def leading_to(self, wanted: Array) -> tuple[Decisions, Array]:
         """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
         if wanted[self.trial_starts[1:] - 1].all():
             return self, np.arange(len(self))
         return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted), travels=True)
 
-    def _cut(self, wanted: Array) -> tuple["Decisions", Array]:
+    def _cut(self, wanted: Array) -> tuple[Decisions, Array]:
         first = self.trial_starts[:-1]
         lengths = np.maximum(np.maximum.reduceat(wanted * np.arange(1, len(self) + 1), first) - first, 0)
         kept = lengths > 0
@@ -186,7 +184,7 @@ class Decisions:
             raise PlanfitError("--steps must be 1 or more.")
         return self.step < (steps or np.inf)
 
-    def memo(self, key: Hashable, compute: Callable[[], Value], travels: bool = False) -> Value:
+    def memo[Value](self, key: Hashable, compute: Callable[[], Value], travels: bool = False) -> Value:
         """Share a result between the models that are fitted to one split. Only the latest few are kept.
 
         One that `travels` is worth sending to workers.

@@ -78,8 +78,8 @@ class _Tally:
         if not self._steps[self.kept].any():
             raise PlanfitError(f"No trial with steps is left after the rule '{rule}'. Loosen it, or an earlier rule.")
         people = len(np.setdiff1d(self._person[gone], self._person[self.kept]))
-        counts = zip(EXCLUSION_COUNTS, (people, gone.sum(), self._steps[gone].sum(), pauses), strict=True)
-        self.counts[rule] = {name: int(count) + self.counts.get(rule, {}).get(name, 0) for name, count in counts}
+        counts = zip(EXCLUSION_COUNTS, (people, int(gone.sum()), int(self._steps[gone].sum()), pauses), strict=True)
+        self.counts[rule] = {name: count + self.counts.get(rule, {}).get(name, 0) for name, count in counts}
 
 
 def _trials_that_meet(

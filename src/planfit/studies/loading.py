@@ -14,6 +14,8 @@ from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import Study
 from planfit.studies.tables import read_table
 from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, RESCUE, SEARCH, Budget, TaskSet
+lazy from planfit.studies.mazes.mazeset import KINDS, MazeSet
+lazy from planfit.studies.mazes.study import MazeStudy
 
 
 def load_study(
@@ -64,8 +66,6 @@ def study_of(tasks: TaskSet, *arguments: Any, **options: Any) -> Study:
     """A study of the tasks' own kind, from the arguments of `Study`."""
     if tasks.kind == PDDL:
         return Study(tasks, *arguments, **options)
-    from planfit.studies.mazes.study import MazeStudy
-
     return MazeStudy(tasks, *arguments, **options)
 
 
@@ -84,8 +84,6 @@ def _task_set(
 ) -> TaskSet:
     if kind == PDDL:
         return TaskSet(domain, problems, budget)
-    from planfit.studies.mazes.mazeset import KINDS, MazeSet
-
     if kind not in KINDS:
         kinds = [*KINDS, PDDL]
         raise PlanfitError(f"study.toml: unknown kind '{kind}'.{did_you_mean(kind, kinds)} Use {', '.join(kinds)}.")

@@ -120,7 +120,7 @@ class Study(Displayed):
         applied = self.settings.get("exclusions", {})
         try:
             rows = [[rule, *(int(counts[name]) for name in EXCLUSION_COUNTS)] for rule, counts in applied.items()]
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise PlanfitError(
                 "study.toml: 'exclusions' is planfit's record of rules that were applied, and it cannot be read. "
                 "Remove it; give new rules with --exclude."

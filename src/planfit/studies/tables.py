@@ -9,6 +9,8 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+lazy import pyarrow
+lazy from pyarrow import compute, csv
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
@@ -129,8 +131,6 @@ def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Ar
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     """Write CSV in which text stays text in a spreadsheet, and reads back the same through `read_table`."""
-    import pyarrow
-    from pyarrow import compute, csv
 
     def column(cells: pd.Series) -> pyarrow.Array:
         if cells.dtype.kind in "iuf":

@@ -93,6 +93,6 @@ class TaskSet(Displayed):
         return Play(self.positions, task)
 
     @classmethod
-    def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> "TaskSet":
+    def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> TaskSet:
         sources = {name: Source(f"problems/{name}.pddl", text) for name, text in problems.items()}
         return cls(Source("domain.pddl", domain), sources, budget)

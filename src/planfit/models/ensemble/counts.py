@@ -31,18 +31,18 @@ class Counts(NamedTuple):
     """For each key: times offered, taken minus expected, and the variance of that. A last row of 0s serves others."""
 
     @classmethod
-    def of(cls, found: Prepared, counted: Array) -> "Counts":
+    def of(cls, found: Prepared, counted: Array) -> Counts:
         options = found.cues.decisions.options_of(counted)
         return cls._summed(_keys(found.cues)[options].ravel(), np.repeat(_terms(found)[options], len(CONTEXTS), axis=0))
 
-    def with_person(self, found: Prepared) -> "Counts":
+    def with_person(self, found: Prepared) -> Counts:
         """These counts, and what some more trials show of their people's own habits."""
         keys = _keys(found.cues)[:, _PERSONAL]
         terms = np.repeat(_terms(found), keys.shape[1], axis=0)
         return self._summed(np.append(self.keys, keys), np.concatenate((self.sums[:-1], terms)))
 
     @classmethod
-    def _summed(cls, keys: Array, terms: Array) -> "Counts":
+    def _summed(cls, keys: Array, terms: Array) -> Counts:
         distinct, inverse = np.unique(keys, return_inverse=True)
         return cls(distinct, np.column_stack([np.bincount(inverse, part, len(distinct) + 1) for part in terms.T]))
 

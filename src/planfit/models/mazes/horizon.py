@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from planfit.arrays import Array
 from planfit.models.mazes.choice import Choices
@@ -87,8 +88,6 @@ class Horizon(PerPerson):
 
         The likelihood-ratio test trusts the model, and a t-test of people's gains does not. `p` is the larger.
         """
-        from scipy import stats
-
         tables = super().tables(study)
         if self.changing and "log_likelihoods" in self.learned:
             gains = np.array(list(self.learned["log_likelihoods"].values())) - self.learned["constant_log_likelihoods"]

@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+lazy from threadpoolctl import threadpool_limits
 
 from planfit.arrays import Array, lookup_each, softmax, starts_of
 from planfit.models.base import Z_90, rows_by_name
@@ -25,6 +26,8 @@ from planfit.search.signatures import MIX, signature
 from planfit.studies.decisions import Decisions
 from planfit.studies.mazes.study import MazeDecisions
 from planfit.studies.study import Study
+lazy from planfit.models.curvature import Estimate
+lazy from planfit.models.pooling import Evaluation, Pooling
 
 _CONTEXTS = ("pause", "no hesitation", "first leg")
 _LAPSE_LOG_ODDS = -4.0
@@ -57,11 +60,6 @@ class Navigator(MazeModel):
         return _Inputs(np.hstack((table[rows], crossed.reshape(len(rows), -1))), keys)
 
     def _fit(self, decisions: Decisions, train: Array) -> None:
-        from threadpoolctl import threadpool_limits
-
-        from planfit.models.curvature import Estimate
-        from planfit.models.pooling import Evaluation, Pooling
-
         assert isinstance(decisions, MazeDecisions)
         (people, person), (mazes, maze) = (
             np.unique(codes[train], return_inverse=True) for codes in (decisions.participant, decisions.task)

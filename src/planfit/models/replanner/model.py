@@ -20,6 +20,7 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.studies.taskset import TaskSet
+lazy from planfit.models.replanner.estimation import estimate
 
 DEEPEST_PARTIAL_PLAN = 8
 
@@ -105,8 +106,6 @@ class Replanner(LookaheadModel):
 
     def _estimate(self, cues: Cues, train: Array) -> dict[str, Any]:
         """A large study begins from the fit to a sample of its trials, so that most of the climb is cheap."""
-        from planfit.models.replanner.estimation import estimate
-
         decisions, one_in = cues.decisions, int(train.sum()) // _SAMPLE_DECISIONS
         drawn = np.random.default_rng(0).permutation(len(decisions.trial_length)) % max(one_in, 1) == 0
         if one_in < _FEWEST_SAMPLES or not (sample := train & drawn[decisions.trial]).any():
@@ -117,8 +116,6 @@ class Replanner(LookaheadModel):
 
     def refitted(self, decisions: Decisions, train: Array) -> Self:
         """A copy that is fitted to part of this model's training data, starting from where this one ended."""
-        from planfit.models.replanner.estimation import estimate
-
         part, rows = decisions.leading_to(train)
         return self._with(estimate(self.learned, self.cues(part), train[rows], self.without, "refit"))
 

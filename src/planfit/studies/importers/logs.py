@@ -14,6 +14,8 @@ from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.cells.sheet import Sheet, check_size, likeness
 from planfit.studies.tables import map_distinct, read_numbers, require_columns, table_of
 from planfit.wording import counted, first_few
+lazy from planfit.studies.cells.parquet import read_parquet
+lazy from planfit.studies.cells.workbook import read_workbook
 
 _TEXT, _WORKBOOK, _PARQUET = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".parquet", ".pq")
 
@@ -119,12 +121,8 @@ def data_files(source: Path, endings: Collection[str]) -> list[Path]:
 def _sheets(file: Path, expected: Collection[str]) -> Iterator[Sheet]:
     ending = file.suffix.lower()
     if ending in _WORKBOOK:
-        from planfit.studies.cells.workbook import read_workbook
-
         yield from read_workbook(file, expected)
     elif ending in _PARQUET:
-        from planfit.studies.cells.parquet import read_parquet
-
         yield read_parquet(file)
     elif ending in (".xls", ".xlsb", ".ods", ".numbers"):
         raise PlanfitError(f"planfit does not read {ending} files. Save {file} as .xlsx or CSV.")

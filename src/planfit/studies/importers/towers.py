@@ -25,7 +25,7 @@ class TowerTask(NamedTuple):
     goal: Board
 
     @classmethod
-    def between(cls, heights: tuple[int, ...], start: Board | None, goal: Board | None) -> "TowerTask | None":
+    def between(cls, heights: tuple[int, ...], start: Board | None, goal: Board | None) -> TowerTask | None:
         return cls(heights, start, goal) if start and goal else None
 
 

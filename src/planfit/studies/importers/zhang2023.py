@@ -48,7 +48,7 @@ def read_zhang2023(source: Path) -> StudyFiles:
             try:
                 time_ms, peg = response
                 action, here = clicks[here][_PEG[peg]]
-            except (KeyError, TypeError, ValueError):
+            except KeyError, TypeError, ValueError:
                 raise PlanfitError(
                     f"{file}, participant {person}, {task}, click {step}: {response} is no legal click. Clone it again."
                 ) from None

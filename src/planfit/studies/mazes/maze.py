@@ -38,7 +38,7 @@ class Way(NamedTuple):
 
 
 class Junction(NamedTuple):
-    maze: "Maze"
+    maze: Maze
     moment: Moment
     ways: list[Way]
     """Rescues come first."""

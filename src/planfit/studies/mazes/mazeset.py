@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import coo_array, csgraph
 
 from planfit.arrays import Array, grown, ranges, starts_of
 from planfit.errors import PlanfitError
@@ -50,8 +51,6 @@ class MazeSet(TaskSet):
 
     def families(self) -> dict[str, int]:
         """A number that each maze shares with its mirror images, rotations and copies, exact or listed in `copy_of`."""
-        from scipy.sparse import coo_array, csgraph
-
         links = [(name, maze.shape) for name, maze in self.mazes.items()] + list(self.copy_of.items())
         nodes = {
             node: n for n, node in enumerate(dict.fromkeys([*sorted(self.mazes), *(x for pair in links for x in pair)]))
