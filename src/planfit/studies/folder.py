@@ -21,6 +21,7 @@ _EXAMPLES = {
     "format": "1",
     "title": '"some text"',
     "source": '"some text"',
+    "study_id": '"some text"',
     "simulated": "true",
     "covariates": '["condition"]',
     "copy_of": '{"b" = "a"}',

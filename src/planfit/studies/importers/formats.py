@@ -1,5 +1,6 @@
 """Other people's data, as studies."""
 
+import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -66,7 +67,14 @@ def import_study(
     study = study_from_files(files, str(source), skip_invalid)
     if study.faults:
         study = study_from_files(without_trials(files, pd.DataFrame(study.faults)), str(source))
+    study.settings["study_id"] = _study_id(study)
     if study.set_aside is not None and len(study.set_aside):
         reasons = ", ".join(f"{count:,} ({why})" for why, count in study.set_aside["reason"].value_counts().items())
         note(f"Trials set aside: {reasons}. The study's set_aside.csv lists each.")
     return study
+
+
+def _study_id(study: Study) -> str:
+    """From what people did, so that the same log gets the same id wherever it is kept and however it is saved."""
+    rows = pd.util.hash_pandas_object(study.steps[["participant", "trial", "task", "action", "time_ms"]], index=False)
+    return hashlib.sha256(rows.to_numpy().tobytes()).hexdigest()[:16]
