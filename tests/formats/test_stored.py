@@ -35,6 +35,7 @@ def test_stored_experiments_export_whole(dump, tmp_path):
     study = planfit.export_experiment(tmp_path, tmp_path / "study")
     assert study.steps["action"].tolist() == [action for _, action in TOWER_MOVES]
     assert pd.read_csv(tmp_path / "study/answers.csv")["answer"].tolist() == ["2", "By looking"]
+    assert f"'{study.settings['study_id']}'" in dump.read_text("utf-8")
 
 
 def test_exporting_again_keeps_the_researchers_settings_and_a_backup_spares_a_database(tmp_path):

@@ -16,6 +16,7 @@ from planfit.files import PathLike, check_free, staged
 from planfit.progress import note
 from planfit.studies.folder import read_settings
 from planfit.studies.loading import study_from_files
+from planfit.studies.pace import PACE
 from planfit.studies.recordings import Recording, TaskText, recorded_study
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
@@ -32,7 +33,7 @@ def export_experiment(
     check_free(out, overwrite, folder=True)
     with opened(folder) as connection:
         connection.execute("BEGIN")  # one snapshot, however much the server writes meanwhile
-        title = connection.execute("SELECT title FROM experiment").fetchone()
+        experiment = connection.execute("SELECT id, title FROM experiment").fetchone()
         participants = participants_table(connection, platform_ids)
         played, answers, marks = _collected(connection)
     recordings = [recording for recording in played if practice or not recording.columns["practice"]]
@@ -43,10 +44,9 @@ def export_experiment(
         note(f"Left out {counted(left_out, 'practice trial')}, which --practice keeps.")
     if unfinished := int((~participants["finished"]).sum()):
         note(f"{counted(unfinished, 'participant')} did not finish. Their trials so far are in; see participants.csv.")
-    # Exporting again is routine, so what the researcher has added to study.toml stays.
-    added = read_settings(Path(out)) if Path(out).is_dir() else {}
-    own = {"title": title[0], "source": "Collected with planfit experiment", "simulated": False}
-    files = recorded_study(recordings, {key: added[key] for key in added if key != "kind"} | own)
+    own = {"title": experiment["title"], "source": "Collected with planfit experiment", "simulated": False}
+    files = recorded_study(recordings, own | {"study_id": experiment["id"]})
+    files.settings = _with_edits(files.settings, read_settings(Path(out)) if Path(out).is_dir() else {})
     study = study_from_files(files, f"The data of {folder}")
     with staged(out, overwrite, folder=True) as draft:
         files.save(draft)
@@ -54,6 +54,15 @@ def export_experiment(
         write_table(pd.DataFrame(answers, columns=_ANSWER_COLUMNS, dtype=object), draft / "answers.csv")
         write_table(pd.DataFrame(marks, columns=_MARK_COLUMNS, dtype=object), draft / "marks.csv")
     return study
+
+
+def _with_edits(own: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
+    """Exporting again is routine, so what the researcher has added to study.toml stays, as does a pace of their own."""
+    added = {key: value for key, value in earlier.items() if key != "kind"}
+    if not (measured := {key: own[key] for key in PACE if key in own}):
+        return added | own
+    pace = {key: earlier[key] for key in PACE if key in earlier}
+    return added | own | {"measured_pace": measured} | ({} if pace == earlier.get("measured_pace") else pace)
 
 
 def _collected(connection: sqlite3.Connection) -> tuple[list[Recording], list[tuple], list[tuple]]:

@@ -1,6 +1,7 @@
 """The researcher's view of the database: who took part, deleting one of them, and backups. All work while serving."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -72,10 +73,16 @@ def backup_experiment(folder: PathLike, out: PathLike, overwrite: bool = False) 
         raise PlanfitError(
             f"{out} may be an experiment's database, which a backup never replaces. Choose another name."
         )
-    with opened(folder) as connection, staged(out, overwrite) as draft:
+    # By way of memory, because SQLite's errors do not say which of two files they are about.
+    with opened(folder) as connection, closing(sqlite3.connect(":memory:")) as copy:
+        connection.backup(copy)
+        content = copy.serialize()
+    with staged(out, overwrite) as draft:
         draft.touch(mode=0o600)
-        with closing(sqlite3.connect(draft)) as copy:
-            connection.backup(copy)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def utc(seconds: float) -> str:

@@ -9,7 +9,9 @@ from planfit.errors import PlanfitError
 from planfit.puzzles.rescue import parse_maze
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.puzzles.tower import Tower, read_board
+from planfit.rescue.settings import RescueSettings
 from planfit.studies.folder import StudyFiles
+from planfit.studies.pace import median_seconds, pace_settings
 from planfit.studies.taskset import RESCUE
 
 TASK_NAME = r"[a-z0-9][a-z0-9_-]{0,59}"
@@ -58,14 +60,11 @@ def recorded_study(recordings: Sequence[Recording], settings: Mapping[str, Any])
         steps += [{**ids, **action, **recording.columns} for action in actions]
         trials.append({**ids, **summary, **recording.columns})
     drawings = {name: task.drawing for task, name in names.items() if task.drawing}
-    return StudyFiles(
-        domains.pop(),
-        {name: task.problem for task, name in names.items()},
-        pd.DataFrame(steps),
-        pd.DataFrame(trials),
-        {**settings, **({"kind": RESCUE} if drawings else {})},
-        drawings,
-    )
+    problems = {name: task.problem for task, name in names.items()}
+    files = StudyFiles(domains.pop(), problems, pd.DataFrame(steps), pd.DataFrame(trials), dict(settings), drawings)
+    if drawings:
+        files.settings |= {"kind": RESCUE, **pace_settings(*median_seconds(files.steps, RescueSettings()))}
+    return files
 
 
 def _rows(events: Iterable[Mapping[str, Any]]) -> tuple[list[dict[str, Any]], dict[str, Any]]:

@@ -14,6 +14,7 @@ from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.mazes.maze import Maze
 from planfit.studies.mazes.mazeset import MazeSet
+from planfit.studies.pace import median_seconds, pace_settings
 from planfit.studies.study import UNCAPPED, Study
 from planfit.studies.tables import read_numbers
 from planfit.studies.taskset import RESCUE
@@ -62,11 +63,12 @@ class MazeStudy(Study):
         self._check_pace()
         names, times = self.steps["action"].tolist(), actions.time_ms.tolist()
         # The time limit ran on through a pause, however it was capped afterwards.
-        clock = read_numbers(self.steps, UNCAPPED, "steps.csv")[0].tolist() if UNCAPPED in self.steps else times
+        uncapped = read_numbers(self.steps, UNCAPPED, "steps.csv")[0].tolist() if UNCAPPED in self.steps else times
+        clock = self._logged_clock.tolist()
         found: list[tuple[int, int, int, float]] = []
         for trial, task in enumerate(actions.trial_task):
             span = range(actions.trial_starts[trial], actions.trial_starts[trial + 1])
-            found += self._legs(self.tasks.mazes[actions.task_names[task]], span, names, times, clock)
+            found += self._legs(self.tasks.mazes[actions.task_names[task]], span, names, times, uncapped, clock)
         if not found:
             raise PlanfitError(
                 "Nobody in this study finished a leg that offered a choice, so there is nothing to model."
@@ -90,25 +92,28 @@ class MazeStudy(Study):
         )
 
     def _legs(
-        self, maze: Maze, rows: range, names: list[str], times: list[float], clock: list[float]
+        self, maze: Maze, rows: range, names: list[str], times: list[float], uncapped: list[float], clock: list[float]
     ) -> Iterator[tuple[int, int, int, float]]:
         """The first row, the junction, the choice and the pause of each leg that is a decision."""
         moment, elapsed, looking, first = maze.start, 0.0, 0.0, None
+        limit_ms = math.inf if maze.time_limit is None else 1000 * maze.time_limit
         for row in rows:
             if maze.is_over(moment):
                 break
             verb, *words = names[row][1:-1].split()
-            spent = maze.usual_ms(verb) if math.isnan(clock[row]) else clock[row]
+            spent = maze.usual_ms(verb) if math.isnan(uncapped[row]) else uncapped[row]
             if verb not in ("move", "rescue"):  # exploring is automatic, so its time joins the next action's
                 looking += spent
                 continue
             if first is None:
-                if maze.time_limit is not None and elapsed >= 1000 * maze.time_limit:
+                if elapsed >= limit_ms:
                     self.left_out["late_trials"] += 1
                     return
                 first, pause = row, looking + times[row]
                 number = self.tasks.junction(maze.name, maze.at_clock(moment, elapsed))
-            elapsed, looking = elapsed + looking + spent, 0.0
+            # The sum of the pauses misses the waits for the screen. A clock past the limit is not the trial's own.
+            elapsed = clock[row] if elapsed <= clock[row] <= limit_ms else elapsed + looking + spent
+            looking = 0.0
             before, cell = moment, maze.sight.cell_number[words[-1] if verb == "move" else words[0]]
             moment = maze.moved(moment, cell) if verb == "move" else moment._replace(saved=moment.saved | {cell})
             if verb == "rescue" or moment.seen != before.seen:
@@ -121,17 +126,26 @@ class MazeStudy(Study):
                 first = None
         self.left_out["unfinished_legs"] += first is not None
 
+    @cached_property
+    def _logged_clock(self) -> Array:
+        """The time since the trial began, at each action; NaN where the log does not give it."""
+        if "clock_ms" not in self.steps:
+            return np.full(len(self.steps), np.nan)
+        return read_numbers(self.steps, "clock_ms", "steps.csv")[0]
+
+    def identity(self) -> list[Any]:
+        return [*super().identity(), self._logged_clock]
+
     def _check_pace(self) -> None:
-        rules, times, actions = self.tasks.rules, self.steps["time_ms"] / 1000, self.steps["action"]
+        rules = self.tasks.rules
         assumed = rules.step_time, rules.k * rules.step_time
-        seen = [times[actions.str.startswith(f"({verb} ")].dropna() for verb in ("move", "rescue")]
-        move, rescue = (part.median() if len(part) else usual for part, usual in zip(seen, assumed, strict=True))
+        move, rescue = median_seconds(self.steps, rules)
         close = 2 / 3 < move / assumed[0] < 3 / 2 and abs(rescue - assumed[1]) <= max(assumed[1] / 3, assumed[0])
         if self.tasks.kind == RESCUE and not close:
-            step = max(round(move, 2), 0.05)
+            step, k = pace_settings(move, rescue).values()
             note(
                 f"The median move takes {move:.2g} s and the median rescue {rescue:.2g} s, but the models plan with "
-                f"{assumed[0]:g} s and {assumed[1]:g} s. Add step_time = {step:g} and k = {round(rescue / step)} to "
+                f"{assumed[0]:g} s and {assumed[1]:g} s. Add step_time = {step:g} and k = {k} to "
                 "study.toml, or check that times are in milliseconds."
             )
 
