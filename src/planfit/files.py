@@ -2,16 +2,23 @@
 
 import json
 import math
+import os
 import shutil
+import socket
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
+lazy import filecmp
+lazy import tempfile
 
+lazy import psutil
 lazy from charset_normalizer import from_bytes
 
 from planfit.errors import PlanfitError, TooLargeError
+from planfit.interrupts import raise_if_interrupted
 from planfit.progress import note
 from planfit.wording import first_few
 
@@ -19,10 +26,57 @@ type PathLike = str | Path
 
 MAX_FILE_MB = 512
 
+_SCRATCH = f".planfit-{socket.gethostname()}-"
+_inputs: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+
+
+@contextmanager
+def recording_inputs(known: Iterable[Path] = ()) -> Iterator[set[Path]]:
+    """No output of the block may replace a file that the block has read, or one of `known`. Yields those files."""
+    outer = _inputs.get()
+    inputs = set() if outer is None else outer
+    inputs.update(known)
+    token = _inputs.set(inputs)
+    try:
+        yield inputs
+    finally:
+        _inputs.reset(token)
+
+
+@contextmanager
+def reading_earlier_output() -> Iterator[None]:
+    """For a look at the files that a command is about to replace on purpose."""
+    token = _inputs.set(None)
+    try:
+        yield
+    finally:
+        _inputs.reset(token)
+
+
+def protect(path: PathLike) -> None:
+    """Count a file among the inputs. `opened` does this itself."""
+    if (inputs := _inputs.get()) is not None:
+        inputs.add(Path(path).absolute())
+
+
+def _check_spares_inputs(replaced: Iterable[Path]) -> None:
+    """Files are compared by identity, so a link or another letter case hides nothing."""
+    if held := {identity: path for path in replaced if (identity := _file_identity(path))}:
+        for path in (held[identity] for identity in map(_file_identity, _inputs.get() or ()) if identity in held):
+            raise PlanfitError(f"The output would replace {path}, which is one of its inputs. Choose another path.")
+
+
+def _file_identity(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return None
+
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[IO[bytes]]:
     """A user's file, unless it is past the limit on size."""
+    protect(path)
     try:
         if Path(path).stat().st_size > MAX_FILE_MB * 2**20:
             raise TooLargeError(f"{path} is larger than the limit of {MAX_FILE_MB} MB. Split it.")
@@ -56,15 +110,21 @@ def is_page(path: Path | None) -> bool:
 
 
 def check_free(path: PathLike | None, overwrite: bool, folder: bool = False) -> None:
-    """Refuse an output path, if there is one, that holds something already. Call it before long work, to fail early."""
-    if path is None or not Path(path).exists():
+    """Refuse an output path, if there is one, that is taken or cannot be written. Call it before long work."""
+    if path is None:
         return
     path = Path(path)
-    if path.is_dir() != folder:
+    if path.exists() and path.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise PlanfitError(f"{path} is a {found}, but the output is a {wanted}. Choose another path.")
-    if not overwrite and (not folder or any(path.iterdir())):
+    with _writing(path):
+        with suppress(FileNotFoundError):
+            path.stat()  # fails for a name that is too long, or that has a file for a folder
+        tempfile.TemporaryFile(dir=_scratch_place(path)).close()
+        _remove_abandoned_drafts(_scratch_place(path))
+    if path.exists() and not overwrite and (not folder or any(path.iterdir())):
         raise PlanfitError(f"{path} already exists. Choose another path, or pass --overwrite.")
+    _check_spares_inputs([path])
 
 
 @contextmanager
@@ -75,26 +135,53 @@ def staged(path: PathLike, overwrite: bool = False, folder: bool = False) -> Ite
     """
     check_free(path, overwrite, folder)
     target = Path(path).resolve()
-    scratch = next(place for place in (target, *target.parents) if place.is_dir()) / f".planfit-{uuid.uuid4().hex}"
+    scratch = _scratch_place(target) / f"{_SCRATCH}{os.getpid()}-{uuid.uuid4().hex}"
     try:
-        draft = scratch / "draft"
-        (draft if folder else scratch).mkdir(parents=True)
-        yield draft
-        if target.is_dir():
-            left = _not_replaced(target, draft)
-            for file in [file for file in draft.rglob("*") if file.is_file()]:
-                destination = target / file.relative_to(draft)
-                destination.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(destination)
-            if left:
-                note(f"{path} also holds {first_few(left, 8)}, which this run did not write.")
-        else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)
-    except OSError as error:
-        raise PlanfitError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+        with _writing(path):
+            draft = scratch / "draft"
+            (draft if folder else scratch).mkdir(parents=True)
+            yield draft
+            raise_if_interrupted()
+            if target.is_dir():
+                left = _not_replaced(target, draft)
+                _move_into(target, draft)
+                if left:
+                    note(f"{path} also holds {first_few(left, 8)}, which this run did not write.")
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                draft.replace(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise PlanfitError(f"Cannot write {path}: {error.strerror or error}. Choose another path.") from None
+
+
+def _scratch_place(target: Path) -> Path:
+    """The nearest folder that exists, so that the draft is on the target's disk and can be renamed."""
+    return next(place for place in (target.resolve(), *target.resolve().parents) if place.is_dir())
+
+
+def _remove_abandoned_drafts(place: Path) -> None:
+    """A process that is killed outright cannot remove its own."""
+    for scratch in place.glob(f"{_SCRATCH}*"):
+        process = scratch.name.removeprefix(_SCRATCH).partition("-")[0]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _move_into(target: Path, draft: Path) -> None:
+    moves = {file: target / file.relative_to(draft) for file in draft.rglob("*") if file.is_file()}
+    moves = {new: old for new, old in moves.items() if not (old.is_file() and filecmp.cmp(new, old, shallow=False))}
+    _check_spares_inputs(moves.values())
+    for new, old in moves.items():
+        old.parent.mkdir(parents=True, exist_ok=True)
+        new.replace(old)
 
 
 def _not_replaced(target: Path, draft: Path) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from planfit.errors import PlanfitError
+from planfit.files import protect
 
 loaded: dict[str, Any] = {}
 """By reference. Workers are sent these, as they may not have the module."""
@@ -18,8 +19,11 @@ def load_object(reference: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        return loaded.setdefault(reference, pkgutil.resolve_name(reference))
+        found = pkgutil.resolve_name(reference)
     except (AttributeError, ImportError, SyntaxError, ValueError) as error:
         raise PlanfitError(
             f"Cannot load '{reference}': {error}. Write module:name, for a module that is installed or in this folder."
         ) from None
+    if file := getattr(sys.modules.get(reference.partition(":")[0]), "__file__", None):
+        protect(file)
+    return loaded.setdefault(reference, found)

@@ -2,9 +2,8 @@
 
 import functools
 import inspect
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,7 +24,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def expanded(**values: Any) -> None:
         filled = _arguments(command, values)
-        with next((group.in_use() for group in filled.values() if isinstance(group, Cores)), nullcontext()):
+        with next((running(**vars(group)) for group in filled.values() if isinstance(group, Cores)), nullcontext()):
             command(**filled)
 
     vars(expanded)["__signature__"] = inspect.Signature(shown)
@@ -150,16 +149,6 @@ class Cores:
             rich_help_panel=_RUNNING,
         ),
     ] = None
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        # A batch system's order to stop must end the workers too, as Ctrl-C does.
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            with running(**vars(self)):
-                yield
-        finally:
-            signal.signal(signal.SIGTERM, before)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The `planfit` command. Each command imports what it needs when it runs, so that start-up stays quick."""
+"""The `planfit` command. The library loads when a command first uses it, so that start-up stays quick."""
 
 import gc
 import logging
@@ -21,8 +21,11 @@ from planfit.cli import (
     studies,
     tasks,
 )
+from planfit.cli.help import use_plain_help
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
+from planfit.files import recording_inputs
+from planfit.interrupts import watching
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -37,6 +40,7 @@ for module in (tasks, planning, importing, studies, scoring, modelling, reportin
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")
 app.add_typer(experiment.app, name="experiment", rich_help_panel="Studies")
+use_plain_help(app)
 
 
 class _Notes(logging.Handler):
@@ -60,7 +64,8 @@ def main(arguments: list[str] | None = None) -> None:
     progress.logger.addHandler(notes)
     progress.display.set(show_progress)
     try:
-        app(arguments, prog_name="planfit")
+        with watching("SIGINT", "SIGTERM", "SIGHUP"), recording_inputs():
+            app(arguments, prog_name="planfit")
     except PlanfitError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -12,7 +12,7 @@ from planfit.errors import PlanfitError
 from planfit.experiment.database import opened
 from planfit.experiment.records import participants_table, utc
 from planfit.experiment.store import participant_name
-from planfit.files import PathLike, check_free, staged
+from planfit.files import PathLike, check_free, reading_earlier_output, staged
 from planfit.progress import note
 from planfit.studies.folder import read_settings
 from planfit.studies.loading import study_from_files
@@ -46,7 +46,8 @@ def export_experiment(
         note(f"{counted(unfinished, 'participant')} did not finish. Their trials so far are in; see participants.csv.")
     own = {"title": experiment["title"], "source": "Collected with planfit experiment", "simulated": False}
     files = recorded_study(recordings, own | {"study_id": experiment["id"]})
-    files.settings = _with_edits(files.settings, read_settings(Path(out)) if Path(out).is_dir() else {})
+    with reading_earlier_output():
+        files.settings = _with_edits(files.settings, read_settings(Path(out)) if Path(out).is_dir() else {})
     study = study_from_files(files, f"The data of {folder}")
     with staged(out, overwrite, folder=True) as draft:
         files.save(draft)

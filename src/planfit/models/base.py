@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from planfit.arrays import Array, is_best, normalised, starts_of
 from planfit.errors import PlanfitError
+from planfit.interrupts import interruptible
 from planfit.models.pauses import draw_pauses, pause_quantiles
 from planfit.models.rollout import MAX_STEPS, Design, Move, Player, roll_out, sample_options
 from planfit.pddl.syntax import Source, spell
@@ -78,7 +79,8 @@ class Model:
             "pauses": decisions.memo(("pauses", mask.tobytes()), lambda: pause_quantiles(decisions, mask)),
         }
         try:
-            self._fit(decisions, mask)
+            with interruptible():
+                self._fit(decisions, mask)
         except BaseException:
             self.learned = {}
             raise

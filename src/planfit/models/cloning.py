@@ -15,6 +15,7 @@ lazy from sklearn.neural_network import MLPClassifier
 lazy from threadpoolctl import threadpool_limits
 
 from planfit.arrays import Array, softmax
+from planfit.interrupts import raise_if_interrupted
 from planfit.models.base import Model
 from planfit.models.rules import fit_lapse, with_lapse
 from planfit.studies.decisions import Decisions
@@ -46,7 +47,9 @@ class Cloning(Model):
         with warnings.catch_warnings(), threadpool_limits(1):  # the matrices are too small to gain from threads
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
+            warnings.filterwarnings("ignore", "Training interrupted")  # `fit` raises the interrupt again
             network.fit(self._inputs(decisions)[rows], labels)
+        raise_if_interrupted()
         weights, biases = list(network.coefs_), list(network.intercepts_)
         if len(actions) == 2:  # scikit-learn then has one output: the log odds of the second
             weights[-1], biases[-1] = np.pad(weights[-1], ((0, 0), (1, 0))), np.pad(biases[-1], (1, 0))

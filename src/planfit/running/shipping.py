@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 lazy import cloudpickle
 
 from planfit import plugins
+from planfit.interrupts import interruptible
 from planfit.progress import collecting_notes
 from planfit.running.settings import ALONE, Resources, resources
 
@@ -61,7 +62,7 @@ def outcome_of(work: Work, shared: Any, part: Any, allowed: Resources) -> Outcom
     """One part's result and notes, made in this process with no more than is allowed."""
     token = resources.set(allowed)
     try:
-        with collecting_notes() as notes:
+        with interruptible(), collecting_notes() as notes:
             return Outcome(work(shared, part), notes)
     finally:
         resources.reset(token)

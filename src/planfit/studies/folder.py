@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.files import PathLike, read_text, staged, write_texts
+from planfit.files import PathLike, read_text, reading_earlier_output, staged, write_texts
 from planfit.pddl.write import task_files
 from planfit.studies.cells.sheet import check_size
 from planfit.studies.tables import write_table
@@ -44,7 +44,8 @@ class StudyFiles:
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         if overwrite:
-            self._check_nothing_clashes(Path(folder))
+            with reading_earlier_output():
+                self._check_nothing_clashes(Path(folder))
         with staged(folder, overwrite, folder=True) as draft:
             settings = {"format": FORMAT} | self.settings
             toml = "".join(f"{json.dumps(key)[1:-1]} = {_toml(value)}\n" for key, value in settings.items())
