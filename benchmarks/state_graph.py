@@ -3,7 +3,8 @@
     PLANFIT_TEST_DATA=FOLDER python benchmarks/state_graph.py [--repeats N] [--only WORD] [--no-peers]
 
 Needs Linux and the extra `benchmarks`. Every run is a fresh process, and the best of the repeats counts. Times are CPU
-seconds, without start-up, parsing or grounding.
+seconds, without start-up, parsing or grounding. pymimir does not build on Python 3.15, so it runs under `python3.14` in
+an environment that the first run makes in build/pymimir, or under the interpreter that --pymimir names.
 
 planfit        packs the rules, then builds the whole graph with its edges and goal distances.
 pymimir        builds its state space, which has edges and goal distances too, in grounded mode.
@@ -13,14 +14,17 @@ Fast Downward  runs astar(blind()), which keeps neither. Its goal is made unreac
 
 import argparse
 import csv
+import json
 import multiprocessing
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
@@ -32,6 +36,7 @@ from planfit.compiled import Kernel
 from planfit.puzzles.sokoban import parse_level
 
 LIMITS = planfit.Limits(max_memory_mb=8000)
+HERE = Path(__file__).resolve().parent
 
 
 class Run(NamedTuple):
@@ -47,7 +52,7 @@ def resident_bytes(field: str) -> int:
 
 def run_planfit(domain: Path, problem: Path) -> Run:
     Kernel.work_left_uncompiled = 0
-    examples = Path(__file__).parent.parent
+    examples = HERE.parent
     planfit.inspect(planfit.load_task(examples / "domains/tower.pddl", examples / "problems/tower/21-11.pddl"))
     task = planfit.load_task(domain, problem)
     before, start = resident_bytes("VmRSS"), time.process_time()
@@ -55,17 +60,21 @@ def run_planfit(domain: Path, problem: Path) -> Run:
     return Run(time.process_time() - start, found.states, found.transitions, resident_bytes("VmHWM") - before)
 
 
-def run_pymimir(domain: Path, problem: Path) -> Run | None:
-    import pymimir
+def pymimir_python() -> Path:
+    """The interpreter of a Python 3.14 environment that has pymimir."""
+    folder = HERE.parent / "build/pymimir"
+    if not any(folder.glob("lib/*/site-packages/pymimir")):
+        if not shutil.which("python3.14"):
+            sys.exit("pymimir needs python3.14 on the PATH. Install it, or pass --pymimir PYTHON or --no-peers.")
+        subprocess.run(["python3.14", "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", "pymimir>=0.13.63"], check=True)
+    return folder / "bin/python"
 
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # it logs from C++
-    try:
-        parsed = pymimir.Problem(pymimir.Domain(domain), problem, mode="grounded")
-    except RuntimeError, ValueError:
-        return None
-    start = time.process_time()
-    space = pymimir.StateSpaceSampler.new(parsed, symmetry_pruning=False)
-    return Run(time.process_time() - start, space.num_states())
+
+def run_pymimir(python: Path, domain: Path, problem: Path) -> Run | None:
+    command = [python, "-I", HERE / "pymimir_peer.py", domain, problem]
+    found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return found and Run(**found)
 
 
 def run_fast_downward(domain: Path, problem: Path) -> Run:
@@ -85,9 +94,6 @@ def with_unreachable_goal(sas: str) -> str:
     variables, _, rest = sas.replace(f"end_metric\n{count}\n", f"end_metric\n{count + 1}\n").rpartition("end_variable")
     rest = re.sub(r"end_state.*end_goal", f"0\nend_state\nbegin_goal\n1\n{count} 1\nend_goal", rest, flags=re.DOTALL)
     return f"{variables}end_variable\nbegin_variable\nnever\n-1\n2\nAtom no()\nAtom yes()\nend_variable{rest}"
-
-
-PEERS = {"pymimir": run_pymimir, "Fast Downward": run_fast_downward}
 
 
 def best_run(function, files: tuple[Path, Path], repeats: int) -> Run | None:
@@ -178,15 +184,20 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="run the problems whose names have this word")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--pymimir", type=Path, metavar="PYTHON", help="an interpreter that has pymimir")
     options = parser.parse_args()
     if not os.environ.get("PLANFIT_TEST_DATA"):
         parser.error("set PLANFIT_TEST_DATA to the folder that holds ipc/expected.csv")
+    peers = {}
+    if not options.no_peers:
+        peers["pymimir"] = partial(run_pymimir, options.pymimir or pymimir_python())
+        peers["Fast Downward"] = run_fast_downward
     sets = {"Competition problems": competition_problems(Path(os.environ["PLANFIT_TEST_DATA"]).resolve() / "ipc")}
     with tempfile.TemporaryDirectory() as folder:
         sets["Larger problems, on which the kernels were not tuned"] = generated_problems(Path(folder))
         for title, problems in sets.items():
             if chosen := {name: files for name, files in problems.items() if options.only in name}:
-                report(title, chosen, {} if options.no_peers else PEERS, options.repeats)
+                report(title, chosen, peers, options.repeats)
     print("Allowed memory is 40 bytes a state plus 16 an edge. Peak memory is the growth of the resident set.")
 
 
