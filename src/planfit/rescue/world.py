@@ -13,6 +13,7 @@ from planfit.pddl.task import Task
 from planfit.puzzles.rescue import RescueMaze, read_maze, read_time_limit
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.running.fingerprints import verbatim
+from planfit.search.maze_rules import RESCUE_ACTIONS, cannot_follow, check_start_and_goal, checked_actions
 from planfit.search.sight import SightMap, arguments_of, bits
 from planfit.wording import counted
 
@@ -88,10 +89,13 @@ class RescueTask:
 
 
 def load_rescue(path: PathLike, domain: PathLike | None = None) -> RescueTask:
-    """A maze from its text, or from a `.pddl` problem. `domain` replaces planfit's own rescue domain."""
+    """A maze from its text, or from a `.pddl` problem. `domain` replaces planfit's own rescue domain.
+
+    Without it, a problem takes the rescue domain in `domain.pddl` beside it or beside its `problems` folder, if any.
+    """
     path = Path(path)
     if path.suffix.lower() == ".pddl":
-        return _ground(path.stem, Source.read(path), domain)
+        return _ground(path.stem, Source.read(path), domain or _domain_beside(path))
     return RescueTask.of(read_maze(path), path.stem, domain)
 
 
@@ -100,7 +104,7 @@ def load_rescues(paths: Iterable[PathLike], domain: PathLike | None = None) -> l
     files: list[Path] = []
     for path in map(Path, paths):
         problems = sorted(path.glob("problems/*.pddl")) or (
-            [] if any(path.glob("*.txt")) else sorted(path.glob("*.pddl"))
+            [] if any(path.glob("*.txt")) else sorted(set(path.glob("*.pddl")) - {path / "domain.pddl"})
         )
         files += problems or [path]
     return [load_rescue(file, domain) for file in maze_files(files).values()]
@@ -119,6 +123,12 @@ def maze_files(paths: Iterable[PathLike]) -> dict[str, Path]:
     return files
 
 
+def _domain_beside(problem: Path) -> Path | None:
+    folder = problem.absolute().parent
+    domain = (folder.parent if folder.name == "problems" else folder) / "domain.pddl"
+    return domain if domain.is_file() and ["domain", "rescue"] in Source.read(domain).parse() else None
+
+
 def _ground(name: str, problem: Source, domain: PathLike | None) -> RescueTask:
     rules = Source("planfit's rescue domain", rescue_domain()) if domain is None else Source.read(domain)
     return _split(ground_tasks(rules, {name: problem})[name], problem)
@@ -129,7 +139,8 @@ def _split(task: Task, problem: Source) -> RescueTask:
     starts, centres = arguments_of("at", facts), {room: cell for cell, room in arguments_of("centre", facts)}
     if len(starts) != 1:
         raise problem.error(f"the agent starts in {len(starts)} cells. Give one (at CELL).", near=":init")
-    sight = SightMap.of(task.grounding, starts[0][0])
+    actions = checked_actions(task, problem, RESCUE_ACTIONS)
+    sight = SightMap.of(actions, facts, starts[0][0])
     for room, cells in zip(sight.regions, sight.members, strict=True):
         if sight.cell_number.get(centres.get(room, "")) not in cells:
             raise problem.error(f"{room} has no centre among its cells. Add (centre CELL {room}).", near=":init")
@@ -142,8 +153,25 @@ def _split(task: Task, problem: Source) -> RescueTask:
             )
     if not victims:
         raise problem.error("the maze has no victim. Add (victim-at CELL) for a cell of a room.", near=":init")
+    start = [f"(at {starts[0][0]})", *(f"(victim-at {cell})" for cell in victims.values())]
+    start += [f"(hidden {room})" for room in sight.regions]
+    check_start_and_goal(task, problem, start, [f"(saved {cell})" for cell in victims.values()])
+    _check_rescues(problem, sight, starts[0][0], victims, actions)
     comments = {n: line.replace(";", " ") for n, line in enumerate(problem.text.split("\n"), 1) if line[:1] == ";"}
     return RescueTask(task.name, layout, starts[0][0], victims, read_time_limit(comments, problem.name))
+
+
+def _check_rescues(problem: Source, sight: SightMap, start: str, victims: dict[str, str], actions: list[str]) -> None:
+    """The agent takes it that any victim whom it can see and reach can be rescued, once that room is explored."""
+    reached = [cell for cell, steps in enumerate(sight.distances(sight.cell_number[start])) if steps >= 0]
+    rescues = arguments_of("rescue", actions)
+    for room, cell in victims.items():
+        rooms = {other for place, other in rescues if place == cell}
+        if rooms - {room}:
+            raise cannot_follow(problem, f"the victim at {cell} can be rescued without exploring {room}")
+        seen = sight.seeing(1 << sight.region_number[room])[reached].any()
+        if not rooms and seen and sight.cell_number[cell] in reached:
+            raise cannot_follow(problem, f"(rescue {cell} {room}) is never legal", near=f"(victim-at {cell})")
 
 
 def _initial_facts(task: Task, problem: Source) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from planfit.arrays import Array, starts_of
-from planfit.pddl.task import Grounding
 from planfit.search import look_kernels as kernels
 
 Move = tuple[str, str, str]
@@ -42,16 +41,16 @@ class SightMap:
         self._distances: dict[int, list[int]] = {}
 
     @classmethod
-    def of(cls, grounding: Grounding, start: str) -> SightMap:
+    def of(cls, actions: Sequence[str], facts: Sequence[str], start: str) -> SightMap:
         """The map of the ground actions `(move direction from to)` and `(explore cell room)`, and of `in-room`.
 
         No other action is read: a ground `rescue` would give away where a victim is.
         """
         regions: dict[str, list[str]] = {}
-        for cell, region in arguments_of("in-room", grounding.static_facts):
+        for cell, region in arguments_of("in-room", facts):
             regions.setdefault(region, []).append(cell)
-        moves = [(direction, here, to) for direction, here, to in arguments_of("move", grounding.actions)]
-        views = [(cell, region) for cell, region in arguments_of("explore", grounding.actions) if region in regions]
+        moves = [(direction, here, to) for direction, here, to in arguments_of("move", actions)]
+        views = [(cell, region) for cell, region in arguments_of("explore", actions) if region in regions]
         return cls(moves, views, regions, start)
 
     def seeing(self, regions: int) -> Array:

@@ -13,6 +13,7 @@ from planfit.puzzles.grid import named_cell
 from planfit.rescue.settings import RescueSettings
 from planfit.rescue.world import RescueTask, Situation
 from planfit.search.exit_costs import ExitCosts
+from planfit.search.maze_rules import SEARCH_ACTIONS, check_start_and_goal, checked_actions
 from planfit.search.sight import SightMap, arguments_of, bits
 
 
@@ -149,10 +150,11 @@ class SearchMazeRules(Maze):
             arguments_of("at", [grounding.atoms[a] for a in atoms]) for atoms in (task.initial, task.goal.true)
         )
         hidden = {words[0]: words for words in arguments_of("hidden", grounding.static_facts)}
-        moves, views = arguments_of("move", grounding.actions), arguments_of("sees", grounding.static_facts)
-        well_formed = all(len(words) == 3 for words in moves) and all(len(words) == 2 for words in views)
-        if not well_formed or len(starts) != 1 or len(goals) != 1 or goals[0][0] not in hidden:
+        moves = arguments_of("move", checked_actions(task, source, SEARCH_ACTIONS))
+        views = arguments_of("sees", grounding.static_facts)
+        if any(len(words) != 2 for words in views) or len(starts) != 1 or len(goals) != 1 or goals[0][0] not in hidden:
             raise source.error("it is no problem of the domain maze-search, with one start and one hidden exit.")
+        check_start_and_goal(task, source, [f"(at {starts[0][0]})"], [f"(at {goals[0][0]})"])
         cells = {starts[0][0], *(to for _, _, to in moves)}
         seen = [(cell, shown) for cell, shown in views if cell in cells and shown in hidden]
         sight = SightMap([(way, here, to) for way, here, to in moves], seen, hidden, starts[0][0])
