@@ -89,7 +89,11 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
 def read_text(path: PathLike) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252, with its line ends made `\\n`."""
     with opened(path) as file:
-        content = file.read()
+        return decoded(file.read(), path)
+
+
+def decoded(content: bytes, path: PathLike) -> str:
+    """As `read_text`, for bytes that have been read or unpacked. `path` names them in a message."""
     # The mess threshold is off because ids and PDDL look like noise to a detector made for prose.
     matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
     # Nearly any bytes are valid Windows-1252, UTF-8 among them, so it comes last.

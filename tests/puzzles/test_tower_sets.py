@@ -98,7 +98,7 @@ def test_unsolvable_tasks_are_left_out_of_a_pool(caplog):
         ("--where min_moves=1,8 --where search_depth>0 --balance min_moves", "min_moves=1 has 0"),
         ("--balance min_moves --sample 96", "min_moves=8 has 11"),
         ("--balance min_moves --sample 10", "such as 16"),
-        ("--where min_moves=4,9", "no task has min_moves=9"),
+        ("--where min_moves=4,9", "min_moves is never '9'"),
         ("--where min_moves>8", "No task passes"),
         ("--where min_move=4", "Did you mean 'min_moves'"),
         ("--where min_moves=4-6", "=4..6"),

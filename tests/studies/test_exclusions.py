@@ -111,7 +111,7 @@ def test_a_capped_pause_still_ran_down_a_mazes_clock(tmp_path):
     [
         ({"where": "outlyer = true"}, "Did you mean 'outlier'"),
         ({"where": "exces_moves > 1"}, "Did you mean 'excess_moves'"),
-        ({"where": "group > 3"}, "holds 'Full'"),
+        ({"where": "group > 3"}, "such as 'Full'"),
         ({"where": "total_ms > 60 s"}, "one plain number"),
         ({"where": "trial = 1 or trial = 2"}, "repeat --exclude"),
         ({"where": "trial = 1,"}, "Cannot read"),

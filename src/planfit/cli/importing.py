@@ -15,7 +15,7 @@ from planfit.wording import counted
 app = Typer()
 
 _ROWS, _STEPS, _TASKS = "table: whose row it is", "table: the step (give one kind)", "table: the tasks"
-_TIMES, _EVENTS = "table: times", "table: other rows (COLUMN=VALUE,VALUE, or a COLUMN that is true)"
+_TIMES, _EVENTS = "table: times", "table: other rows (rules, as in 'phase != test'; each may be repeated)"
 
 
 def _text(panel: str, help: str, *names: str, metavar: str = "COLUMN") -> Any:
@@ -59,16 +59,17 @@ def import_(
     clock: Annotated[str | None, _text(_TIMES, "A running clock.")] = None,
     unit: Annotated[str | None, _text(_TIMES, "Unless the column's name says it.", metavar="ms|s")] = None,
     clock_zero: Annotated[str | None, _text(_TIMES, "Where the clock starts.", metavar="trial|session")] = None,
-    practice: Annotated[str | None, _text(_EVENTS, "Practice, to set aside.", metavar="ROWS")] = None,
-    shown: Annotated[str | None, _text(_EVENTS, "The board appears.", metavar="ROWS")] = None,
-    restart: Annotated[str | None, _text(_EVENTS, "The board goes back to its start.", metavar="ROWS")] = None,
-    timed_out: Annotated[str | None, _text(_EVENTS, "Time runs out.", metavar="ROWS")] = None,
-    gave_up: Annotated[str | None, _text(_EVENTS, "The person gives up.", metavar="ROWS")] = None,
-    ignore: Annotated[str | None, _text(_EVENTS, "Rows that are only counted.", metavar="ROWS")] = None,
+    practice: Annotated[list[str] | None, _text(_EVENTS, "Practice, to set aside.", metavar="ROWS")] = None,
+    shown: Annotated[list[str] | None, _text(_EVENTS, "The board appears.", metavar="ROWS")] = None,
+    restart: Annotated[list[str] | None, _text(_EVENTS, "The board goes back to its start.", metavar="ROWS")] = None,
+    timed_out: Annotated[list[str] | None, _text(_EVENTS, "Time runs out.", metavar="ROWS")] = None,
+    gave_up: Annotated[list[str] | None, _text(_EVENTS, "The person gives up.", metavar="ROWS")] = None,
+    ignore: Annotated[list[str] | None, _text(_EVENTS, "Rows that are only counted.", metavar="ROWS")] = None,
 ) -> None:
     """Turn a log into a study. Columns with usual names, such as subject or rt_ms, need no option."""
     check_free(out, overwrite, folder=True)
     given = {name: value for name, value in context.params.items() if name not in ("out", "overwrite", "json")}
+    given = {name: None if value == () else value for name, value in given.items()}  # a rule that was not given
     given["pegs"] = None if pegs is None else options.counts(pegs, "--pegs")
     given["peg_names"] = None if peg_names is None else options.names(peg_names)
     study = planfit.import_study(**given)

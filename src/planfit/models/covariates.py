@@ -7,9 +7,9 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.progress import note
-from planfit.studies.covariates import level_name
 from planfit.studies.decisions import Decisions
 from planfit.studies.tables import map_distinct
+from planfit.values import level_name
 
 MAX_LEVELS = 20
 

@@ -13,9 +13,9 @@ from planfit.files import PathLike
 from planfit.models.base import Model
 from planfit.models.saving import load_model
 from planfit.pddl.syntax import Source
-from planfit.studies.covariates import level_name
 from planfit.studies.decisions import Decisions
 from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, Play, TaskSet
+from planfit.values import level_name
 from planfit.wording import column_name
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.conditions import ORDERS, parse_rule, span
+from planfit.conditions import matches, parse_rule
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
+from planfit.progress import note
 from planfit.wording import column_name, counted
 
 MAX_TASKS = 5_000
@@ -99,27 +100,12 @@ def _column(table: pd.DataFrame, name: str) -> str:
 def _applied(table: pd.DataFrame, filters: Sequence[str]) -> Iterator[tuple[str, str, Array]]:
     """For each condition: its filter, its column, and the rows that meet it."""
     for text in filters:
-        for name, sign, values in parse_rule(text, boards=True):
-            column = _column(table, name)
-            yield text, column, _meeting(table[column], sign, [value.lower() for value in values], text)
-
-
-def _meeting(cells: pd.Series, sign: str, values: list[str], text: str) -> Array:
-    if pd.api.types.is_numeric_dtype(cells):
-        numbers = cells.to_numpy(float, na_value=np.nan)
-        if sign in ORDERS:
-            return ORDERS[sign](numbers, float(values[0]))
-        try:
-            spans = [span(value) or (float(value), float(value)) for value in values]
-        except ValueError:
-            raise PlanfitError(f"'{text}': {cells.name} holds numbers. Write =4, =4,6, =4..6 or >=4.") from None
-        matches = [(numbers >= low - _ROUNDING) & (numbers <= high + _ROUNDING) for low, high in spans]
-    elif sign in ORDERS:
-        raise PlanfitError(f"'{text}': {cells.name} holds text, so use = or != with commas between the values.")
-    else:
-        matches = [cells.isin([value]).to_numpy() for value in values]
-    if sign == "!=":
-        return cells.notna().to_numpy() & ~np.any(matches, axis=0)
-    if len(values) > 1 and (absent := [value for value, met in zip(values, matches, strict=True) if not met.any()]):
-        raise PlanfitError(f"'{text}': no task has {cells.name}={absent[0]}. Correct it or leave it out.")
-    return np.any(matches, axis=0)
+        for condition in parse_rule(text):
+            column = _column(table, condition.column)
+            absent: list[str] = []
+            passes = matches(table, condition, text, tolerance=_ROUNDING, on_absent=absent.append)
+            if absent and condition.sign == "=":  # a design must not quietly lack a level that was asked for
+                raise PlanfitError(f"{absent[0]} No task passes that, so correct it or leave it out.")
+            for message in absent:
+                note(message)
+            yield text, column, passes

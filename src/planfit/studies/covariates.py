@@ -5,18 +5,10 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.studies.tables import MISSING, map_distinct, read_numbers
+from planfit.studies.tables import map_distinct
+from planfit.values import level_name, read_numbers
 
-_TRUTHS = {"true": "1", "false": "0"}
 _FEWEST_OF_A_SCALE = 4
-
-
-def level_name(value: object) -> str:
-    """One spelling for a level, whether it comes as text, a number or a truth value. Empty if it is missing."""
-    text = str(value).strip().lower()
-    if value is None or pd.isna(value) or (text in MISSING and text != "none"):  # "none" is a usual control group
-        return ""
-    return text.removesuffix(".0") if text.removesuffix(".0").lstrip("-").isdecimal() else _TRUTHS.get(text, text)
 
 
 def read_covariate(table: pd.DataFrame, name: str, file: str) -> Array:

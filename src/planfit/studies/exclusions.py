@@ -1,20 +1,21 @@
 """Leaves out trials by rule, caps pauses, and counts what each rule did."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.conditions import Condition, parse_rule
+from planfit.conditions import Condition, as_rules, matches, parse_rule, spelling
 from planfit.errors import PlanfitError, did_you_mean
+from planfit.pddl.task import ground_name
 from planfit.progress import note
-from planfit.studies.filters import matches
 from planfit.studies.loading import study_of
-from planfit.studies.study import EXCLUSION_COUNTS, TRIAL_KEY, UNCAPPED, Study
+from planfit.studies.study import EXCLUSION_COUNTS, TRIAL_KEY, UNCAPPED, Study, outcome_name
 from planfit.studies.trial_scores import AGAINST_THE_BEST, SCORES, trial_scores
 from planfit.studies.trial_table import constant_within, made_way_for
 
+_SPELLINGS: dict[str, Callable] = {"participant": str, "task": str, "action": ground_name, "outcome": outcome_name}
 _LONG_PAUSES = {"blank": "left empty", "clip": "clipped", "drop": "dropped with their trials"}
 
 
@@ -33,9 +34,7 @@ def exclude(
     """
     _check_cap(max_pause_ms, long_pauses)
     rules = [
-        (keeps, rule, parse_rule(rule))
-        for keeps, given in ((True, only), (False, where))
-        for rule in ([given] if isinstance(given, str) else given)
+        (keeps, rule, parse_rule(rule)) for keeps, given in ((True, only), (False, where)) for rule in as_rules(given)
     ]
     if not rules and max_pause_ms is None:
         return study
@@ -90,6 +89,7 @@ def _trials_that_meet(
     met, at_step = np.ones(len(trials), bool), None
     for condition in conditions:
         name = condition.column
+        spell = _SPELLINGS.get(name, spelling)
         if name == "step":
             raise PlanfitError(
                 f"The rule '{rule}' names a step, but trials are left out whole. For the first N steps of each trial "
@@ -98,9 +98,9 @@ def _trials_that_meet(
         if f"logged_{name}" in [*trials, *steps] and name in SCORES:
             note(f"Rule '{rule}' reads planfit's score {name}. The study's own column is logged_{name}.")
         if name in steps and (name not in trials or name == "time_ms" or not constant_within(steps[[name]], row)):
-            at_step = matches(steps, condition, rule) & (True if at_step is None else at_step)
+            at_step = matches(steps, condition, rule, spell=spell) & (True if at_step is None else at_step)
         elif name in trials:
-            met &= matches(trials, condition, rule)
+            met &= matches(trials, condition, rule, spell=spell)
         else:
             known = list(dict.fromkeys([*trials, *AGAINST_THE_BEST, *steps]))
             cure = did_you_mean(name, known) or f" There are: {', '.join(known)}."

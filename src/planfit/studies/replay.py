@@ -10,8 +10,9 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import ground_name
-from planfit.studies.tables import map_distinct, read_numbers
+from planfit.studies.tables import map_distinct
 from planfit.studies.taskset import TaskSet
+from planfit.values import read_numbers
 from planfit.wording import counted
 
 COLUMNS = ["participant", "trial", "task", "step", "action"]

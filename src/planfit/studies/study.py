@@ -16,8 +16,9 @@ from planfit.studies.covariates import read_covariate
 from planfit.studies.decisions import Decisions
 from planfit.studies.folder import StudyFiles
 from planfit.studies.replay import COLUMNS, Fault, InvalidStepsError, Replay, task_names
-from planfit.studies.tables import map_distinct, read_numbers
+from planfit.studies.tables import map_distinct
 from planfit.studies.taskset import PDDL, TaskSet
+from planfit.values import read_numbers
 from planfit.wording import column_name, counted
 
 TRIAL_KEY = ["participant", "trial"]

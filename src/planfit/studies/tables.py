@@ -18,15 +18,8 @@ from planfit.files import PathLike
 from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.cells.sheet import Sheet
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
-
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"(?!-\d+$)'*[=+\-@\t\r]")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_NUMBER_WITH = {
-    ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?(e[+-]?\d+)?"),
-    ",": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?(e[+-]?\d+)?"),
-}
 
 
 def read_table(path: PathLike, required: Sequence[str]) -> pd.DataFrame:
@@ -89,44 +82,6 @@ def map_rows(columns: list[Array], function: Callable) -> Array:
         codes, _ = pd.factorize(codes * len(distinct) + own)
     rows = np.unique(codes, return_index=True)[1]
     return np.fromiter((function(*(cells[row] for cells in columns)) for row in rows), object, len(rows))[codes]
-
-
-def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Array]:
-    """A column as floats, NaN where empty, and which cells are not numbers.
-
-    Whether the comma or the point is the decimal mark is settled by the column as a whole.
-    """
-    if pd.api.types.is_numeric_dtype(table[column]):
-        numbers = table[column].to_numpy(float, na_value=np.nan)
-        return numbers, np.isinf(numbers)
-    codes, distinct = pd.factorize(table[column].to_numpy(), use_na_sentinel=False)
-    cells = [
-        "" if pd.isna(cell) else "".join(str(cell).lower().replace("\N{MINUS SIGN}", "-").split()) for cell in distinct
-    ]
-    marked = [cell for cell in cells if "," in cell or "." in cell]
-    fits = {mark: sum(bool(pattern.fullmatch(cell)) for cell in marked) for mark, pattern in _NUMBER_WITH.items()}
-    if fits["."] == fits[","]:
-        semicolons = table.attrs.get("separator") == ";"
-        for cell in marked:
-            if _AMBIGUOUS.fullmatch(cell) and ("," in cell or semicolons):
-                raise PlanfitError(
-                    f"{file}, row {table.index[np.argmax(codes == cells.index(cell))]}: {column} '{cell}' could be "
-                    f"{re.sub('[.,]', '', cell)} or {cell.replace(',', '.')}. Save the column without thousands "
-                    "separators, and round it or use another number of decimals."
-                )
-    mark, grouping = ",." if fits[","] > fits["."] else ".,"
-
-    def number(cell: str) -> float:
-        if cell.isdecimal():
-            return float(cell)
-        if cell in MISSING:
-            return np.nan
-        if _NUMBER_WITH[mark].fullmatch(cell) and re.match(r"[^e]*\d", cell):
-            return float(cell.replace(grouping, "").replace(mark, "."))
-        return np.inf
-
-    numbers = np.array([number(cell) for cell in cells])[codes]
-    return numbers, np.isinf(numbers)
 
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:

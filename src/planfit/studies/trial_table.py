@@ -8,7 +8,8 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import TRIAL_KEY, UNCAPPED, Study, outcome_name
-from planfit.studies.tables import map_distinct, read_numbers
+from planfit.studies.tables import map_distinct
+from planfit.values import read_numbers
 
 ENDS_UNSOLVED = ["gave-up", "timed-out", "restarted"]
 

@@ -1,13 +1,14 @@
 """The options of `import table`, and how they find their columns and rows."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.conditions import TRUE, as_rules, matches, parse_rule
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.progress import note
@@ -44,7 +45,9 @@ _EVENT_WORDS = {
 }
 _STAGES = ("block", "phase", "stage", "exp_stage", "trial_type", "block_type", "procedure")
 _PRACTICE = re.compile(r"(practi[cs]e|prac|warm[ _-]?up)[ _-]?(\d*|trials?|block|proc|list)")
-_TRUE = {"1", "true", "yes", "y"}
+
+type Rules = str | Sequence[str] | None
+"""One rule, or several of which a row may meet any."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,12 @@ class TableOptions:
     clock: str | None = None
     unit: str | None = None
     clock_zero: str | None = None
-    practice: str | None = None
-    ignore: str | None = None
-    shown: str | None = None
-    restart: str | None = None
-    gave_up: str | None = None
-    timed_out: str | None = None
+    practice: Rules = None
+    ignore: Rules = None
+    shown: Rules = None
+    restart: Rules = None
+    gave_up: Rules = None
+    timed_out: Rules = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:
@@ -159,17 +162,17 @@ def row_kinds(options: TableOptions, log: Log) -> Array:
     """What each row is, by the options or else by the usual words."""
     kind = np.full(len(log), INPUT, object)
     for role, label in {"gave_up": GAVE_UP, "timed_out": TIMED_OUT, "shown": SHOWN, "restart": RESTART}.items():
-        usual = dict.fromkeys([*options.move_columns, "event"], _EVENT_WORDS[label])
+        usual: dict[str, Collection[str]] = dict.fromkeys([*options.move_columns, "event"], _EVENT_WORDS[label])
         if label in (GAVE_UP, TIMED_OUT):
-            usual = dict.fromkeys(_EVENT_WORDS[label], _TRUE) | {"outcome": _EVENT_WORDS[label]} | usual
+            usual = dict.fromkeys(_EVENT_WORDS[label], TRUE) | {"outcome": _EVENT_WORDS[label]} | usual
         kind[_picked(options, log, role, usual)] = label
     kind[_picked(options, log, "ignore", {})] = IGNORED
     words = _practice_words(options, log)
     stages = [*options.columns("trial", "task"), *_STAGES]
-    usual = {name: found for name, found in words.items() if name in stages or found is _TRUE}
+    usual = {name: found for name, found in words.items() if name in stages or found is TRUE}
     kind[_picked(options, log, "practice", usual)] = PRACTICE
     for name in words if options.practice is None else ():
-        if (rows := _among(log[name], words[name], column_name) & (kind == INPUT)).any():
+        if (rows := _among(log[name], words[name]) & (kind == INPUT)).any():
             raise PlanfitError(
                 f"{log.place(rows.argmax())}: {name} is '{log[name][rows][0]}'. To set such rows aside as practice, "
                 f'pass --practice "{name}={log[name][rows][0]}". To keep them, pass --practice "".'
@@ -177,32 +180,33 @@ def row_kinds(options: TableOptions, log: Log) -> Array:
     return kind
 
 
-def _practice_words(options: TableOptions, log: Log) -> dict[str, set[str]]:
+def _practice_words(options: TableOptions, log: Log) -> dict[str, Collection[str]]:
     """For each column, the values that speak of practice. In a column named after it, those that mean yes."""
-    words = {}
+    words: dict[str, Collection[str]] = {}
     for name in [name for name in log.cells if name not in options.columns("participant", "time", "clock", "step")]:
         if re.fullmatch(r"(is_?)?practi[cs]e(_?trial)?", name):
-            words[name] = _TRUE
+            words[name] = TRUE
         elif found := {column_name(cell) for cell in pd.unique(log[name]) if _PRACTICE.fullmatch(cell.lower())}:
             words[name] = found
     return words
 
 
-def _picked(options: TableOptions, log: Log, role: str, usual: dict[str, set[str]]) -> Array:
-    """The rows that an option such as `block=warm-up,demo` picks. A column alone picks its true rows."""
-    text = getattr(options, role)
-    if not text:
-        rows = np.zeros(len(log), bool)
-        for name in [name for name in usual if name in log.cells and text is None]:
-            rows |= _among(log[name], usual[name], column_name)
-        return rows
-    name, equals, values = text.partition("=")
-    require_column(log, column := column_name(name), flag(role))
-    rows = _among(log[column], {value.strip().lower() for value in values.split(",")} if equals else _TRUE, str.lower)
-    if not rows.any():
-        note(f"{flag(role)} {text} picks no row. {column} holds {', '.join(sorted(set(log[column]))[:10])}.")
+def _picked(options: TableOptions, log: Log, role: str, usual: Mapping[str, Collection[str]]) -> Array:
+    """The rows that meet any of an option's rules; without the option, those that hold the `usual` words."""
+    rows = np.zeros(len(log), bool)
+    if (given := getattr(options, role)) is None:
+        for name in usual.keys() & set(log.cells):
+            rows |= _among(log[name], usual[name])
+    for rule in filter(None, as_rules(given or ())):
+        met = np.ones(len(log), bool)
+        for condition in parse_rule(rule, log.cells):
+            require_column(log, condition.column, flag(role))
+            met &= matches(log.cells, condition, rule)
+        if not met.any():
+            note(f"{flag(role)} '{rule}' picks no row.")
+        rows |= met
     return rows
 
 
-def _among(cells: Array, words: set[str], plain: Callable[[str], str]) -> Array:
-    return map_distinct(cells, lambda cell: plain(cell) in words or cell.removesuffix(".0") in words, bool)
+def _among(cells: Array, words: Collection[str]) -> Array:
+    return map_distinct(cells, lambda cell: column_name(cell) in words or cell.removesuffix(".0") in words, bool)

@@ -13,7 +13,8 @@ from planfit.studies.importers.logs import Log, read_log
 from planfit.studies.importers.ordering import changes, in_visits, one_task_a_visit
 from planfit.studies.importers.playback import END, INPUT, OUTCOMES, PRACTICE, TIMED_OUT, Playback
 from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks
-from planfit.studies.tables import MISSING, map_distinct, map_rows
+from planfit.studies.tables import map_distinct, map_rows
+from planfit.values import MISSING
 
 _HEIGHTS = (3, 2, 1)
 _START = "[[1,2,0],[3,0],[0]]"

@@ -12,7 +12,8 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.progress import note, track
 from planfit.studies.cells.delimited import read_delimited
 from planfit.studies.cells.sheet import Sheet, check_size, likeness
-from planfit.studies.tables import map_distinct, read_numbers, require_columns, table_of
+from planfit.studies.tables import map_distinct, require_columns, table_of
+from planfit.values import read_numbers
 from planfit.wording import counted, first_few
 lazy from planfit.studies.cells.parquet import read_parquet
 lazy from planfit.studies.cells.workbook import read_workbook

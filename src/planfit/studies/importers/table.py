@@ -29,7 +29,8 @@ from planfit.studies.importers.playback import (
     Playback,
 )
 from planfit.studies.importers.table_moves import Moves, pattern_moves, tower_moves
-from planfit.studies.tables import MISSING, map_distinct, map_rows
+from planfit.studies.tables import map_distinct, map_rows
+from planfit.values import MISSING
 from planfit.wording import counted, listed
 
 _MANY_IDLE = 0.2

@@ -22,7 +22,8 @@ from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, 
 from planfit.studies.loading import load_tasks
 from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.replay import task_names
-from planfit.studies.tables import MISSING, map_distinct, map_rows
+from planfit.studies.tables import map_distinct, map_rows
+from planfit.values import MISSING
 from planfit.wording import column_name
 
 

@@ -11,7 +11,7 @@ from planfit.progress import note
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.ordering import changes
 from planfit.studies.importers.playback import INPUT, PLAYED, RESTART, SHOWN
-from planfit.studies.tables import MISSING
+from planfit.values import MISSING
 
 _MS_IN = {"ms": 1, "s": 1000}
 _UNIT_WORDS = {"ms": {"ms", "msec", "millis", "milliseconds"}, "s": {"s", "sec", "secs", "seconds"}}

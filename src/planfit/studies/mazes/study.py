@@ -16,8 +16,8 @@ from planfit.studies.mazes.maze import Maze
 from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.pace import median_seconds, pace_settings
 from planfit.studies.study import UNCAPPED, Study
-from planfit.studies.tables import read_numbers
 from planfit.studies.taskset import RESCUE
+from planfit.values import read_numbers
 
 
 @dataclass(frozen=True, eq=False)
