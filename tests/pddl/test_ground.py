@@ -55,6 +55,8 @@ def case(root):
         ("conditional-toggle", 2, 1),
         ("useless-actions", 4, 1),
         ("unreachable-goal", 2, None),
+        ("fractional-cost", 2, 1.5),
+        ("numeric-fluents", 3, 1),
     ],
 )
 def test_case_has_its_states_and_cost(case, name, states, cost):
@@ -70,6 +72,14 @@ def test_case_has_each_option_once(case, name, count):
     assert planfit.inspect(task).optimal_cost == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("numeric-puzzle", (16, 58, 6)), ("object-in-domain", (3, 5, 2)), ("type-named-number", (12, 24, 3))],
+)
+def test_puzzles_as_people_write_them(case, name, expected):
+    assert planfit.inspect(case(name)) == expected
+
+
 def test_costs_without_a_metric_are_unused_and_noted(case, caplog):
     assert planfit.inspect(case("cost-without-metric")).optimal_cost == 1
     assert "unused" in caplog.text
@@ -78,8 +88,6 @@ def test_costs_without_a_metric_are_unused_and_noted(case, caplog):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("fractional-cost", "domain.pddl, line 1: .*fractional action costs"),
-        ("numeric-fluents", "domain.pddl, line 1: .*numeric fluents"),
         ("misspelt-object-type", "problem.pddl, line 1: .*'ss'"),
         ("misspelt-parameter-type", "domain.pddl, line 1: .*'ss'"),
         ("misspelt-predicate", "domain.pddl, line 1: .*'aa'"),
@@ -134,9 +142,10 @@ def test_pddl_as_people_write_it(old, new):
         ("(and (on ?l)", "(or (on ?l)", "line 8: Misplaced keyword: 'or'"),
         ("(and (on ?l)", "(and (= ?l ?l)", "line 6: '=' is derived or built in"),
         ("(price ?l)))", "(prize ?l)))", "line 8: unknown function 'prize'"),
-        ("(price ?l)))", "(price ?x)))", r"line 8: .*'\?x' is not declared"),
+        ("(price ?l)))", "(price ?x)))", r"line 8: Undefined variable: '\?x'"),
         ("(price ?l)))", "5000000))", "domain.pddl: .*limit of 1,000,000"),
-        ("lamp - device", "lamp number", "line 3: .*reserves the type 'number'"),
+        ("(?l - lamp)", "(?l - number)", "line 6: unknown type 'number'. Variables stand for objects"),
+        (PRECONDITION, ":precondition (wired bb)", "domain.pddl, line 7: 'bb' is neither .* problem.pddl. .* 'b'"),
         ("(wired ?l - lamp))", "(wired ?l - lamp) (on))", "line 4: two predicates are named 'on'"),
         ("(:action", "(:derived (on ?l) (wired ?l)) (:action", "domain.pddl, line 6: 'on' is derived"),
         ("(:action", "(:derived (wired ?l) (on ?l)) (:action", "problem.pddl, line 3: 'wired' is derived"),
@@ -161,15 +170,14 @@ def test_an_error_names_the_file_the_line_and_the_word(old, new, message):
     [
         ("(:action", "(:durative-action", "durative actions"),
         ("(wired a)", "(at 10 (wired a))", "timed initial literals"),
-        (PRECONDITION, ":precondition (<= (price ?l) 2)", "numeric fluents"),
-        (PRECONDITION, ":precondition (= (price ?l) 2)", "numeric fluents"),
-        ("(and (on ?l)", "(and (assign (price ?l) 0)", "numeric fluents"),
-        ("(and (on ?l)", "(and (when (on ?l) (increase (total-cost) 1))", "action costs inside 'when'"),
+        ("(and (on ?l)", "(and (on ?l) (assign (price ?l) 0)", "action costs that depend on the state"),
+        ("(and (on ?l)", "(and (when (on ?l) (increase (total-cost) 1))", "action costs that depend on the state"),
         ("(and (on ?l)", "(and (probabilistic 0.5 (on ?l))", "probabilistic effects"),
         ("- number", "- lamp", "object fluents"),
         ("(price a) 2", "(price a) -2", "negative action costs"),
         ("(on b)", "(preference nice (on b))", "preferences"),
-        ("minimize", "maximize", "a metric other than"),
+        ("minimize", "maximize", "negative action costs"),
+        ("minimize (total-cost)", "minimize (* (total-cost) (total-cost))", "a metric other than"),
     ],
 )
 def test_a_refusal_names_the_feature(old, new, feature):

@@ -21,6 +21,15 @@ EDITS_OF_MOVES = [
         {MOVE_NEEDS: f"{MOVE_NEEDS} (not (mark ?to))", MOVE_DOES: "(at ?to) (mark ?from)"},
         r"precondition of \(move .* has \(not \(mark",
     ),
+    (
+        {
+            "(:predicates": "(:functions (battery)) (:predicates",
+            MOVE_NEEDS: f"{MOVE_NEEDS} (> (battery) 0)",
+            MOVE_DOES: "(at ?to) (decrease (battery) 1)",
+            "(:init": "(:init (= (battery) 2)",
+        },
+        r"precondition of \(move .* has \(> \(battery\) 0\)",
+    ),
     ({"(not (at ?from))": ""}, r"effect of \(move .* lacks \(not \(at"),
     ({MOVE_DOES: "(key) (when (key) (at ?to))"}, r"effect of \(move .* has \(when \(key\)"),
     ({"(:action move": TAKE_KEY}, r"the action \(take "),

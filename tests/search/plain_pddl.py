@@ -50,7 +50,7 @@ class PlainTask:
         self.actions = [section[1::2] for section in sections if section[0] == ":action"]
         self.rules = [section[1:] for section in sections if section[0] == ":derived"]
         self.start = frozenset(fact for fact in single[":init"] if fact[0] != "=")
-        self.values = {fact[1]: int(fact[2]) for fact in single[":init"] if fact[0] == "="}
+        self.values = {fact[1]: float(fact[2]) for fact in single[":init"] if fact[0] == "="}
         self.goal = single[":goal"][0]
         self.has_metric = ":metric" in single
         self.level = {head[0]: 0 for head, _ in self.rules}

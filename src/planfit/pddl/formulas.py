@@ -1,7 +1,6 @@
 """Rewrites of conditions and effects that keep their meaning, and avoid forms that the translator gets wrong."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,11 +24,6 @@ def separate_variables(tree: Tree) -> None:
             node[:] = [new_name.get(word, word) if isinstance(word, str) else word for word in node]
 
 
-def as_written(text: str) -> str:
-    """A message with the user's own names for variables."""
-    return re.sub(r";\d+;", "", text)
-
-
 def mend_conditions(condition: Tree) -> None:
     """Write `()` as `(and)`, and give a constant body under a quantifier a mention of its variable.
 
@@ -47,7 +41,7 @@ def mend_conditions(condition: Tree) -> None:
 
 
 def flat_effects(effect: Any, variables: Tree, conditions: Tree) -> Iterator[Any]:
-    """Each literal or cost under one `forall` and one `when` at most, as the translator fails on some nestings."""
+    """Each simple effect under one `forall` and one `when` at most, as the translator fails on some nestings."""
     if effect == [] or head(effect) == "and":
         for part in effect[1:]:
             yield from flat_effects(part, variables, conditions)

@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from planfit.errors import did_you_mean
-from planfit.pddl.features import refuse_non_classical
+from planfit.pddl.features import refuse_unsupported
 from planfit.pddl.formulas import flat_effects, is_quantifier, mend_conditions, separate_variables
+from planfit.pddl.numeric import NumericReader, ProblemNumbers, is_placeholder
 from planfit.pddl.syntax import Source, Tree, head, spell, walk
 
 _DOMAIN_SECTIONS = [":types", ":constants", ":predicates", ":functions", ":derived", ":action"]
 _PROBLEM_SECTIONS = [":domain", ":objects", ":init", ":goal", ":metric"]
+_INNER_TYPE_NAME = {"number": "number;0;"}
+"""The translator reserves this name. `as_written` gives it back."""
 
 
 class StrictDomain:
@@ -25,40 +28,42 @@ class StrictDomain:
         # A supertype need not be declared, and a type may have several.
         self._subtypes = [(child, name) for child, parent in declared for name in _alternatives(parent)]
         self.types = {"object"} | {name for pair in self._subtypes for name in pair}
-        if "number" in self.types:
-            raise source.error("PDDL reserves the type 'number'. Rename yours.", near="number", after=":types")
         self._subtypes += [(name, "object") for name in sorted(self.types)]
         self.constants = self._objects(source, sections[":constants"], {})
         predicates = [predicate for part in sections[":predicates"] for predicate in part[1:]]
+        functions = self._functions([item for part in sections[":functions"] for item in part[1:]])
+        self.numbers = NumericReader(functions, self.predicates)
         actions = [self._action(action) for action in sections[":action"]]
         for declaration in predicates + [part[1] for part in sections[":derived"] if len(part) > 1]:
             if head(declaration):
                 # Names mean nothing in (:predicates ...), and published domains have (in ?obj ?obj).
                 declaration[1:] = self._variables(source, declaration[1:], distinct=declaration not in predicates)
         self._conditions(source, sections[":derived"])
+        self.numbers.replace_in_conditions(source, [part[2:] for part in sections[":derived"]])
         if name := _repeated(action[1] for action in actions):
             raise source.error(f"two actions are named '{name}'. Rename one.", near=f":action {name}")
         if name := _repeated(head(p) for p in {spell(p): p for p in predicates}.values()):
             raise source.error(f"two predicates are named '{name}'. Rename one.", near=f"({name}", after=":predicates")
         self._header = tree[:2]
-        self._body = [
-            [":constants", *_flat(self.constants.items())],
-            [":predicates", *predicates],
-            [":functions", *self._functions([item for part in sections[":functions"] for item in part[1:]])],
-            *sections[":derived"],
-            *actions,
-        ]
+        self._predicates = predicates
+        self._rules = [*sections[":derived"], *actions]
+        self.problem_objects = self._undeclared_objects()
+        """The objects that the domain names, but leaves to its problems to declare."""
 
     @property
     def tree(self) -> Tree:
         types = _flat(pair for pair in dict.fromkeys(self._subtypes) if pair[0] != "object")
-        return [*self._header, [":types", *types], *self._body]
+        placeholders = [[name, *["?x"] * len(formula.terms)] for name, formula in self.numbers.formulas.items()]
+        return [
+            *self._header,
+            [":types", *(_INNER_TYPE_NAME.get(word, word) for word in types)],
+            [":constants", *_flat(self.constants.items()), *self.problem_objects],
+            [":predicates", *self._predicates, *placeholders],
+            *self._rules,
+        ]
 
-    @property
-    def has_costs(self) -> bool:
-        return any(node[:2] == ["increase", ["total-cost"]] for node in walk(self._body))
-
-    def problem_tree(self, source: Source) -> Tree:
+    def read_problem(self, source: Source) -> tuple[Tree, ProblemNumbers]:
+        """The problem's strict tree, and its numbers."""
         tree = source.parse()
         sections = _sections(source, tree, "problem", _PROBLEM_SECTIONS, self.predicates)
         for name in (":domain", ":goal"):
@@ -71,15 +76,30 @@ class StrictDomain:
                 near=":domain",
             )
         objects = self._objects(source, sections[":objects"], self.constants)
+        for name in self.problem_objects:
+            if name not in objects:
+                cure = did_you_mean(name, objects) or f" Declare it, or write ?{name} if it is a variable."
+                message = f"'{name}' is neither a constant nor an object of {source.name}.{cure}"
+                raise self.source.error(message, near=name, after=":action")
         self._conditions(source, sections[":goal"])
+        init = [fact for part in sections[":init"] for fact in part[1:]]
+        numbers = self.numbers.read_problem(source, init, sections[":goal"], sections[":metric"], set(objects))
         return [
             *tree[:2],
             *sections[":domain"],
             [":objects", *_flat(pair for pair in objects.items() if pair[0] not in self.constants)],
-            [":init", *(fact for part in sections[":init"] for fact in part[1:])],
+            [":init", *init],
             *sections[":goal"],
-            *sections[":metric"],
-        ]
+        ], numbers
+
+    def _undeclared_objects(self) -> list[str]:
+        atoms = (
+            node
+            for node in walk(self._rules)
+            if (head(node) in self.predicates | {"="} or is_placeholder(head(node))) and "-" not in node
+        )
+        words = {word for atom in atoms for word in atom[1:] if isinstance(word, str) and not word.startswith("?")}
+        return sorted(words - self.constants.keys())
 
     def _type(self, source: Source, written: Any) -> str:
         """One known type for what follows a dash; `(either a b)` becomes a new common supertype."""
@@ -87,9 +107,11 @@ class StrictDomain:
         for name in names:
             if name not in self.types:
                 cure = did_you_mean(name, self.types) or " Declare it under (:types ...)."
+                if name == "number":
+                    cure = " Variables stand for objects. Declare objects of that type, or use a function: (size ?x)."
                 raise source.error(f"unknown type '{name}'.{cure}", near=f"- {spell(written)}")
         if len(names) == 1:
-            return names[0]
+            return _INNER_TYPE_NAME.get(names[0], names[0])
         self._subtypes += [(name, spell(written)) for name in names] + [(spell(written), "object")]
         return spell(written)
 
@@ -103,7 +125,7 @@ class StrictDomain:
         return _flat((name, self._type(source, written)) for name, written in pairs)
 
     def _functions(self, items: Tree) -> Tree:
-        """The cost functions, without the `- number` that may follow them."""
+        """The functions, without the `- number` that may follow them."""
         for item in items:
             if not head(item) and item not in ("-", "number", "-number"):
                 message = f"planfit does not support object fluents (functions of type {spell(item)}). Use a predicate."
@@ -150,26 +172,18 @@ class StrictDomain:
         self._quantifiers(self.source, [parts[":precondition"], parts[":effect"]])
         mend_conditions(parts[":precondition"])
         effect = ["and", *flat_effects(parts[":effect"], [], [])]
-        self._sum_costs(effect, place)
+        self.numbers.replace_in_conditions(self.source, [parts[":precondition"]])
+        for part in effect[1:]:
+            self.numbers.replace_in_effect(self.source, part)
         variables = self._variables(self.source, parts[":parameters"])
         return [*action[:2], ":parameters", variables, ":precondition", parts[":precondition"], ":effect", effect]
-
-    def _sum_costs(self, effect: Tree, place: str) -> None:
-        """The translator keeps only an action's last cost, so give each of them the sum."""
-        costs = [node for node in walk(effect) if node[:2] == ["increase", ["total-cost"]]]
-        if len(costs) > 1:
-            if not all(spell(cost[-1]).isdigit() for cost in costs):
-                raise self.source.error("this action increases total-cost twice. Use one cost function.", near=place)
-            total = str(sum(int(cost[-1]) for cost in costs))
-            for cost in costs:
-                cost[-1] = total
 
 
 def _sections(source: Source, tree: Tree, kind: str, names: list[str], predicates: set[str]) -> dict[str, list[Tree]]:
     """A file's sections by keyword, in whatever order they were written."""
     if head(tree) != "define" or len(tree) < 2 or head(tree[1]) != kind:
         raise source.error(f"expected a file that starts with (define ({kind} NAME). Is this the {kind} file?")
-    refuse_non_classical(source, tree, predicates)
+    refuse_unsupported(source, tree, predicates)
     sections: dict[str, list[Tree]] = {name: [] for name in [*names, ":requirements"]}
     for section in tree[2:]:
         word = head(section) or spell(section)[:40]

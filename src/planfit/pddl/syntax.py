@@ -37,9 +37,9 @@ class Source:
         numbers = [number for number, tokens in self.lines() for _ in tokens]
         tokens = [token for _, tokens in self.lines() for token in tokens]
         start = _find(tokens, _TOKEN.findall(after), 0)
-        found = _find(tokens, _TOKEN.findall(near), start or 0)
+        found = _find(tokens, _TOKEN.findall(as_written(near)), start or 0)
         place = start if found is None else found
-        return PlanfitError(f"{self.name}{'' if place is None else f', line {numbers[place]}'}: {message}")
+        return PlanfitError(f"{self.name}{'' if place is None else f', line {numbers[place]}'}: {as_written(message)}")
 
     def parse(self) -> Tree:
         stack: list[Tree] = [[]]
@@ -79,6 +79,11 @@ class Source:
 
     def _unclosed(self, line: int, where: str) -> PlanfitError:
         return PlanfitError(f"{self.name}, line {line}: this parenthesis is not closed {where}. Add the missing ')'.")
+
+
+def as_written(text: str) -> str:
+    """A message with the user's own names, where planfit has told names apart by a suffix such as `;1;`."""
+    return re.sub(r";\d+;", "", text)
 
 
 def _find(tokens: list[str], words: list[str], start: int) -> int | None:

@@ -15,11 +15,14 @@ from fast_downward.translate.pddl_parser import parsing_functions
 from fast_downward.translate.pddl_parser.parse_error import ParseError
 
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
-from planfit.pddl.formulas import as_written
+from planfit.pddl.ground_numbers import GroundNumbers
 from planfit.pddl.lenient import StrictDomain
-from planfit.pddl.syntax import Source, spell
+from planfit.pddl.numeric import ProblemNumbers, is_placeholder
+from planfit.pddl.syntax import Source, as_written
 
 MAX_GROUND_FACTS = 1_000_000
+TABULATED = range(1_000, 5_000_000)
+"""A comparison of fixed numbers with this many cases becomes static facts, which keeps the grounding small."""
 
 _OPTIONS = options.parse_args(
     [
@@ -55,7 +58,7 @@ class Problem(NamedTuple):
     objects: list[Any]
     init: list[Any]
     goal: Any
-    has_metric: bool
+    numbers: ProblemNumbers
 
 
 class Instantiation(NamedTuple):
@@ -71,6 +74,17 @@ class _BoundedQueue(build_model.Queue):
     def push(self, predicate: Any, arguments: Any) -> None:
         _check_size(len(self.queue))
         super().push(predicate, arguments)
+
+
+class _Unread(pddl.NegatedAtom):
+    """Carries a placeholder's literal through grounding. Being negative, it plays no part in what is reachable."""
+
+    def __init__(self, literal: Any) -> None:
+        super().__init__(literal.predicate, literal.args)
+        self._literal = literal
+
+    def instantiate(self, binding: dict[str, str], _init: Any, _fluent_facts: Any, result: list[Any]) -> None:
+        result.append(self._literal.rename_variables(binding))
 
 
 def _check_size(count: int) -> None:
@@ -121,47 +135,39 @@ def parse_domain(strict: StrictDomain) -> Domain:
     with _contained(strict.source, strict.predicates | set(strict.constants)):
         domain = Domain(*parsing_functions.parse_domain_pddl(parsing_functions.Context(), strict.tree))
         _check_derived(strict.source, domain)
-        for action in domain.actions:
-            if action.cost and isinstance(action.cost.expression, pddl.PrimitiveNumericExpression):
-                terms = {item.name for item in action.parameters + domain.constants}
-                _check_cost_term(strict.source, domain, action.cost.expression, terms, f":action {action.name}")
-    return domain
+    return domain._replace(constants=[item for item in domain.constants if item.name in strict.constants])
 
 
 def parse_problem(strict: StrictDomain, domain: Domain, source: Source) -> Problem:
-    tree = strict.problem_tree(source)
+    tree, numbers = strict.read_problem(source)
     constants = set(strict.constants)
     with _contained(source, strict.predicates | constants | set(tree[3][1::3])):
         context = parsing_functions.Context()
-        problem = Problem(
-            *parsing_functions.parse_problem_pddl(
-                context, tree, domain.type_by_name, domain.predicate_by_name, constants
-            )
-        )
-        terms = constants | {item.name for item in problem.objects}
+        predicates = domain.predicate_by_name | {
+            name: pddl.Predicate(name, [pddl.TypedObject(term, "object") for term in formula.terms])
+            for name, formula in strict.numbers.formulas.items()
+        }
+        parts = parsing_functions.parse_problem_pddl(context, tree, domain.type_by_name, predicates, constants)
+        problem = Problem(*parts)._replace(numbers=numbers)
         derived = {axiom.name for axiom in domain.axioms}
         for fact in problem.init:
             if isinstance(fact, pddl.Atom) and fact.predicate in derived:
                 message = f"'{fact.predicate}' is derived, so :init cannot set it. Remove it there."
                 raise source.error(message, near=f"({fact.predicate}", after=":init")
-            if isinstance(fact, pddl.Assign) and fact.fluent.symbol != "total-cost":
-                _check_cost_term(source, domain, fact.fluent, terms, ":init")
     return problem
 
 
-def instantiate_together(strict: StrictDomain, problems: list[Problem], source: Source) -> Instantiation:
+def instantiate_together(
+    strict: StrictDomain, problems: list[Problem], numbers: GroundNumbers, source: Source
+) -> Instantiation:
     """Ground problems that share objects and static facts, from the union of their initial states."""
     domain = parse_domain(strict)  # a fresh copy, as normalising rewrites it
     objects = domain.constants + problems[0].objects
     init = list(dict.fromkeys(fact for problem in problems for fact in problem.init if isinstance(fact, pddl.Atom)))
-    init += [fact for fact in problems[0].init if isinstance(fact, pddl.Assign)]
     init += [pddl.Atom("=", (item.name, item.name)) for item in objects]
-    if not problems[0].has_metric:
-        for action in domain.actions:
-            action.cost = None  # else an action whose unused cost has no value would vanish
     task = pddl.Task(
         *(domain.name, problems[0].name, domain.requirements, domain.types, objects, domain.predicates),
-        *(domain.functions, init, pddl.Conjunction([]), domain.actions, domain.axioms, problems[0].has_metric),
+        *(domain.functions, init, pddl.Conjunction([]), domain.actions, domain.axioms, False),
     )
     with _contained(source, set()):
         objects_by_type = instantiate.get_objects_by_type(objects, domain.types)
@@ -173,16 +179,21 @@ def instantiate_together(strict: StrictDomain, problems: list[Problem], source: 
                 axiom.uniquify_variables()
         literal_of: dict[Any, Any] = {}
         goals = [_goal_literals(task, problem.goal, objects_by_type, literal_of) for problem in problems]
+        _prepare_numeric_effects(task)
         normalize.eliminate_universal_quantifiers(task)
         for place in normalize.all_conditions(task):
             place.set(_with_exists_apart(place.condition))
         normalize.normalize(task)
+        if strict.numbers.formulas:
+            _carry_placeholders(task, numbers, objects_by_type)
         model = build_model.compute_model(pddl_to_prolog.translate(task))
         per_action = {
             a: sum(_choices(e.parameters, objects_by_type) for e in a.effects if e.parameters) for a in task.actions
         }
         _check_size(sum(per_action.get(atom.predicate, 0) for atom in model))
         _, atoms, actions, _, axioms, parameters = instantiate.instantiate(task, model)
+        for action in task.actions:
+            action.effects = [effect for effect in action.effects if not is_placeholder(effect.literal.predicate)]
         groups = _exclusive_groups(task, atoms, parameters) if len(atoms) > 63 else []  # fewer fit one word anyway
     return Instantiation(atoms, actions, axioms, goals, groups)
 
@@ -200,19 +211,38 @@ def _check_derived(source: Source, domain: Domain) -> None:
             raise source.error(message, near=f":action {action.name}")
 
 
-def _check_cost_term(source: Source, domain: Domain, term: Any, known: set[str], place: str) -> None:
-    """An action whose cost has no value is not legal, so a misspelling here would silently remove it."""
-    arity = {function.name: len(function.arguments) for function in domain.functions}
-    name, written = spell(term.symbol), spell([term.symbol, *term.args])
-    if name not in arity:
-        cause = f"unknown function '{name}'.{did_you_mean(name, arity) or ' Declare it under (:functions ...).'}"
-    elif len(term.args) != arity[name]:
-        cause = f"in {written}, '{name}' takes {arity[name]} arguments. Match its declaration."
-    elif unknown := [word for word in map(spell, term.args) if word not in known]:
-        cause = f"in {written}, '{unknown[0]}' is not declared.{did_you_mean(unknown[0], known) or ' Correct it.'}"
-    else:
-        return
-    raise source.error(cause, near=written, after=place)
+def _prepare_numeric_effects(task: Any) -> None:
+    """The translator repeats an effect for each witness of an `exists` in its condition, which a sum would count.
+
+    An `or` round the condition makes it one derived atom instead.
+    """
+    for effect in (effect for action in task.actions for effect in action.effects):
+        if is_placeholder(effect.literal.predicate) and effect.condition.has_existential_part():
+            effect.condition = pddl.Disjunction([effect.condition])
+
+
+def _carry_placeholders(task: Any, numbers: GroundNumbers, objects_by_type: dict[str, list[str]]) -> None:
+    facts: dict[Any, None] = {}
+
+    def carried(condition: Any, type_of: dict[str, str]) -> Any:
+        if not isinstance(condition, pddl.Literal):
+            return condition.change_parts([carried(part, type_of) for part in condition.parts])
+        if not is_placeholder(condition.predicate):
+            return condition
+        choices = [objects_by_type[type_of[word]] if word in type_of else [word] for word in condition.args]
+        if math.prod(map(len, choices)) in TABULATED:
+            true = numbers.true_arguments(condition.predicate, choices)
+            if true is not None and len(true) < MAX_GROUND_FACTS // 4:
+                facts.update(dict.fromkeys(pddl.Atom(condition.predicate, arguments) for arguments in true))
+                return condition
+        return _Unread(condition)
+
+    for place in normalize.all_conditions(task, goal=False):
+        place.set(carried(place.condition, place.get_type_map()))
+    task.init += facts
+    for effect in (effect for action in task.actions for effect in action.effects):
+        if is_placeholder(effect.literal.predicate):
+            effect.literal = _Unread(effect.literal.negate())
 
 
 def _choices(variables: Any, objects_by_type: dict[str, list[str]]) -> int:

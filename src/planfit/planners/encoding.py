@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from planfit.pddl.task import Condition, Effect, Grounding, Operator, Task
+from planfit.pddl.task import Condition, Effect, Grounding, Operator, State, Task
 from planfit.planners.engines import Engine
 
 MAX_ALTERNATIVES = 5_000
@@ -28,11 +28,14 @@ class Encoding(NamedTuple):
     complements: tuple[tuple[int, int], ...] = ()
     """Pairs of an atom and the atom that stands for its negation."""
 
-    def start(self, basic_atoms: frozenset[int]) -> frozenset[int]:
+    def start(self, state: State) -> frozenset[int]:
+        basic_atoms = frozenset(part for part in state if isinstance(part, int))
         return basic_atoms | {opposite for atom, opposite in self.complements if atom not in basic_atoms}
 
 
 def encode(task: Task, engine: Engine) -> Encoding:
+    if task.grounding.fluents:
+        raise UnsupportedError(f"numeric fluents, such as {task.grounding.fluents[0]}")
     encoding = _without_derived_atoms(task)
     if not (engine.conditional_effects and engine.negation):
         operators = _rewritten(encoding.operators, _unconditional, "conditional effects with this many cases")
@@ -153,7 +156,7 @@ def _unconditional(operator: Operator) -> Iterator[Operator]:
     """One copy of the operator for each way that its effects' conditions can turn out."""
     pending = [operator]
     while pending:
-        action, precondition, effects = operator = pending.pop()
+        action, precondition, effects, _ = operator = pending.pop()
         atom = next((atom for effect in effects for atom, _ in _literals(effect.condition)), None)
         if atom is None:
             yield operator
@@ -173,7 +176,7 @@ def _without_negation(encoding: Encoding) -> Encoding:
         return Condition(condition.true + tuple(opposite[atom] for atom in condition.false))
 
     operators = []
-    for action, precondition, effects in encoding.operators:
+    for action, precondition, effects, _ in encoding.operators:
         mirrored = tuple(Effect(when, opposite[atom], not adds) for when, atom, adds in effects if atom in opposite)
         operators.append(Operator(action, positive(precondition), effects + mirrored))
     atoms = encoding.atoms + tuple(f"(not@{encoding.atoms[atom][1:]}" for atom in negated)

@@ -6,19 +6,19 @@ from contextlib import closing
 from typing import NamedTuple
 
 from planfit.errors import UnavailableError
-from planfit.pddl.task import Condition, Grounding, Task
+from planfit.pddl.task import Condition, Grounding, State, Task
 from planfit.planners.replay import InvalidPlanError, Replayer
 from planfit.progress import track
 
 Plan = tuple[str, ...]
-Query = tuple[Task, frozenset[int]]
-"""A task, and the basic atoms that are true in the state to plan from."""
+Query = tuple[Task, State]
+"""A task, and the state to plan from."""
 
 
 class Solution(NamedTuple):
     plan: Plan | None
     """Ground action names; None only when it is proven that no plan exists."""
-    cost: int | None
+    cost: float | None
     optimal: bool
     """There is a plan, and it is guaranteed to have the least cost and, at that cost, the fewest steps."""
 
@@ -31,7 +31,7 @@ class Planner(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self._replayer = Replayer()
-        self._solutions: dict[tuple[Grounding, Condition, frozenset[int]], Solution] = {}
+        self._solutions: dict[tuple[Grounding, Condition, State], Solution] = {}
 
     @abstractmethod
     def guarantees_optimal(self, task: Task) -> bool:
@@ -54,7 +54,7 @@ class Planner(ABC):
                     self._solutions[key] = self._checked(*new[key], next(plans))
         return [self._solutions[key] for key in keys]
 
-    def _checked(self, task: Task, state: frozenset[int], plan: Plan | None) -> Solution:
+    def _checked(self, task: Task, state: State, plan: Plan | None) -> Solution:
         if plan is None:
             return Solution(None, None, False)
         try:

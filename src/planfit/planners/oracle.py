@@ -8,7 +8,7 @@ import numpy as np
 from planfit.arrays import Array, spread, starts_of
 from planfit.errors import TooLargeError, UnavailableError
 from planfit.pddl.task import Task
-from planfit.planners.interface import Planner
+from planfit.planners.interface import Planner, Query
 from planfit.planners.registry import best_optimal_planner, get_planner
 from planfit.progress import note
 from planfit.search.limits import TIMEOUT
@@ -65,7 +65,7 @@ class Oracle:
         """By option number: whether the planner's plan from that position starts with the option."""
 
         def compute(task: Task, space: StateSpace, states: Array) -> Array:
-            solutions = self._planner(planner).solve_from([(task, _basic_atoms(space, s)) for s in states])
+            solutions = self._planner(planner).solve_from(_queries(task, space, states))
             firsts = [solution.plan[0] if solution.plan else None for solution in solutions]
             pairs = zip(states, firsts, strict=True)
             return np.array([action == first for state, first in pairs for action in space.successors(state)])
@@ -83,8 +83,8 @@ class Oracle:
     def _default_planner(self, task: Task) -> Planner:
         try:
             small = self.positions.atlas.graph(task).space.state_count <= PYPERPLAN_STATES
-        except TooLargeError:
-            return self._stand_in(task)
+        except TooLargeError as error:
+            return self._stand_in(task, error)
         solvable = self._planner("builtin").solve(task).plan is not None
         use_pyperplan = small and solvable and self._planner("pyperplan-opt").guarantees_optimal(task)
         return self._planner("pyperplan-opt" if use_pyperplan else "builtin")
@@ -98,7 +98,7 @@ class Oracle:
             except TooLargeError as error:
                 if planner:
                     raise
-                solver = self._stand_in(task)
+                solver = self._stand_in(task, error)
                 self._calls += len(states)
                 if max(self._calls, positions_asked) > MAX_PLANNER_CALLS:
                     raise UnavailableError(
@@ -108,11 +108,18 @@ class Oracle:
                 note(f"The state graph passes the limits, so optimal actions come from {solver.name}.")
         else:
             solver = self._optimal_planner(task, str(planner))
-        solutions = solver.solve_from([(task, _basic_atoms(space, state)) for state in states])
-        found = np.array([(-1, -1) if s.plan is None else (s.cost, len(s.plan)) for s in solutions])
+        solutions = solver.solve_from(_queries(task, space, states))
+        scale = task.grounding.cost_scale
+        found = np.array(
+            [(-1, -1) if s.cost is None else (round(s.cost * scale), len(s.plan or ())) for s in solutions]
+        )
         return found[:, 0], found[:, 1]
 
-    def _stand_in(self, task: Task) -> Planner:
+    def _stand_in(self, task: Task, refusal: TooLargeError) -> Planner:
+        if task.grounding.fluents:
+            raise UnavailableError(
+                f"it needs optimal actions, which for numeric fluents need the state graph. {refusal}"
+            )
         if task not in self._stand_ins:
             best = best_optimal_planner(task, timeout=self._timeout, workers=self._workers)
             self._stand_ins[task] = self._planners.setdefault(best.name, best)
@@ -133,6 +140,5 @@ class Oracle:
         return self._planners[name]
 
 
-def _basic_atoms(space: StateSpace, state: int) -> frozenset[int]:
-    truth = space.packing.truth(space.states[state])
-    return frozenset(np.flatnonzero(truth[: space.grounding.basic_count]).tolist())
+def _queries(task: Task, space: StateSpace, states: Array) -> list[Query]:
+    return [(task, space.packing.unpack(packed)) for packed in space.states[states]]

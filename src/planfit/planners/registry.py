@@ -63,10 +63,11 @@ def best_optimal_planner(task: Task, *, timeout: float = TIMEOUT, workers: int =
 
 def installed_planners() -> list[PlannerInfo]:
     """The planners that planfit knows, installed or not, and any other that unified-planning finds."""
-    rows = [PlannerInfo(BUILTIN, True, "optimal", "all classical PDDL, within --max-states and --max-memory")]
+    rows = [PlannerInfo(BUILTIN, True, "optimal", "all that planfit reads, within --max-states and --max-memory")]
     for engine in _all_engines().values():
         guarantees = "a valid plan" if not engine.optimal else "optimal" if engine.costs else "optimal for equal costs"
-        takes = "no recursive derived predicates" + ("" if engine.conditional_effects else "; few conditional effects")
+        takes = "no numeric fluents or recursive derived predicates"
+        takes += "" if engine.conditional_effects else "; few conditional effects"
         rows.append(PlannerInfo(engine.name, engine.installed, guarantees, takes))
     return rows
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from planfit.pddl.task import Grounding, Task
+from planfit.pddl.task import Grounding, State, Task
 from planfit.search.packing import Packing
 from planfit.search.space import StateSpace
 
@@ -17,14 +17,14 @@ class Replayer:
     def __init__(self) -> None:
         self._known: dict[Grounding, tuple[StateSpace, dict[str, int]]] = {}
 
-    def cost(self, task: Task, basic_atoms: frozenset[int], plan: Sequence[str]) -> int:
-        """The cost of a plan that leads from the state in which these atoms are true to the goal."""
+    def cost(self, task: Task, start: State, plan: Sequence[str]) -> float:
+        """The cost of a plan that leads from this state to the goal."""
         grounding = task.grounding
         if grounding not in self._known:
             prices = dict(zip(grounding.actions, grounding.costs, strict=True))
             self._known[grounding] = StateSpace(Packing(grounding)), prices
         space, prices = self._known[grounding]
-        state = space.add(basic_atoms)
+        state = space.add(start)
         for step, action in enumerate(plan, start=1):
             successors = space.successors(state)
             if action not in successors:
@@ -32,4 +32,4 @@ class Replayer:
             state = successors[action]
         if space.packing.unmet(space.states[state : state + 1], task.goal)[0]:
             raise InvalidPlanError("it does not reach the goal")
-        return sum(prices[action] for action in plan)
+        return grounding.true_cost(sum(prices[action] for action in plan))

@@ -43,8 +43,10 @@ class RescueBaseline:
         problem = timed_rescue_problem(moves, self._task.start, list(self._task.victims.values()), rescue_steps, wanted)
         timed = ground_tasks(Source("the timed domain", timed_rescue_domain()), {name: Source(name, problem)})[name]
         if self._planner is None:
-            return best_optimal_planner(timed, timeout=self._patience).solve(timed).cost
-        planner = get_planner(self._planner, timeout=self._patience)
+            planner = best_optimal_planner(timed, timeout=self._patience)
+        else:
+            planner = get_planner(self._planner, timeout=self._patience)
         if not planner.guarantees_optimal(timed):
             raise PlanfitError(f"{planner.name} does not promise shortest plans. Use an optimal one: pyperplan-opt.")
-        return planner.solve(timed).cost
+        plan = planner.solve(timed).plan
+        return None if plan is None else len(plan)

@@ -175,7 +175,7 @@ def _check_rescues(problem: Source, sight: SightMap, start: str, victims: dict[s
 
 
 def _initial_facts(task: Task, problem: Source) -> list[str]:
-    facts = [*task.grounding.static_facts, *(task.grounding.atoms[atom] for atom in sorted(task.initial))]
+    facts = [*task.grounding.static_facts, *task.initial_atoms]
     for name, arity in _ARITIES.items():
         if any(len(words) != arity for words in arguments_of(name, [*facts, *task.grounding.actions])):
             raise PlanfitError(

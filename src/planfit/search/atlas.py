@@ -8,7 +8,7 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.errors import TooLargeError
-from planfit.pddl.task import Condition, Grounding, Task
+from planfit.pddl.task import Condition, Grounding, State, Task
 from planfit.search.graph import Distances, StateGraph
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.packing import Packing
@@ -51,9 +51,9 @@ class Atlas:
             cost[rows], steps[rows] = known.cost[numbers], known.steps[numbers]
         return Distances(cost, steps)
 
-    def plan(self, task: Task, basic_atoms: frozenset[int]) -> list[str] | None:
-        """An optimal plan from the state in which these atoms are true, or None if there is none."""
-        graph, _, numbers = next(self._locate(task, self.packing(task).pack(basic_atoms)[None]))
+    def plan(self, task: Task, state: State) -> list[str] | None:
+        """An optimal plan from this state, or None if there is none."""
+        graph, _, numbers = next(self._locate(task, self.packing(task).pack(state)[None]))
         return graph.plan(self._to_goal(graph, task.goal), int(numbers[0]))
 
     def _to_goal(self, graph: StateGraph, goal: Condition) -> Distances:

@@ -8,15 +8,18 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.pddl.task import Condition, Task
 from planfit.search import distance_kernels as kernels
+from planfit.search.growth import refuse_endless_growth
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.packing import Packing
 from planfit.search.space import StateSpace
 
 _CHUNK = 1 << 16
+_THIN = 1000
+_FIRST_CHECK = 100
 
 
 class Distances(NamedTuple):
-    """For each state, the least cost of a plan and the fewest steps at that cost; -1 where there is no plan."""
+    """For each state, a plan's least sum of `costs`, and the fewest steps at that cost; -1 where there is no plan."""
 
     cost: Array
     steps: Array
@@ -25,7 +28,7 @@ class Distances(NamedTuple):
 class Inspection(NamedTuple):
     states: int
     transitions: int
-    optimal_cost: int | None
+    optimal_cost: float | None
 
 
 class StateGraph:
@@ -36,11 +39,14 @@ class StateGraph:
         self._prices = np.array(packing.grounding.costs, np.int64)
         self._unit_costs = bool((self._prices == 1).all())
         space.numbers(start[None], add=True)
-        done = 0
+        done, next_check = 0, _FIRST_CHECK
         while done < space.state_count:
-            layer = np.arange(done, min(space.state_count, done + _CHUNK), dtype=np.int32)
-            space.expand(layer)
-            done += len(layer)
+            # A long, thin graph, such as a counter's, would take a call for each state if the kernel could not run on.
+            ahead = done // 4 if done > _THIN else 0
+            done = space.expand_in_order(done, min(max(space.state_count, done + ahead), done + _CHUNK))
+            if packing.grounding.fluents and next_check <= done < space.state_count:
+                refuse_endless_growth(space, done)
+                next_check = 4 * done
 
     @classmethod
     def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> StateGraph:
@@ -92,4 +98,6 @@ def inspect(task: Task, limits: Limits = DEFAULT_LIMITS) -> Inspection:
     """Count a task's reachable states and transitions, and find its optimal cost (None if there is no plan)."""
     graph = StateGraph.of(task, limits)
     cost = int(graph.distances(task.goal).cost[0])
-    return Inspection(graph.space.state_count, graph.space.edge_count, None if cost < 0 else cost)
+    return Inspection(
+        graph.space.state_count, graph.space.edge_count, None if cost < 0 else task.grounding.true_cost(cost)
+    )

@@ -9,11 +9,12 @@ import numpy as np
 from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import Condition, Grounding
+from planfit.search.numeric_relaxation import Add, comparison_adds, gaps
 from planfit.search.relaxation_kernels import UNREACHABLE, Relaxation, relaxed_costs
 from planfit.search.space import StateSpace
 
 HeuristicFunction = Callable[[frozenset[str], frozenset[str]], float]
-"""Takes the true atoms of a state and the atoms of the goal, each spelt like `(at red left1)`."""
+"""Takes the true atoms of a state and the atoms of the goal, each spelt like `(at red left1)` or `(= (n) 3)`."""
 Heuristic = str | HeuristicFunction
 
 NAMES = ("unmet-goals", "h-add", "h-ff")
@@ -61,7 +62,8 @@ def _relaxed(space: StateSpace, goal: Condition, extract_plan: bool) -> Array:
         states = space.states[first : first + _CHUNK]
         truth = np.ones((len(states), len(space.grounding.atoms) + 1), bool)
         truth[:, :-1] = space.packing.truth(states)
-        kernel(steps, truth, np.array(goal.true, np.int64), extract_plan, costs[first : first + _CHUNK])
+        wanted = np.array(goal.true, np.int64)
+        kernel(steps, truth, gaps(space.packing, states), wanted, extract_plan, costs[first : first + _CHUNK])
     # The relaxation cannot see negative goals, so each one that is unmet counts as a step.
     return np.maximum(costs + space.packing.unmet(space.states, Condition(false=goal.false)), 1)
 
@@ -70,15 +72,17 @@ def _relaxed(space: StateSpace, goal: Condition, extract_plan: bool) -> Array:
 def _relaxation(grounding: Grounding) -> Relaxation:
     """Drop deletes and negative conditions. A step that needs nothing needs an extra atom, which is always true."""
     always = (len(grounding.atoms),)
-    adds: dict[tuple[int, tuple[int, ...]], list[int]] = defaultdict(list, {(-1, always): []})
+    adds: dict[tuple[int, tuple[int, ...]], list[Add]] = defaultdict(list, {(-1, always): []})
     for operator in grounding.operators:
         for effect in operator.effects:
             if effect.adds:
                 needs = tuple(sorted({*operator.precondition.true, *effect.condition.true}))
-                adds[operator.action, needs or always].append(effect.atom)
+                adds[operator.action, needs or always].append(Add(effect.atom))
+    for operator, when, add in comparison_adds(grounding):
+        adds[operator.action, tuple(sorted({*operator.precondition.true, *when.true})) or always].append(add)
     for stratum in grounding.strata:
         for rule in stratum:
-            adds[-1, rule.body.true or always].append(rule.head)
+            adds[-1, rule.body.true or always].append(Add(rule.head))
     readers: list[list[int]] = [[] for _ in range(len(grounding.atoms) + 1)]
     for step, (_, needs) in enumerate(adds):
         for atom in needs:
@@ -88,4 +92,12 @@ def _relaxation(grounding: Grounding) -> Relaxation:
         return starts_of([len(part) for part in lists]), np.array([x for part in lists for x in part], np.int64)
 
     actions = np.array([action for action, _ in adds], np.int64)
-    return Relaxation(*flat([needs for _, needs in adds]), *flat(list(adds.values())), *flat(readers), actions)
+    every = [add for part in adds.values() for add in part]
+    return Relaxation(
+        *flat([needs for _, needs in adds]),
+        *flat([[add.atom for add in part] for part in adds.values()]),
+        *flat(readers),
+        action=actions,
+        progress=np.array([add.progress for add in every], float),
+        repeats=np.array([add.repeats for add in every], np.int64),
+    )

@@ -57,7 +57,8 @@ class Lookahead:
         degree = store.edge_end[:expanded] - store.edge_start[:expanded]
         goes_on = space.packing.unmet(space.states[:expanded], goal) > 0
         target = store.edge_target[: space.edge_count]
-        price = self.step_cost * np.array(space.grounding.costs)[store.edge_action[: space.edge_count]]
+        step_cost = self.step_cost / space.grounding.cost_scale
+        price = step_cost * np.array(space.grounding.costs)[store.edge_action[: space.edge_count]]
         source = None if self.may_undo else np.repeat(np.arange(expanded, dtype=np.int32), degree)
         q = leaf[target] - price
         columns = [q[root_edges]]

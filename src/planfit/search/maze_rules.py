@@ -68,16 +68,17 @@ def checked_actions(task: Task, problem: Source, known: Actions) -> list[str]:
         assumed = known[name, len(arguments)](*arguments)
         _compare(problem, f"the precondition of {action}", needs, assumed.needs)
         _compare(problem, f"the effect of {action}", effects, assumed.effects)
-        if grounding.costs[operator.action] != 1:
+        if grounding.costs[operator.action] != grounding.cost_scale:
             raise cannot_follow(problem, f"{action} has a cost of its own", near=":metric")
+        if operator.updates:
+            raise cannot_follow(problem, f"{action} changes {grounding.fluents[operator.updates[0].fluent]}")
         legal.append(action)
     return list(dict.fromkeys(legal))
 
 
 def check_start_and_goal(task: Task, problem: Source, start: Iterable[str], goal: Iterable[str]) -> None:
     """Refuses a task unless these are its changing atoms at the start, and its goal."""
-    initial = {task.grounding.atoms[atom] for atom in task.initial}
-    _compare(problem, "the start", set(filter(_is_relied_on, initial)), set(start), near=":init")
+    _compare(problem, "the start", set(filter(_is_relied_on, task.initial_atoms)), set(start), near=":init")
     _compare(problem, "the goal", _literals(task.grounding, task.goal, {}) or set(), set(goal), near=":goal")
 
 

@@ -29,6 +29,7 @@ class OptimalPaths:
 
     def __init__(self, graph: StateGraph, goal: Condition, starts: Array) -> None:
         self.distances = cost, steps = graph.distances(goal)
+        self._cost_scale = graph.space.grounding.cost_scale
         self._starts, self._steps = starts, steps[starts]
         space, prices = graph.space, np.array(graph.space.grounding.costs, np.int64)
         self.layers: list[Layer] = []
@@ -68,4 +69,4 @@ class OptimalPaths:
                 paths = np.add.reduceat(paths[layer.targets], layer.first_edge)
                 choices = np.add.reduceat(choices[layer.targets], layer.first_edge) + layer.degrees * paths
             steps, cost = self.distances.steps[layer.states], self.distances.cost[layer.states]
-            yield np.column_stack((steps, cost, paths, choices / (paths * (level + 1))))
+            yield np.column_stack((steps, cost / self._cost_scale, paths, choices / (paths * (level + 1))))

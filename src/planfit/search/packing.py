@@ -1,7 +1,7 @@
 """How a state packs into 64-bit words, and the task's rules as masks on those words.
 
 A group of n exclusive atoms shares a field that counts from 0 (none is true) to n. Any other atom has a bit of its
-own. Derived atoms follow in words of their own, which play no part in a state's identity.
+own, and each fluent a whole word. Derived atoms follow in words of their own, which play no part in a state's identity.
 """
 
 import heapq
@@ -12,10 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from planfit.arrays import Array, starts_of
-from planfit.pddl.task import Condition, Grounding
-from planfit.search.successor_kernels import BLOCK, Rules
+from planfit.pddl.task import Condition, Grounding, State, Terms, Value
+from planfit.search.successor_kernels import AT_LEAST, BLOCK, EQUAL, UNEQUAL, Rules
 
 _BITS_PER_WORD = 63  # words are signed, as NumPy turns a mix of signed and unsigned integers into floats
+_RELATIONS = {">=": AT_LEAST, "=": EQUAL, "!=": UNEQUAL}
 
 
 class Packing:
@@ -23,16 +24,28 @@ class Packing:
         self.grounding = grounding
         count = len(grounding.atoms)
         self._word, self._mask, self._value = ([0] * count for _ in range(3))
-        self.basic_words = self._place(_fields(grounding), first_word=0) or 1
+        first_fluent = self._place(_fields(grounding), first_word=0)
+        self.basic_words = first_fluent + len(grounding.fluents) or 1
+        self.fluent_words = slice(first_fluent, first_fluent + len(grounding.fluents))
         derived: list[tuple[int, ...]] = [(atom,) for atom in range(grounding.basic_count, count)]
         self.words = self.basic_words + self._place(derived, self.basic_words)
         self.word, self.mask, self.value = (np.array(part, np.int64) for part in (self._word, self._mask, self._value))
 
-    def pack(self, basic_atoms: Iterable[int]) -> Array:
-        state = np.zeros(self.words, np.int64)
-        for atom in basic_atoms:
-            state[self._word[atom]] |= self._value[atom]
-        return state
+    def pack(self, state: Iterable[int | Value]) -> Array:
+        packed = np.zeros(self.words, np.int64)
+        for part in state:
+            if isinstance(part, Value):
+                packed[self.fluent_words][part.fluent] = part.stored
+            else:
+                packed[self._word[part]] |= self._value[part]
+        return packed
+
+    def unpack(self, packed: Array) -> State:
+        atoms = np.flatnonzero(self.truth(packed)[: self.grounding.basic_count]).tolist()
+        return frozenset([*atoms, *self.values(packed)])
+
+    def values(self, packed: Array) -> list[Value]:
+        return [Value(*pair) for pair in enumerate(packed[self.fluent_words].tolist())]
 
     def truth(self, states: Array) -> Array:
         """A row of truth values, one per atom, for each packed state."""
@@ -97,6 +110,24 @@ class Packing:
                 derivations.append((len(conditions), self._word[rule.head], self._value[rule.head]))
                 conditions.append(rule.body)
             strata.append((len(derivations), len({rule.head for rule in stratum}) > 1))
+        terms: list[tuple[int, int, int]] = []
+        factors: list[int] = []
+
+        def span(polynomial: Terms) -> tuple[int, int]:
+            for coefficient, fluents in polynomial:
+                terms.append((coefficient, len(factors), len(factors) + len(fluents)))
+                factors.extend(self.fluent_words.start + fluent for fluent in fluents)
+            return len(terms) - len(polynomial), len(terms)
+
+        comparisons = [
+            (*span(test.terms), _RELATIONS[test.relation], self._word[atom], self._value[atom])
+            for atom, test in enumerate(self.grounding.comparisons, start=self.grounding.basic_count)
+        ]
+        updates = []
+        for update in (update for operator in operators for update in operator.updates):
+            word = self.fluent_words.start + update.fluent
+            updates.append((*span(update.terms), update.divisor, len(conditions), word, update.assigns))
+            conditions.append(update.condition)
         tests = [self._tests(condition) for condition in conditions]
         preconditions = [self._tests(operator.precondition) for operator in operators]
         blocks = [_sieves(preconditions[first : first + BLOCK]) for first in range(0, len(operators) or 1, BLOCK)]
@@ -113,6 +144,11 @@ class Packing:
             guarded=_table([effect for part in guarded for effect in part], 4),
             derivations=_table(derivations, 3),
             strata=_table(strata, 2),
+            terms=_table(terms, 3),
+            factors=np.array(factors, np.int64),
+            comparisons=_table(comparisons, 5),
+            update_start=starts_of([len(operator.updates) for operator in operators]),
+            updates=_table(updates, 6),
         )
 
 
@@ -143,6 +179,7 @@ def _fields(grounding: Grounding) -> list[tuple[int, ...]]:
     conditions = [rule.body for stratum in grounding.strata for rule in stratum]
     for operator in grounding.operators:
         conditions += [operator.precondition, *(effect.condition for effect in operator.effects)]
+        conditions += [update.condition for update in operator.updates]
     free = set(range(grounding.basic_count))
     negated = {atom for condition in conditions for atom in condition.false}
     fields: list[tuple[int, ...]] = [(atom,) for atom in sorted(free & negated)]

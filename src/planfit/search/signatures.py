@@ -28,16 +28,17 @@ def signature(text: str) -> int:
 
 def option_signatures(task: Task, space: StateSpace, states: Array) -> Array:
     """For each option of the states: its position, itself, and its action's gesture, name and first arguments."""
-    salt, atoms, actions = _signatures(task)
+    salt, atoms, fluents, actions = _signatures(task)
     edges, degrees = space.edges(states)
     position = space.packing.truth(space.states[states])[:, : len(atoms)] @ atoms + salt
+    position += space.states[states, space.packing.fluent_words] @ fluents
     rows = np.column_stack((np.repeat(position, degrees), actions[space.store.edge_action[edges]]))
     rows[:, OPTION] += rows[:, POSITION]
     return rows
 
 
 @lru_cache(maxsize=256)
-def _signatures(task: Task) -> tuple[int, Array, Array]:
+def _signatures(task: Task) -> tuple[int, Array, Array, Array]:
     grounding = task.grounding
     goal = [_words(grounding.atoms[atom]) for atom in task.goal.true]
     goal += [["not", *_words(grounding.atoms[atom])] for atom in task.goal.false]
@@ -49,17 +50,18 @@ def _signatures(task: Task) -> tuple[int, Array, Array]:
 
     salt = signature(repr((task.name if opaque else sorted(map(renamed, goal)), grounding.static_facts)))
     atoms = [signature(renamed(_words(atom))) for atom in grounding.atoms[: grounding.basic_count]]
+    fluents = [signature(f"= {renamed(_words(name))} / {grounding.value_scale}") for name in grounding.fluents]
     blank = {name: "?" for names in grounding.interchangeable for name in names}
     actions = np.zeros((len(grounding.actions), 3 + ARGUMENTS), np.int64)
     for row, words in zip(actions, map(_words, grounding.actions), strict=True):
         row[0] = signature(f"do {renamed(words)}")
         row[1] = signature(" ".join(blank.get(word, word) for word in words))
         row[2 : 2 + len(words)] = [signature(word) for word in words[: 1 + ARGUMENTS]]
-    return salt, np.array(atoms, np.int64), actions
+    return salt, np.array(atoms, np.int64), np.array(fluents, np.int64), actions
 
 
 def _words(name: str) -> list[str]:
-    return name[1:-1].split()
+    return name.replace("(", " ").replace(")", " ").split()
 
 
 def _renaming(goal: list[list[str]], classes: tuple[tuple[str, ...], ...]) -> dict[str, str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from planfit.arrays import Array, grown, ranges
-from planfit.errors import TooLargeError
+from planfit.errors import PlanfitError, TooLargeError
+from planfit.pddl.task import Value
 from planfit.search import successor_kernels as kernels
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.packing import Packing
@@ -26,7 +27,7 @@ class StateSpace:
         largest_batch = kernels.BATCH + len(rules.action)
         self._batch = np.empty((largest_batch, packing.basic_words), np.int64)
         self._scratch = np.empty((2, largest_batch), np.int64)
-        self._work_per_state = 60 + len(rules.sieves) // 2 + 2 * len(rules.derivations)
+        self._work_per_state = 60 + len(rules.sieves) // 2 + 2 * len(rules.derivations) + 3 * len(rules.terms)
         self.store = kernels.Store(
             states=np.empty((1, packing.words), np.int64),
             slots=np.full(1, -1, np.int32),
@@ -34,6 +35,7 @@ class StateSpace:
             edge_end=np.empty(1, np.int32),
             edge_action=np.empty(1, np.int16 if len(self.grounding.actions) < 2**15 else np.int32),
             edge_target=np.empty(1, np.int32),
+            fault=np.zeros(2, np.int64),
         )
         self._make_room()
 
@@ -41,9 +43,9 @@ class StateSpace:
     def states(self) -> Array:
         return self.store.states[: self.state_count]
 
-    def add(self, basic_atoms: Iterable[int]) -> int:
-        """The number of the state in which these atoms are true."""
-        return int(self.numbers(self.packing.pack(basic_atoms)[None], add=True)[0])
+    def add(self, state: Iterable[int | Value]) -> int:
+        """The number of the state that has these true atoms and values."""
+        return int(self.numbers(self.packing.pack(state)[None], add=True)[0])
 
     def numbers(self, packed: Array, add: bool = False) -> Array:
         """The number of each packed state, or -1 for one that is not here and is not to be added."""
@@ -53,17 +55,26 @@ class StateSpace:
         scratch = np.empty((2, len(batch)), np.int64)
         look_up = kernels.look_up.sized(5 * len(batch))
         self.state_count = look_up(self.packing.rules, self.store, self.state_count, batch, scratch, add)
+        self._check_arithmetic()
         return scratch[0]
 
     def expand(self, states: Array) -> None:
         """Give these states their edges, one per legal action, in the order of the actions."""
-        wanted = states[self.store.edge_start[states] < 0].astype(np.int32, copy=False)
-        while len(wanted):
+        self._expand(states[self.store.edge_start[states] < 0].astype(np.int32, copy=False))
+
+    def expand_in_order(self, first: int, end: int) -> int:
+        """Expand the states from `first` up to `end`, including those found on the way. Returns where it stopped."""
+        self._expand(np.arange(first, end, dtype=np.int32))
+        return min(end, self.state_count)
+
+    def _expand(self, wanted: Array) -> None:
+        while len(wanted) and wanted[0] < self.state_count:
             room = self._make_room()
             done, self.state_count, self.edge_count = kernels.expand.sized(len(wanted) * self._work_per_state)(
                 *(self.packing.rules, self.store, self.state_count, self.edge_count),
                 *(wanted, room, self._batch, self._scratch),
             )
+            self._check_arithmetic()
             wanted = wanted[done:]
             # The estimate includes what goal distances or lookahead will need on top of the store.
             memory = self.state_count * (8 * self.packing.words + 28) + self.edge_count * 12
@@ -85,9 +96,30 @@ class StateSpace:
         return {self.grounding.actions[action]: target for action, target in pairs}
 
     def atoms(self, state: int) -> frozenset[str]:
-        """The atoms that are true in a state, apart from static facts and the translator's own derived atoms."""
-        names = (self.grounding.atoms[atom] for atom in np.flatnonzero(self.packing.truth(self.store.states[state])))
+        """The atoms that are true in a state, with each fluent's value as `(= (level jug1) 3)`.
+
+        Static facts, the translator's own derived atoms, and comparisons that are in no goal are left out.
+        """
+        grounding, packed = self.grounding, self.store.states[state]
+        shown = self.packing.truth(packed)
+        for atom, test in enumerate(grounding.comparisons, start=grounding.basic_count):
+            shown[atom] &= test.in_goal
+        names = [grounding.atoms[atom] for atom in np.flatnonzero(shown)]
+        names += map(grounding.value_atom, self.packing.values(packed))
         return frozenset(name for name in names if not name.startswith("(new-axiom@"))
+
+    def _check_arithmetic(self) -> None:
+        fault, word = self.store.fault.tolist()
+        if not fault:
+            return
+        self.store.edge_start[:] = -1  # some edges are wrong, so any later use must end here too
+        fluent, scale = self.grounding.fluents[word - self.packing.fluent_words.start], self.grounding.value_scale
+        if fault == kernels.TOO_LARGE:
+            raise TooLargeError(f"Arithmetic on {fluent} passes the limit of 18 digits. Bound it with a precondition.")
+        raise PlanfitError(
+            f"planfit does not support fluents that are divided ever more finely, and {fluent} would be no multiple "
+            f"of 1/{scale}. Let the action divide only where the result is whole, or count in smaller units."
+        )
 
     def _make_room(self, new_states: int = 0) -> int:
         try:

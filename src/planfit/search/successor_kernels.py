@@ -16,6 +16,11 @@ BLOCK = 63
 _PLACE_OF_BIT = np.zeros(67, np.int64)
 _PLACE_OF_BIT[[2**place % 67 for place in range(BLOCK)]] = range(BLOCK)
 
+AT_LEAST, EQUAL, UNEQUAL = range(3)
+TOO_LARGE, NOT_WHOLE = 1, 2
+"""What can go wrong in arithmetic."""
+_MAX_NUMBER = 1e18
+
 
 class Rules(NamedTuple):
     test_start: Array
@@ -38,6 +43,14 @@ class Rules(NamedTuple):
     """Rows of (condition, word, bit)."""
     strata: Array
     """Rows of (end in `derivations`, whether recursive)."""
+    terms: Array
+    """Rows of (coefficient, start, end): the coefficient times the state's words factors[start:end]."""
+    factors: Array
+    comparisons: Array
+    """Rows of (start in `terms`, end, relation to zero, word, bit)."""
+    update_start: Array
+    updates: Array
+    """In the order of their words, rows of (start in `terms`, end, divisor, condition, word, whether it assigns)."""
 
 
 class Store(NamedTuple):
@@ -49,6 +62,8 @@ class Store(NamedTuple):
     edge_end: Array
     edge_action: Array
     edge_target: Array
+    fault: Array
+    """0 while all is well; else what went wrong in arithmetic, and the word of a fluent that was involved."""
 
 
 @helper
@@ -60,9 +75,31 @@ def _holds(rules: Rules, condition: int, states: Array, row: int) -> bool:
 
 
 @helper
-def _derive(rules: Rules, states: Array, row: int) -> None:
+def _sum(rules: Rules, start: int, end: int, states: Array, row: int, fault: Array) -> int:
+    """The value of a polynomial. Its size is kept as a float too, since whole numbers overflow without a sign."""
+    total, total_size, word = 0, 0.0, 0
+    for term in range(start, end):
+        product, size = rules.terms[term, 0], float(rules.terms[term, 0])
+        for factor in range(rules.terms[term, 1], rules.terms[term, 2]):
+            word = rules.factors[factor]
+            product *= states[row, word]
+            size *= states[row, word]
+        total += product
+        total_size += abs(size)
+    if total_size > _MAX_NUMBER:
+        fault[0], fault[1] = TOO_LARGE, word
+    return total
+
+
+@helper
+def _derive(rules: Rules, states: Array, row: int, fault: Array) -> None:
     for word in range(rules.sets.shape[1], states.shape[1]):
         states[row, word] = 0
+    for test in range(len(rules.comparisons)):
+        value = _sum(rules, rules.comparisons[test, 0], rules.comparisons[test, 1], states, row, fault)
+        relation = rules.comparisons[test, 2]
+        if value >= 0 if relation == AT_LEAST else (value == 0) == (relation == EQUAL):
+            states[row, rules.comparisons[test, 3]] |= rules.comparisons[test, 4]
     first = 0
     for stratum in range(len(rules.strata)):
         again = True
@@ -97,6 +134,27 @@ def _apply(rules: Rules, operator: int, states: Array, row: int, batch: Array, o
             if value == 0:
                 value = rules.sets[operator, word] & mask  # an add wins over a delete
             batch[out, word] = batch[out, word] & ~mask | value
+
+
+@helper
+def _update(rules: Rules, operator: int, states: Array, row: int, batch: Array, out: int, fault: Array) -> bool:
+    """Change the successor's fluents. False if the action is not legal, as it would change one in two ways."""
+    changed, assigned = -1, False
+    for update in range(rules.update_start[operator], rules.update_start[operator + 1]):
+        if _holds(rules, rules.updates[update, 3], states, row):
+            divisor, word, assigns = rules.updates[update, 2], rules.updates[update, 4], rules.updates[update, 5] == 1
+            amount = _sum(rules, rules.updates[update, 0], rules.updates[update, 1], states, row, fault)
+            if divisor > 1:
+                if amount % divisor and not fault[0]:
+                    fault[0], fault[1] = NOT_WHOLE, word
+                amount //= divisor
+            if word == changed and (assigns != assigned or (assigns and amount != batch[out, word])):
+                return False
+            changed, assigned = word, assigns
+            batch[out, word] = amount if assigns else batch[out, word] + amount
+            if abs(batch[out, word]) > _MAX_NUMBER:
+                fault[0], fault[1] = TOO_LARGE, word
+    return True
 
 
 @helper
@@ -137,7 +195,7 @@ def _look_up(rules: Rules, store: Store, count: int, batch: Array, size: int, sc
             store.edge_start[count] = -1
             for word in range(words):
                 store.states[count, word] = batch[row, word]
-            _derive(rules, store.states, count)
+            _derive(rules, store.states, count, store.fault)
             count += 1
         scratch[0, row] = store.slots[slot]
     return count
@@ -163,12 +221,15 @@ def expand(
 ) -> tuple[int, int, int]:
     """Give the wanted states their edges, until `room` states or the edge arrays are nearly full.
 
+    A wanted state may be one that this call has yet to find; the work stops at the first that it does not find.
     Returns how many of the wanted states are done, and the new counts of states and edges.
     """
     done = 0
     while done < len(wanted) and count + len(batch) <= room and edges + len(batch) <= len(store.edge_target):
+        if wanted[done] >= count or store.fault[0]:
+            break
         size = 0
-        while done < len(wanted) and size < BATCH:
+        while done < len(wanted) and size < BATCH and wanted[done] < count:
             row = wanted[done]
             done += 1
             if store.edge_start[row] >= 0:
@@ -184,7 +245,10 @@ def expand(
                         previous = rules.action[operator]
                         store.edge_action[edges + size] = previous
                         _apply(rules, operator, store.states, row, batch, size)
-                        size += 1
+                        if not len(rules.updates) or _update(
+                            rules, operator, store.states, row, batch, size, store.fault
+                        ):
+                            size += 1
             store.edge_end[row] = edges + size
         count = _look_up(rules, store, count, batch, size, scratch, True)
         for number in range(size):

@@ -146,9 +146,8 @@ class SearchMazeRules(Maze):
 
     def __init__(self, task: Task, source: Source, rules: RescueSettings) -> None:
         grounding = task.grounding
-        starts, goals = (
-            arguments_of("at", [grounding.atoms[a] for a in atoms]) for atoms in (task.initial, task.goal.true)
-        )
+        starts = arguments_of("at", task.initial_atoms)
+        goals = arguments_of("at", [grounding.atoms[atom] for atom in task.goal.true])
         hidden = {words[0]: words for words in arguments_of("hidden", grounding.static_facts)}
         moves = arguments_of("move", checked_actions(task, source, SEARCH_ACTIONS))
         views = arguments_of("sees", grounding.static_facts)
