@@ -171,7 +171,11 @@ def test_an_error_names_the_file_the_line_and_the_word(old, new, message):
         ("(:action", "(:durative-action", "durative actions"),
         ("(wired a)", "(at 10 (wired a))", "timed initial literals"),
         ("(and (on ?l)", "(and (on ?l) (assign (price ?l) 0)", "action costs that depend on the state"),
-        ("(and (on ?l)", "(and (when (on ?l) (increase (total-cost) 1))", "action costs that depend on the state"),
+        (
+            "(and (on ?l)",
+            "(and (on ?l) (when (on ?l) (increase (total-cost) 1))",
+            "action costs that depend on the state",
+        ),
         ("(and (on ?l)", "(and (probabilistic 0.5 (on ?l))", "probabilistic effects"),
         ("- number", "- lamp", "object fluents"),
         ("(price a) 2", "(price a) -2", "negative action costs"),

@@ -127,7 +127,8 @@ def test_a_grid_by_its_coordinates():
 def test_a_sum_under_forall_counts_each_object_once():
     domain = """(:predicates (coin ?c) (near ?c ?d) (done)) (:functions (purse))
     (:action count :precondition (not (done)) :effect (and (done)
-      (forall (?c) (when (exists (?d) (near ?c ?d)) (increase (purse) 1))) (increase (purse) 10) (increase purse 10)))"""
+      (forall (?c) (when (exists (?d) (near ?c ?d)) (increase (purse) 1)))
+      (increase (purse) 10) (increase purse 10)))"""
     problem = "(:objects a b c) (:init (= (purse) 0) (near a b) (near a c) (near b c)) (:goal (= (purse) 22))"
     assert planfit.inspect(task_of(domain, problem)) == (2, 1, 1)
 

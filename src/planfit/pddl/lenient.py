@@ -107,9 +107,10 @@ class StrictDomain:
         for name in names:
             if name not in self.types:
                 cure = did_you_mean(name, self.types) or " Declare it under (:types ...)."
+                after = ":action" if name == "number" else ""  # functions have this type by right
                 if name == "number":
                     cure = " Variables stand for objects. Declare objects of that type, or use a function: (size ?x)."
-                raise source.error(f"unknown type '{name}'.{cure}", near=f"- {spell(written)}")
+                raise source.error(f"unknown type '{name}'.{cure}", near=f"- {spell(written)}", after=after)
         if len(names) == 1:
             return _INNER_TYPE_NAME.get(names[0], names[0])
         self._subtypes += [(name, spell(written)) for name in names] + [(spell(written), "object")]

@@ -53,9 +53,10 @@ def tower_structure(tower: Tower, pairs: Sequence[Pair], limits: Limits = DEFAUL
 
 
 def with_whole_counts(table: pd.DataFrame) -> pd.DataFrame:
-    """Counts become integers that may be missing, unless they are too large to be exact."""
+    """Counts become integers that may be missing, unless they are too large to be exact. Costs may be fractions."""
     counts = table.select_dtypes("number").drop(columns="move_choices")
-    return table.astype({name: "Int64" for name in counts if not (counts[name] >= 2**53).any()})
+    whole = [name for name in counts if not ((counts[name] >= 2**53) | (counts[name] % 1 > 0)).any()]
+    return table.astype(dict.fromkeys(whole, "Int64"))
 
 
 def note_unmeasured(table: pd.DataFrame) -> None:

@@ -20,6 +20,8 @@ SCORES = [
     "solvable", "solved", "solved_optimally", "steps", "moves", "minimum_moves", "excess_moves", "put_backs", "rescued",
     "cost", "minimum_cost", "excess_cost", *TIMES,
 ]  # fmt: skip
+_COST_DECIMALS = 9
+"""Sums of fractional costs are rounded, so that equal ones compare as equal."""
 
 
 def trial_scores(study: Study, wanted: list[str] = SCORES) -> tuple[pd.DataFrame, Array]:
@@ -61,9 +63,11 @@ def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
         summed |= {"moves": put_down & ~undo, "put_backs": put_down & undo}
     if study.tasks.kind == RESCUE:
         summed |= {"moves": kind == "move", "rescued": kind == "rescue"}
-    if any(set(grounding.costs) - {1} for grounding in {t.grounding for t in study.tasks.positions.tasks.values()}):
-        summed["cost"] = _step_costs(study)
     scores = pd.DataFrame({name: total(values).astype(np.int64) for name, values in summed.items()})
+    groundings = {task.grounding for task in study.tasks.positions.tasks.values()}
+    if any(set(grounding.costs) - {grounding.cost_scale} for grounding in groundings):
+        is_whole = all(grounding.cost_scale == 1 for grounding in groundings)
+        scores["cost"] = total(_step_costs(study)).round(_COST_DECIMALS).astype(np.int64 if is_whole else float)
     times = np.where(automatic, np.nan_to_num(actions.time_ms), actions.time_ms)
     made = np.cumsum(~automatic) - ~automatic
     opening = made == made[actions.trial_starts[actions.trial]]
@@ -82,8 +86,8 @@ def _step_costs(study: Study) -> Array:
     return np.array([prices[task][actions.option_names[option]] for task, option in pairs])[back]
 
 
-def _prices(task: Task) -> dict[str, int]:
-    return dict(zip(task.grounding.actions, task.grounding.costs, strict=True))
+def _prices(task: Task) -> dict[str, float]:
+    return dict(zip(task.grounding.actions, map(task.grounding.true_cost, task.grounding.costs), strict=True))
 
 
 def _against_the_best(study: Study, scores: pd.DataFrame, task: pd.Series) -> pd.DataFrame:
@@ -95,8 +99,9 @@ def _against_the_best(study: Study, scores: pd.DataFrame, task: pd.Series) -> pd
     found = {"solvable": (solved | (best["moves"] < np.inf)).astype("boolean").where(known | solved)}
     optimal = solved
     for name in [name for name in best if name in scores]:
-        found[f"minimum_{name}"] = least = best[name].replace(np.inf, np.nan).astype("Int64")
-        found[f"excess_{name}"] = (scores[name] - least).where(solved)
+        kind = "Float64" if name == "cost" and scores[name].dtype == float else "Int64"
+        found[f"minimum_{name}"] = least = best[name].replace(np.inf, np.nan).astype(kind)
+        found[f"excess_{name}"] = (scores[name] - least).round(_COST_DECIMALS).where(solved)
         optimal = optimal & (scores[name] == best[name])
     found["solved_optimally"] = optimal.astype("boolean").where(known | (~solved & (study.tasks.kind == PDDL)))
     return scores.assign(**found)
@@ -111,7 +116,8 @@ def _optima(study: Study, names: list[str]) -> pd.DataFrame:
         task = positions.tasks[name]
         try:
             found = positions.atlas.distances(task, positions.atlas.packing(task).pack(task.initial)[None])
-            best[name] = (found.cost[0], found.steps[0]) if found.steps[0] >= 0 else (np.inf, np.inf)
+            cost = task.grounding.true_cost(found.cost[0])
+            best[name] = (cost, found.steps[0]) if found.steps[0] >= 0 else (np.inf, np.inf)
         except TooLargeError:
             large.append(name)
     try:
@@ -123,4 +129,4 @@ def _optima(study: Study, names: list[str]) -> pd.DataFrame:
             f"The minimum is left empty for {counted(len(names) - len(best), 'task')}, as the search passes the limits "
             f"(see --max-states and --max-memory) and a planner gave no answer: {error}"
         )
-    return pd.DataFrame(list(best.values()), list(best), ["cost", "moves"], float)
+    return pd.DataFrame(list(best.values()), list(best), ["cost", "moves"], float).round(_COST_DECIMALS)
