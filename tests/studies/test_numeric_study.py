@@ -37,7 +37,9 @@ def test_fractional_costs_are_scored(tmp_path):
     best = "walk b a near far, walk a a far near, walk d c near far, walk b b far near, walk b a near far"
     usual = "walk b a near far, walk a a far near, walk c a near far, walk a a far near, walk d a near far"
     study = study_of(tmp_path / "bridge", BRIDGE.format(""), problem, [best, usual])
-    trials = planfit.score(study).trials[:2]
+    scores = planfit.score_study(study)
+    trials = scores.trials[:2]
+    assert scores.participants["cost"].tolist() == pytest.approx([16.9 + 18.8] * 4)
     assert trials[["cost", "minimum_cost", "excess_cost"]].to_numpy().tolist() == [[16.9, 16.9, 0], [18.8, 16.9, 1.9]]
     assert trials["solved_optimally"].tolist() == [True, False]
     assert planfit.task_structure(study)["min_cost"].tolist() == pytest.approx([16.9])

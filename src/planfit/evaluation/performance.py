@@ -66,7 +66,8 @@ def _by_participant(trials: pd.DataFrame) -> pd.DataFrame:
 
     def total(values: pd.Series, among: pd.Series | None = None) -> pd.Series:
         """Empty if any part of it is unknown."""
-        parts = values.astype("Int64") if among is None else values.where(among, 0)
+        kind = "Float64" if values.dtype.kind == "f" and values.name == "cost" else "Int64"
+        parts = values.astype(kind) if among is None else values.where(among, 0)
         return parts.groupby(person).sum().mask(parts.isna().groupby(person).any())
 
     people, when_solved = trials.groupby("participant"), trials.where(solved).groupby(person)
