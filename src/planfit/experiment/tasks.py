@@ -20,7 +20,7 @@ from planfit.pddl.task import Task
 from planfit.puzzles.grid import cell_name
 from planfit.puzzles.rescue import parse_maze
 from planfit.puzzles.tower import Tower
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import Limits
 from planfit.studies.recordings import TaskText, task_text
 
@@ -46,12 +46,12 @@ def prepare_tasks(settings: Settings, folder: PathLike) -> dict[str, PreparedTas
             raise PlanfitError(f"{place}, {name}: {error}") from None
     domain = Source("domain.pddl", next(iter(texts.values())).domain)
     prepared = {}
-    atlas = Atlas(Limits(max_states=5000))
+    graphs = GraphCache(Limits(max_states=5000))
     for name, grounded in ground_tasks(domain, {name: Source(name, t.problem) for name, t in texts.items()}).items():
         if grounded.initial.issuperset(grounded.goal.true):
             raise PlanfitError(f"{place}, {name}: the start is the goal already. Change one of them.")
         with suppress(TooLargeError):  # a larger tower goes unchecked
-            if settings.kind == "tower" and atlas.plan(grounded, grounded.initial) is None:
+            if settings.kind == "tower" and graphs.plan(grounded, grounded.initial) is None:
                 raise PlanfitError(f"{place}, {name}: no moves lead from the start to the goal. Add room on the pegs.")
         describe = _maze if settings.kind == "rescue" else _tower
         playable = {

@@ -135,8 +135,8 @@ class Oracle:
 
     def _planner(self, name: str) -> Planner:
         if name not in self._planners:
-            atlas = self.positions.atlas
-            self._planners[name] = get_planner(name, timeout=self._timeout, workers=self._workers, atlas=atlas)
+            graphs = self.positions.atlas
+            self._planners[name] = get_planner(name, timeout=self._timeout, workers=self._workers, graphs=graphs)
         return self._planners[name]
 
 

@@ -124,7 +124,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)  # two processes must not talk to one worker
 
 
-class _Crew:
+class _BorrowedWorkers:
     """The workers that one call has taken from the pool, so that all can be stopped at once."""
 
     def __init__(self) -> None:
@@ -163,16 +163,16 @@ def map_on_workers[Item, Result](
     function: Callable[[Worker, Item], Result], items: Sequence[Item], workers: int
 ) -> Generator[Result]:
     """The results in order. The first error, or closing the generator, kills the workers that are still busy."""
-    crew = _Crew()
+    borrowed = _BorrowedWorkers()
     errors: list[Exception] = []
 
     def call(item: Item) -> Result:
         try:
-            with crew.borrow() as worker:
+            with borrowed.borrow() as worker:
                 return function(worker, item)
         except Exception as error:
             errors.append(error)
-            crew.stop()
+            borrowed.stop()
             raise
 
     threads = ThreadPoolExecutor(workers)
@@ -184,7 +184,7 @@ def map_on_workers[Item, Result](
                 raise errors[0]  # the others are its consequences
             yield future.result()
     finally:
-        crew.stop()
+        borrowed.stop()
         threads.shutdown(cancel_futures=True)
 
 

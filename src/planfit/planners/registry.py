@@ -9,7 +9,7 @@ from planfit.planners.engines import KNOWN, Engine
 from planfit.planners.external import ExternalPlanner
 from planfit.planners.interface import Planner, Solution
 from planfit.planners.pool import installed_engines
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, TIMEOUT, Limits
 
 
@@ -22,14 +22,14 @@ class PlannerInfo(NamedTuple):
 
 def solve(task: Task, planner: str = BUILTIN, timeout: float = TIMEOUT, limits: Limits = DEFAULT_LIMITS) -> Solution:
     """Plan from a task's start. `limits` bounds the built-in planner, and `timeout`, in seconds, any other."""
-    return get_planner(planner, timeout=timeout, atlas=Atlas(limits)).solve(task)
+    return get_planner(planner, timeout=timeout, graphs=GraphCache(limits)).solve(task)
 
 
-def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, atlas: Atlas | None = None) -> Planner:
-    """`builtin`, which reads its plans from `atlas`, or the unified-planning engine of this name."""
+def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, graphs: GraphCache | None = None) -> Planner:
+    """`builtin`, which reads its plans from `graphs`, or the unified-planning engine of this name."""
     _check(timeout, workers)
     if name == BUILTIN:
-        return BuiltinPlanner(atlas or Atlas())
+        return BuiltinPlanner(graphs or GraphCache())
     engines = KNOWN if name in KNOWN else _all_engines()
     if name not in engines:
         raise PlanfitError(

@@ -8,7 +8,7 @@ from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.puzzles.tower import Board, Tower, read_board, write_board
 from planfit.puzzles.tower_drawing import DrawnBoard
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 
 TOWER = Tower((3, 2, 1))
 
@@ -55,12 +55,12 @@ def berg_tasks() -> dict[str, tuple[Board, Board]]:
     """The start and goal of every task from boards 21 to 26 that takes 4 to 7 ball moves, named as in `21-11`."""
     problems = {name: Source(name, TOWER.problem(name, board, board)) for name, board in BOARDS.items()}
     at_board = ground_tasks(Source("tower", TOWER.domain()), problems)
-    atlas = Atlas()
+    graphs = GraphCache()
     return {
         f"{start}-{goal}": (BOARDS[start], BOARDS[goal])
         for start in STARTS
         for goal in BOARDS
-        if 4 <= len(atlas.plan(at_board[goal], at_board[start].initial) or ()) // 2 <= 7
+        if 4 <= len(graphs.plan(at_board[goal], at_board[start].initial) or ()) // 2 <= 7
     }
 
 

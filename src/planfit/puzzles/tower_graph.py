@@ -19,7 +19,7 @@ from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Task
 from planfit.puzzles.tower import Board, Tower
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.optimal_paths import OptimalPaths
 from planfit.search.packing import Packing
@@ -54,7 +54,7 @@ class TowerGraph:
 
     def __init__(self, tower: Tower, pairs: Sequence[Pair], limits: Limits = DEFAULT_LIMITS) -> None:
         self._tower = Tower(tower.heights, whole_moves=True)
-        self._atlas = Atlas(limits)
+        self._graphs = GraphCache(limits)
         self._count = len(pairs)
         self._starts: dict[Board, dict[int, Board]] = defaultdict(dict)
         plain = cache(_plain)
@@ -84,7 +84,7 @@ class TowerGraph:
             except TooLargeError as error:
                 self._refusals[goal] = str(error)
                 continue
-            paths = OptimalPaths(self._atlas.graph(task), task.goal, states)
+            paths = OptimalPaths(self._graphs.graph(task), task.goal, states)
             table[rows, :3] = paths.measures()[:, [0, 2, 3]]
             table[rows, 3:] = paths.at_starts(_detours(task, paths), 2)
         return table, {row: cause for goal, cause in self._refusals.items() for row in self._starts[goal]}
@@ -94,7 +94,7 @@ class TowerGraph:
         found = {}
         for goal, task in self._tasks.items():
             with suppress(TooLargeError):
-                graph = self._atlas.graph(task)
+                graph = self._graphs.graph(task)
                 distances = graph.distances(task.goal)
                 for row, state in zip(*self._solvable(goal), strict=True):
                     found[int(row)] = [self._tower.pegs_of(move) for move in graph.plan(distances, state) or ()]
@@ -103,7 +103,7 @@ class TowerGraph:
     def _solvable(self, goal: Board) -> tuple[Array, Array]:
         """The rows of the pairs that can reach this goal, and their starts' numbers in its graph."""
         task = self._tasks[goal]
-        space = self._atlas.graph(task).space
+        space = self._graphs.graph(task).space
         packed = {row: self._packed(space.packing, start) for row, start in self._starts[goal].items()}
         rows = np.array([row for row, state in packed.items() if state is not None], np.int64)
         states = space.numbers(np.array([packed[row] for row in rows], np.int64).reshape(-1, space.packing.words))

@@ -14,7 +14,7 @@ from planfit.arrays import Array, grown, ranges
 from planfit.errors import TooLargeError
 from planfit.pddl.task import Condition, Grounding, Task
 from planfit.progress import track
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.lookahead import Lookahead, expand_layer
 from planfit.search.space import StateSpace
@@ -36,8 +36,8 @@ class _Table(NamedTuple):
 class Positions:
     def __init__(self, tasks: Mapping[str, Task], limits: Limits = DEFAULT_LIMITS) -> None:
         self.tasks = tasks
-        self.atlas = Atlas(limits)
-        self._small = Atlas(Limits(min(SMALL, limits.max_states), limits.max_memory_mb))
+        self.atlas = GraphCache(limits)
+        self._small = GraphCache(Limits(min(SMALL, limits.max_states), limits.max_memory_mb))
         self._spaces: dict[Grounding, StateSpace] = {}
         self._goal_numbers: dict[tuple[Grounding, Condition], int] = {}
         self._goals: list[Task] = []

@@ -15,7 +15,7 @@ from planfit.progress import track
 from planfit.puzzles.tower import Tower, tower_task
 from planfit.puzzles.tower_graph import Pair, balls_of
 from planfit.puzzles.tower_structure import UNSOLVABLE, note_unmeasured, tower_structure, with_whole_counts
-from planfit.search.atlas import Atlas
+from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import Limits
 from planfit.search.optimal_paths import OptimalPaths
 from planfit.studies.loading import load_tasks
@@ -65,13 +65,13 @@ def towers_of(tasks: TaskSet) -> dict[Tower, dict[str, Pair]]:
 
 
 def _rows(family: list[Task], limits: Limits) -> Iterator[tuple]:
-    atlas = Atlas(limits)  # one for each grounding, so that the graphs of many large tasks do not pile up
+    graphs = GraphCache(limits)  # one for each grounding, so that the graphs of many large tasks do not pile up
     for task in family:
         try:
-            graph = atlas.graph(task)
+            graph = graphs.graph(task)
         except TooLargeError as error:
             yield task.name, *[np.nan] * 4, str(error)
             continue
-        start = graph.space.numbers(atlas.packing(task).pack(task.initial)[None])
+        start = graph.space.numbers(graphs.packing(task).pack(task.initial)[None])
         measures = OptimalPaths(graph, task.goal, start).measures()[0]
         yield task.name, *measures, UNSOLVABLE if np.isnan(measures[0]) else ""

@@ -15,29 +15,29 @@ from planfit.search.packing import Packing
 
 
 @dataclass
-class _Maps:
+class _Known:
     packing: Packing
     graphs: list[StateGraph] = field(default_factory=list)
     refusal: str = ""
 
 
-class Atlas:
+class GraphCache:
     """Each method raises TooLargeError for a state whose graph passes the limits; only the first refusal takes time."""
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
         self.limits = limits
-        self._maps: dict[Grounding, _Maps] = {}
+        self._known: dict[Grounding, _Known] = {}
         self._distances: dict[tuple[StateGraph, Condition], Distances] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers are not sent the graphs, which are quicker to make again than to send."""
-        maps = {grounding: _Maps(each.packing, refusal=each.refusal) for grounding, each in self._maps.items()}
-        return vars(self) | {"_maps": maps, "_distances": {}}
+        known = {grounding: _Known(each.packing, refusal=each.refusal) for grounding, each in self._known.items()}
+        return vars(self) | {"_known": known, "_distances": {}}
 
     def packing(self, task: Task) -> Packing:
-        if task.grounding not in self._maps:
-            self._maps[task.grounding] = _Maps(Packing(task.grounding))
-        return self._maps[task.grounding].packing
+        if task.grounding not in self._known:
+            self._known[task.grounding] = _Known(Packing(task.grounding))
+        return self._known[task.grounding].packing
 
     def graph(self, task: Task) -> StateGraph:
         """A graph that holds every state reachable from the task's start."""
@@ -64,19 +64,19 @@ class Atlas:
     def _locate(self, task: Task, packed: Array) -> Iterator[tuple[StateGraph, Array, Array]]:
         """Graphs that between them hold the states, each with the rows of `packed` in it and their numbers there."""
         packing = self.packing(task)
-        maps = self._maps[task.grounding]
+        known = self._known[task.grounding]
         missing = np.arange(len(packed))
         tried = 0
         while len(missing):
-            if tried == len(maps.graphs):
-                if maps.refusal:
-                    raise TooLargeError(maps.refusal)
+            if tried == len(known.graphs):
+                if known.refusal:
+                    raise TooLargeError(known.refusal)
                 try:
-                    maps.graphs.append(StateGraph(packing, packed[missing[0]], self.limits))
+                    known.graphs.append(StateGraph(packing, packed[missing[0]], self.limits))
                 except TooLargeError as error:
-                    maps.refusal = str(error)
+                    known.refusal = str(error)
                     raise
-            graph = maps.graphs[tried]
+            graph = known.graphs[tried]
             numbers = graph.space.numbers(packed[missing])
             if (found := numbers >= 0).any():
                 yield graph, missing[found], numbers[found]
