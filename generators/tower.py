@@ -1,4 +1,4 @@
-"""Rewrite domains/tower.pddl and problems/tower/. To add a domain, copy this script and planfit/puzzles/tower.py."""
+"""Rewrite domains/tower.pddl and problems/tower/."""
 
 import sys
 from pathlib import Path

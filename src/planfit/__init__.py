@@ -31,12 +31,14 @@ lazy from planfit.pddl.write import domain_text, problem_text, write_tasks
 lazy from planfit.planners.interface import Solution
 lazy from planfit.planners.registry import get_planner, installed_planners, solve
 lazy from planfit.puzzles.berg import berg_board, berg_name, berg_number, berg_tasks
+lazy from planfit.puzzles.hanoi import Hanoi, hanoi_tasks
 lazy from planfit.puzzles.maze_search import parse_search_maze, search_domain, search_problem
+lazy from planfit.puzzles.pegs import write_board
 lazy from planfit.puzzles.rescue import RescueMaze, parse_maze, read_maze
 lazy from planfit.puzzles.rescue_generator import MazeDesign, generate_mazes, standard_mazes
 lazy from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem, timed_rescue_domain, write_mazes
 lazy from planfit.puzzles.sokoban import read_levels, sokoban_domain, sokoban_problems
-lazy from planfit.puzzles.tower import Tower, read_board, write_board
+lazy from planfit.puzzles.tower import Tower, read_board
 lazy from planfit.puzzles.tower_sets import TowerTasks, design_tower_tasks
 lazy from planfit.report.folder import save_comparison
 lazy from planfit.report.page import Report, make_report
@@ -71,6 +73,7 @@ __all__ = [
     "Design",
     "Ensemble",
     "Episode",
+    "Hanoi",
     "Limits",
     "LivePredictor",
     "Lookahead",
@@ -116,6 +119,7 @@ __all__ = [
     "generate_mazes",
     "get_planner",
     "group_decisions",
+    "hanoi_tasks",
     "import_study",
     "init_experiment",
     "inspect",

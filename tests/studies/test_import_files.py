@@ -124,7 +124,7 @@ def parquet_of(cells):
 )
 def test_an_oversize_log_is_refused_before_it_is_loaded(name, write, limit, tmp_path, monkeypatch):
     write(tmp_path / name)
-    monkeypatch.delattr(delimited, "read_text")
+    monkeypatch.delattr(delimited, "pd")
     monkeypatch.delattr(workbook, "CalamineWorkbook")
     with pytest.raises(planfit.TooLargeError, match=limit):
         steps(tmp_path / name)

@@ -76,7 +76,10 @@ def test_actions_patterns_and_pegs_agree_on_a_folder_of_tasks(read, tmp_path):
     blocked = "participant,trial,task,ball,time_ms\np,1,a,red,100\np,1,a,?,20\np,1,a,green,3"
     with pytest.raises(planfit.PlanfitError, match=r"row 2: .* matches no legal action.*--allow-blocked"):
         read(blocked, tasks=tasks, pattern="(? {ball} *)")
-    assert read(blocked, tasks=tasks, pattern="(? {ball} *)", allow_blocked=True).steps["time_ms"].tolist() == [123]
+    options = {"tasks": tasks, "pattern": "(? {ball} *)", "allow_blocked": True}
+    with pytest.raises(planfit.PlanfitError, match=r"row 3: '\?' matches no action of any state"):
+        read(blocked, **options)
+    assert read(blocked, **options, as_recorded=True).steps["time_ms"].tolist() == [123]
 
 
 def test_the_public_sokoban_keys_give_the_same_steps_as_a_table(public_data, tmp_path):

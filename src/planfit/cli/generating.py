@@ -95,6 +95,27 @@ def tower(
 
 
 @app.command()
+def hanoi(
+    out: options.OutFolder,
+    discs: Annotated[
+        str | None, Option(help="Move a whole tower of each of these sizes.", show_default="3,4,5")
+    ] = None,
+    start: Annotated[str | None, Option(help='A board, bottom disc first, with 1 the smallest: "32|1|".')] = None,
+    goal: Annotated[list[str] | None, Option(help="A goal board. Repeat it for several tasks.")] = None,
+    pegs: Annotated[int, Option(help="How many pegs.")] = 3,
+    whole_moves: Annotated[
+        bool, Option("--whole-moves", help="Make a disc's move one action, not a pick-up and a put-down.")
+    ] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Tower of Hanoi tasks: whole towers from the first peg to the last, or your own boards."""
+    puzzle = planfit.Hanoi(pegs, whole_moves)
+    tasks = planfit.hanoi_tasks(() if discs is None else options.counts(discs, "--discs"), start, goal or (), pegs)
+    planfit.write_tasks(out, puzzle.domain(), puzzle.problems(tasks), overwrite)
+    _announce(len(tasks), out)
+
+
+@app.command()
 def sokoban(
     levels: Annotated[Path, Argument(help="A text file of levels in the usual notation.")],
     out: options.OutFolder,

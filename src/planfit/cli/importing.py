@@ -29,6 +29,11 @@ def import_(
     source: Annotated[Path, Argument(help="The file, or the folder that holds the data.")],
     out: options.OutFolder,
     pegs: Annotated[str | None, Option(help="For pebl and table: the pegs' heights, such as 3,2,1.")] = None,
+    preset: Annotated[str | None, Option(help="For pebl: the key chosen in its menu, which gives --pegs.")] = None,
+    puzzle: Annotated[str | None, Option(help="For table: london or hanoi.", show_default="london")] = None,
+    as_recorded: Annotated[
+        bool, Option("--as-recorded", help="Accept times and moves that no person is likely to have produced.")
+    ] = False,
     sheet: Annotated[str | None, Option(help="The one sheet of a workbook to read.")] = None,
     experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
     title: Annotated[str | None, Option(help="The study's title.")] = None,
@@ -55,6 +60,9 @@ def import_(
     task: Annotated[str | None, _text(_TASKS, "The task's name.")] = None,
     start: Annotated[str | None, _text(_TASKS, "The start board; or one board for all tasks.")] = None,
     goal: Annotated[str | None, _text(_TASKS, "The goal board; or one board for all tasks.")] = None,
+    top_first: Annotated[
+        bool | None, _text(_TASKS, "Boards list the top of each peg first.", "--top-first", metavar="")
+    ] = None,
     time: Annotated[str | None, _text(_TIMES, "The time since the row before.")] = None,
     clock: Annotated[str | None, _text(_TIMES, "A running clock.")] = None,
     unit: Annotated[str | None, _text(_TIMES, "Unless the column's name says it.", metavar="ms|s")] = None,

@@ -58,7 +58,7 @@ def _print_people(found: planfit.Performance) -> None:
     rows = [[person, *cells(values, 0)] for person, *values in table.itertuples()]
     if len(table) > 1:
         rows += [[], ["mean", *cells(list(table.mean()), 1)], ["SD", *cells(list(table.std()), 1)]]
-    moves = "A move takes a ball to another peg. " * ("put_backs" in found.trials)
+    moves = "A move takes a ball or disc to another peg. " * ("put_backs" in found.trials)
     print_table(
         f"{describe(found.study.summary())}\n{moves}Times are means. Excess moves and execution are of solved trials.",
         ["participant", *(_SHOWN[name] for name in table)],

@@ -53,7 +53,7 @@ def score_study(study: Study) -> Performance:
     trials, _ = trial_scores(check_study(study))
     if stepless := int((trials["steps"] == 0).sum()):
         note(
-            f"trials.csv has {counted(stepless, 'trial')} timed out or given up without a step. Such trials count as "
+            f"trials.csv has {counted(stepless, 'trial')} that ended without a step. Such trials count as "
             'unsolved; --exclude "steps = 0" leaves them out.'
         )
     if odd := int(trials["outcome"].isin(ENDS_UNSOLVED).where(trials["solved"], trials["outcome"] == "solved").sum()):

@@ -9,9 +9,10 @@ from planfit.files import PathLike, staged, write_texts
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER, berg_tasks
+from planfit.puzzles.pegs import Board, write_board
 from planfit.puzzles.rescue import read_maze
 from planfit.puzzles.rescue_generator import standard_mazes
-from planfit.puzzles.tower import Board, tower_task, write_board
+from planfit.puzzles.tower import tower_task
 from planfit.rescue.world import maze_files
 from planfit.studies.folder import problem_files
 

@@ -6,7 +6,8 @@ from itertools import permutations
 from planfit.errors import PlanfitError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
-from planfit.puzzles.tower import Board, Tower, read_board, write_board
+from planfit.puzzles.pegs import Board, write_board
+from planfit.puzzles.tower import Tower, read_board
 from planfit.puzzles.tower_drawing import DrawnBoard
 from planfit.search.graph_cache import GraphCache
 

@@ -17,9 +17,13 @@ _TYPE_OF = {"from": "cell", "to": "cell", "later": "stage", "more": "count"}
 """Any other variable is named after its type."""
 
 
-def rules_of(name: str, predicates: Mapping[str, str], actions: Mapping[str, Schema]) -> Any:
+def rules_of(
+    name: str, predicates: Mapping[str, str], actions: Mapping[str, Schema], type_of: Mapping[str, str] | None = None
+) -> Any:
+    """`type_of` gives the types of further variables, or of those that mean something else in this domain."""
     language = fstrips.language(name, theories=[])
     types = {word: _TYPE_OF.get(word, word) for words in predicates.values() for word in words.split()}
+    types |= type_of or {}
     sorts = {kind: language.sort(kind) for kind in dict.fromkeys(types.values())}
     variables = {word: language.variable(word, sorts[kind]) for word, kind in types.items()}
     for predicate, words in predicates.items():

@@ -6,7 +6,7 @@ A board is a tuple of pegs, each a tuple of balls from the bottom up. A peg of h
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations, product
 from typing import Any
@@ -16,12 +16,13 @@ lazy from tarski.fstrips import AddEffect, DelEffect
 lazy from tarski.syntax import land
 
 from planfit.errors import PlanfitError
-from planfit.pddl.syntax import Source, head, spell, walk
+from planfit.pddl.syntax import Source
 from planfit.pddl.write import domain_text, problem_text
-from planfit.puzzles.tower_drawing import DrawnBoard
+from planfit.puzzles.notation import split_boards
+from planfit.puzzles.pegs import Board, PegPuzzle, stated_facts, write_board
+from planfit.puzzles.tower_drawing import DrawnBoard, tower_svg
 
-Board = tuple[tuple[str, ...], ...]
-
+_COLOURS = {"r": "red", "g": "green", "b": "blue"}
 _NEXT = "(next ?place) marks the lowest empty place of each peg, or the peg's tip when it is full."
 _PLACES = {"at": "ball place", "below": "place above", "next": "place"}
 # Each of these is looked up by `whole_moves`.
@@ -35,7 +36,7 @@ _WORDS = ("object", "ball", "place", *_ARGUMENTS[False], *_ARGUMENTS[True])
 
 
 @dataclass(frozen=True)
-class Tower:
+class Tower(PegPuzzle):
     heights: tuple[int, ...] = (3, 2, 1)
     whole_moves: bool = False
     """One action moves a ball from peg to peg, for logs that time only that. Otherwise a move is two actions."""
@@ -43,6 +44,20 @@ class Tower:
     def __post_init__(self) -> None:
         if not self.heights or not all(1 <= height <= 50 for height in self.heights):
             raise PlanfitError(f"Peg heights must be from 1 to 50, but they are {self.heights}.")
+
+    @classmethod
+    def with_pegs(cls, pegs: Sequence[int] | None) -> Tower:
+        if not pegs:
+            raise PlanfitError(
+                "The log does not say how many balls each peg holds, and that decides which moves are legal. Give the "
+                "heights from left to right: --pegs 3,2,1 for Shallice's tower, or such as --pegs 3,3,3 or --pegs "
+                "5,5,5. For the Tower of Hanoi, pass --puzzle hanoi."
+            )
+        return cls(tuple(pegs))
+
+    @classmethod
+    def task_of(cls, problem: Source) -> tuple[Tower, Board, Board] | None:
+        return tower_task(problem)
 
     @property
     def pegs(self) -> list[str]:
@@ -53,10 +68,6 @@ class Tower:
         """A peg's places from the bottom up, and then its tip."""
         name = self.pegs[peg]
         return [*(f"{name}{level}" for level in range(1, self.heights[peg] + 1)), f"{name.rstrip('-')}-tip"]
-
-    @property
-    def steps_per_move(self) -> int:
-        return 1 if self.whole_moves else 2
 
     def peg_of(self, action: str) -> int:
         """The peg, counted from 0, that a ground action touches first."""
@@ -102,8 +113,15 @@ class Tower:
         problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
         return problem_text(problem, f"From {write_board(start)} to {write_board(goal)}, bottom ball first.")
 
-    def problems(self, tasks: Mapping[str, tuple[Board, Board]]) -> dict[str, str]:
-        return {name: self.problem(name, start, goal) for name, (start, goal) in tasks.items()}
+    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+        boards = split_boards(cells, len(self.heights), top_first, self.heights)
+        balls = {ball for board in boards.values() for peg in board for ball in peg}
+        names = {ball: f"ball{ball}" if ball[0].isdecimal() else ball for ball in balls}
+        names |= _COLOURS if balls >= set(_COLOURS) else {}
+        return {cell: tuple(tuple(names[ball] for ball in peg) for peg in board) for cell, board in boards.items()}
+
+    def svg(self, board: Board, held: str | None = None) -> str:
+        return tower_svg(self.heights, board, held)
 
     def _check(self, start: Board, goal: Board) -> None:
         for board in (start, goal):
@@ -126,21 +144,16 @@ def read_board(text: str) -> Board:
     return DrawnBoard(tuple(peg.lower().replace(",", " ").split()) for peg in text.split("|"))
 
 
-def write_board(board: Sequence[Sequence[str]]) -> str:
-    return "|".join(" ".join(peg) for peg in board)
-
-
 def tower_task(problem: Source) -> tuple[Tower, Board, Board] | None:
     """The tower, start and goal of a problem that `Tower.problem` wrote; None for any other problem."""
-    sections = {head(part): part[1:] for part in problem.parse()}
-    if sections.get(":domain") not in ([_DOMAIN[False]], [_DOMAIN[True]]):
+    if not (stated := stated_facts(problem, list(_DOMAIN.values()))):
         return None
-    start, goal = (frozenset(map(spell, list(walk(sections.get(name, [])))[1:])) for name in (":init", ":goal"))
+    domain, start, goal = stated
     levels = Counter(re.findall(r"\(below (left|middle|right|peg\d+-)\d+ ", " ".join(start)))
     pegs = Tower((1,) * max(len(levels), 1)).pegs
     if set(levels) != set(pegs):
         return None
-    tower = Tower(tuple(levels[peg] for peg in pegs), sections[":domain"] == [_DOMAIN[True]])
+    tower = Tower(tuple(levels[peg] for peg in pegs), domain == _DOMAIN[True])
     return tower, tower.board(start), tower.board(goal)
 
 

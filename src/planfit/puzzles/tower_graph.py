@@ -18,7 +18,8 @@ from planfit.errors import TooLargeError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Task
-from planfit.puzzles.tower import Board, Tower
+from planfit.puzzles.pegs import Board
+from planfit.puzzles.tower import Tower
 from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.optimal_paths import OptimalPaths

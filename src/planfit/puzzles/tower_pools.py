@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
 from planfit.puzzles.berg import BOARDS, NUMBER_OF, STARTS, TOWER, BoardLike, as_board, berg_tasks
-from planfit.puzzles.tower import Board, Tower
+from planfit.puzzles.pegs import Board
+from planfit.puzzles.tower import Tower
 from planfit.puzzles.tower_graph import Pair, balls_of
 from planfit.wording import counted
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from planfit.progress import note
 from planfit.puzzles.berg import NUMBER_OF, TOWER, berg_name
-from planfit.puzzles.tower import Board, Tower, write_board
+from planfit.puzzles.pegs import Board, write_board
+from planfit.puzzles.tower import Tower
 from planfit.puzzles.tower_graph import MEASURES, Pair, TowerGraph, balls_of
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.wording import counted, first_few

@@ -2,7 +2,9 @@
 
 import json
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,12 @@ from planfit.files import PathLike, read_text, reading_earlier_output, staged, w
 from planfit.pddl.write import task_files
 from planfit.studies.cells.sheet import check_size
 from planfit.studies.tables import write_table
+from planfit.wording import column_name
 
 FORMAT = 1
 SET_ASIDE = ["participant", "trial", "task", "reason"]
+# Columns that an importer adds to trials.csv where some trial needs them.
+PUT_BACKS, FIRST_PUT_BACK, WITHOUT_STEPS = "pieces_put_back", "first_put_back_ms", "without_steps"
 
 _EXAMPLES = {
     "format": "1",
@@ -23,10 +28,12 @@ _EXAMPLES = {
     "source": '"some text"',
     "study_id": '"some text"',
     "simulated": "true",
+    "as_recorded": "true",
     "covariates": '["condition"]',
     "copy_of": '{"b" = "a"}',
     "source_rows": '{"actions" = 120}',
 }
+_KNOWN_SETTINGS = [*_EXAMPLES, "kind", "exclusions", "step_time", "k"]
 
 
 @dataclass
@@ -41,6 +48,10 @@ class StudyFiles:
     drawings: dict[str, str] = field(default_factory=dict)
     set_aside: pd.DataFrame | None = None
     """The source's trials that are not in the study, and why."""
+    place_of: Callable[[int], str] | None = None
+    """Where in the source a row of `steps` came from, for messages."""
+    time_column: str = ""
+    """The source's column of times, if the user chose how it is read."""
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
         if overwrite:
@@ -107,6 +118,20 @@ def read_settings(folder: Path) -> dict[str, Any]:
     for key, example in _EXAMPLES.items():
         if key in settings and not isinstance(settings[key], type(tomllib.loads(f"{key} = {example}")[key])):
             raise PlanfitError(f"{path}: '{key}' has the wrong kind of value. Write it as in {key} = {example}.")
+    _check_spelling(settings, path)
     if settings.get("format", FORMAT) != FORMAT:
         raise PlanfitError(f"{path} has format {settings['format']}, but this planfit reads {FORMAT}. Upgrade planfit.")
     return settings
+
+
+def _check_spelling(settings: dict[str, Any], path: Path) -> None:
+    """A researcher's own keys are welcome, but one that is nearly a setting would leave that unset in silence."""
+    unset = [name for name in _KNOWN_SETTINGS if name not in settings]
+    for key in [key for key in settings if key not in _KNOWN_SETTINGS]:
+        for meant in get_close_matches(column_name(key), unset, n=1, cutoff=0.8):
+            raise PlanfitError(f"{path}: '{key}' is no setting. Did you mean '{meant}'? If not, give it another name.")
+        inner = settings[key] if isinstance(settings[key], dict) else ()
+        for meant in [name for name in ("covariates", "simulated") if name in unset and name in inner]:
+            raise PlanfitError(
+                f"{path}: '{meant}' stands under [{key}], where it is not read. Move it above that line."
+            )

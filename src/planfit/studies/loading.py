@@ -2,20 +2,30 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike, read_text
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.studies.folder import StudyFiles, entry, problem_files, read_settings
+from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials, note_unreached_goals
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import Study
 from planfit.studies.tables import read_table
 from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, RESCUE, SEARCH, Budget, TaskSet
 lazy from planfit.studies.mazes.mazeset import KINDS, MazeSet
 lazy from planfit.studies.mazes.study import MazeStudy
+
+_CURES = {
+    "unit": "Give milliseconds without thousands separators, or leave the column empty.",
+    "clock": "Give the differences, or let `planfit import table --clock` work them out.",
+    "right": f"If the times are right, put {AS_RECORDED} = true in study.toml.",
+}
 
 
 def load_study(
@@ -40,7 +50,17 @@ def load_study(
     trials = read_table(trials_file, ["participant", "trial"]) if trials_file.exists() else None
     used = set(files if all_problems else task_names(steps["task"], files))
     tasks = _read_tasks(folder, {name: path for name, path in files.items() if name in used}, settings, budget)
-    study = study_of(tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files)
+    if trials is not None:
+        _check_ids_agree(steps, trials, str(trials_file))
+    make = partial(
+        study_of, tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files
+    )
+    study = make()
+    if not settings.get(AS_RECORDED):
+        check_times(study, str(steps_file), "time_ms", _CURES)
+        if copies := copied_trials(study, steps, "row {}".format):
+            study = make(faults=copies)
+        note_unreached_goals(study, str(steps_file))
     if (aside_file := entry(folder, "set_aside.csv")).exists():
         study.set_aside = read_table(aside_file, ["reason"]).reset_index(drop=True)
     return study
@@ -67,6 +87,25 @@ def study_of(tasks: TaskSet, *arguments: Any, **options: Any) -> Study:
     if tasks.kind == PDDL:
         return Study(tasks, *arguments, **options)
     return MazeStudy(tasks, *arguments, **options)
+
+
+def _check_ids_agree(steps: pd.DataFrame, trials: pd.DataFrame, file: str) -> None:
+    """A spreadsheet that opens one of the two files turns the id 007 into 7, and they no longer join."""
+
+    def loosely(name: str) -> float | str:
+        try:
+            return float(name)
+        except ValueError:
+            return name.lower()
+
+    in_steps, in_trials = set(steps["participant"]), set(trials["participant"])
+    unjoined = {loosely(name): name for name in sorted(in_trials - in_steps)}
+    for name in sorted(in_steps - in_trials):
+        if other := unjoined.get(loosely(name)):
+            raise PlanfitError(
+                f"{file}: the participant '{name}' of steps.csv is '{other}' here. Ids are text, and a spreadsheet "
+                "may have changed one. Write them alike in both files."
+            )
 
 
 def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any], budget: Budget) -> TaskSet:

@@ -62,9 +62,12 @@ def task_names(written: pd.Series, known: Iterable[str]) -> Array:
 class Replay:
     """`steps` holds the valid trials, sorted and typed, with the `position` and `option` of each row beside it."""
 
-    def __init__(self, table: pd.DataFrame, tasks: TaskSet, known_tasks: Iterable[str], file: str) -> None:
+    def __init__(
+        self, table: pd.DataFrame, tasks: TaskSet, known_tasks: Iterable[str], file: str, found: Iterable[Fault] = ()
+    ) -> None:
+        """`found` are faults that other checks have found in the table."""
         self._table = table
-        self.faults: list[Fault] = []
+        self.faults = list(found)
         steps = typed = self._typed(table, sorted(known_tasks), file)
         participant, _ = pd.factorize(steps["participant"].to_numpy(), sort=True)
         order = np.lexsort((steps["step"], steps["trial"], participant))

@@ -42,6 +42,7 @@ class Study(Displayed):
         skip_invalid: bool = False,
         file: str = "steps",
         other_tasks: Iterable[str] = (),
+        faults: Iterable[Fault] = (),
     ) -> None:
         self.tasks = tasks
         self.settings = dict(settings or {})
@@ -53,7 +54,7 @@ class Study(Displayed):
         if "time_ms" not in steps:
             note(f"{file} has no column time_ms, so the study has no thinking times.")
         table = steps if steps.index.is_unique and steps.index.dtype.kind == "i" else steps.reset_index(drop=True)
-        replay = Replay(table, tasks, {*tasks.problems, *other_tasks}, file)
+        replay = Replay(table, tasks, {*tasks.problems, *other_tasks}, file, faults)
         if replay.faults and (not skip_invalid or replay.steps.empty):
             raise InvalidStepsError(file, replay.faults)
         if replay.faults:

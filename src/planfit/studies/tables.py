@@ -16,7 +16,9 @@ from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.files import PathLike
 from planfit.studies.cells.delimited import read_delimited
-from planfit.studies.cells.sheet import Sheet
+from planfit.studies.cells.sheet import Sheet, check_size, is_header
+from planfit.studies.cells.unpacking import DataFile
+from planfit.wording import column_name
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"(?!-\d+$)'*[=+\-@\t\r]")
@@ -24,7 +26,7 @@ _FORMULA = re.compile(r"(?!-\d+$)'*[=+\-@\t\r]")
 
 def read_table(path: PathLike, required: Sequence[str]) -> pd.DataFrame:
     """A text file's cells as trimmed text, indexed by row number. The header is the row with the required columns."""
-    sheet = read_delimited(path, required)
+    sheet = read_delimited(DataFile.at(path), required)
     require_columns(sheet, required)
     return table_of(sheet)
 
@@ -39,33 +41,64 @@ def require_columns(sheet: Sheet, required: Collection[str]) -> None:
 
 
 def table_of(sheet: Sheet) -> pd.DataFrame:
-    """The rows under the header that hold something, as trimmed text."""
-    header = sheet.header
+    """The rows under the header that hold something, as trimmed text.
+
+    Files that were joined end to end each keep their own header, whatever the order of its columns.
+    """
+    columns = [
+        (np.array([_unguarded(normalize("NFC", cell.strip())) for cell in distinct], object), codes)
+        for codes, distinct in sheet.read()
+    ]
+    filled = np.zeros(len(columns[0][1]) if columns else 0, bool)
+    for cells, codes in columns:
+        filled |= (cells != "")[codes]
+    later = _later_headers(columns, sheet.titles, len(filled))
+    filled[list(later)] = False
+    headers = [tuple(sheet.header), *later.values()]
+    kind_of = {header: number for number, header in enumerate(dict.fromkeys(headers))}
+    under = np.repeat([kind_of[header] for header in headers], np.diff([0, *later, len(filled)]))
+    check_size(sheet.place, len(filled), len({name for header in kind_of for name in header}))
+    parts = [_part(sheet, header, columns, filled & (under == kind)) for header, kind in kind_of.items()]
+    table = parts[0] if len(parts) == 1 else pd.concat(parts).sort_index().fillna("")
+    table.attrs = {"separator": sheet.separator}
+    return table
+
+
+def _later_headers(columns: list[tuple[Array, Array]], titles: list[str], rows: int) -> dict[int, tuple[str, ...]]:
+    written = {form(title.strip()) for title in titles for form in (str, str.lower, str.upper)} - {""}
+    names = {column_name(title) for title in written}
+    hits = np.zeros(rows, np.int16)
+    for cells, codes in columns:
+        if found := written.intersection(cells):
+            hits += np.isin(cells, list(found))[codes]
+    likely = np.flatnonzero(hits >= min(2, max(len(names), 1))).tolist()
+    texts = ((row, [cells[codes[row]] for cells, codes in columns]) for row in likely)
+    return {row: _trimmed([column_name(cell) for cell in cells]) for row, cells in texts if is_header(cells, names)}
+
+
+def _trimmed(header: list[str]) -> tuple[str, ...]:
+    """Without the empty cells that pad a row to the widest."""
+    while header and not header[-1]:
+        header.pop()
+    return tuple(header)
+
+
+def _part(sheet: Sheet, header: Sequence[str], columns: list[tuple[Array, Array]], kept: Array) -> pd.DataFrame:
+    """The rows that stand under one header."""
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise PlanfitError(f"{sheet.place}, row {sheet.header_row}: two columns are named '{repeated[0]}'. Rename one.")
-    columns = {}
-    found = sheet.read()
-    rows = np.arange(len(found[0].codes) if found else 0) + sheet.header_row + 1
-    filled = np.zeros(len(rows), bool)
-    is_header = np.ones(len(rows), bool)  # files joined end to end repeat their header
-    for number, (codes, distinct) in enumerate(found):
-        cells = np.array([_unguarded(normalize("NFC", cell.strip())) for cell in distinct], object)
-        has_text = (cells != "")[codes]
-        if number >= len(header) and has_text.any():
-            raise PlanfitError(
-                f"{sheet.place}, row {rows[has_text.argmax()]}: it has more cells than the header. "
-                f"Put quotes round any cell that holds '{sheet.separator}'."
-            )
-        if number < len(header) and (header[number] or has_text.any()):
-            columns[header[number] or f"column_{number + 1}"] = cells, codes
-            filled |= has_text
-            is_header &= (cells == sheet.titles[number].strip())[codes]
-    kept = filled & ~is_header
-    table = pd.DataFrame(
-        {name: cells[codes[kept]] for name, (cells, codes) in columns.items()}, rows[kept], dtype=object, copy=False
-    )
-    table.attrs["separator"] = sheet.separator
-    return table
+    rows, named = np.flatnonzero(kept) + sheet.header_row + 1, {}
+    for number, (cells, codes) in enumerate(columns):
+        if number < len(header) and header[number]:
+            named[header[number]] = cells[codes[kept]]
+        elif (has_text := (cells != "")[codes[kept]]).any():
+            if number >= max(len(header), len(sheet.header)):
+                raise PlanfitError(
+                    f"{sheet.place}, row {rows[has_text.argmax()]}: it has more cells than the header. "
+                    f"Put quotes round any cell that holds '{sheet.separator}'."
+                )
+            named[f"column_{number + 1}"] = cells[codes[kept]]
+    return pd.DataFrame(named, rows, dtype=object, copy=False)
 
 
 def map_distinct(cells: pd.Series | Array, function: Callable, dtype: type = object) -> Array:

@@ -7,11 +7,13 @@ from planfit.arrays import Array
 from planfit.errors import TooLargeError, UnavailableError
 from planfit.pddl.task import Task
 from planfit.progress import note, track
-from planfit.puzzles.tower import tower_task
+from planfit.puzzles.registry import view_of
+from planfit.studies.folder import FIRST_PUT_BACK, PUT_BACKS
 from planfit.studies.study import Study
 from planfit.studies.tables import map_distinct
 from planfit.studies.taskset import PDDL, RESCUE
 from planfit.studies.trial_table import made_way_for, solved_rows, trial_table
+from planfit.values import read_numbers
 from planfit.wording import counted
 
 TIMES = ["first_move_ms", "execution_ms", "total_ms"]
@@ -28,6 +30,7 @@ def trial_scores(study: Study, wanted: list[str] = SCORES) -> tuple[pd.DataFrame
     """`trial_table` with the scores, and each step's row in it. Tasks are searched only if a wanted score needs it."""
     table, row = trial_table(study)
     scores = _counts(study, row, len(table))
+    scores, table = _with_put_backs(scores, table), table.drop(columns=[PUT_BACKS, FIRST_PUT_BACK], errors="ignore")
     scores["solved"] = solved_rows(study, row, len(table))
     if set(wanted) & {*AGAINST_THE_BEST, "minimum_cost", "excess_cost"}:
         scores = _against_the_best(study, scores, table["task"])
@@ -45,9 +48,9 @@ def action_kinds(actions: pd.Series) -> Array:
 
 
 def steps_per_move(study: Study) -> int:
-    """2 in a tower whose balls are picked up and put down, and else 1."""
-    found = tower_task(study.tasks.problems[study.replayed.task_names[0]])
-    return found[0].steps_per_move if found else 1
+    """2 in a puzzle whose pieces are picked up and put down, and else 1."""
+    name = study.replayed.task_names[0]
+    return view_of(study.tasks.problems[name], study.tasks.positions.tasks[name]).steps_per_move
 
 
 def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
@@ -76,6 +79,17 @@ def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
     # The execution of a one-action trial takes 0 ms, unless the trial was not timed at all.
     scores["execution_ms"] = scores["execution_ms"].mask((total(~opening) == 0) & scores["first_move_ms"].isna())
     return scores
+
+
+def _with_put_backs(scores: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """In a study of whole moves a put-back is no step, so trials.csv counts them. One may end the first pause."""
+    if PUT_BACKS not in table or FIRST_PUT_BACK not in table:
+        return scores
+    count, early = (read_numbers(table, name, "trials.csv")[0] for name in (PUT_BACKS, FIRST_PUT_BACK))
+    first = scores["first_move_ms"].mask((early < scores["first_move_ms"]) | (scores["steps"] == 0), early)
+    later = (scores["first_move_ms"] - first).fillna(0)
+    put_backs = np.where(np.isfinite(count), count, 0).astype(np.int64)
+    return scores.assign(put_backs=put_backs, first_move_ms=first, execution_ms=scores["execution_ms"] + later)
 
 
 def _step_costs(study: Study) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.studies.folder import WITHOUT_STEPS
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import TRIAL_KEY, UNCAPPED, Study, outcome_name
 from planfit.studies.tables import map_distinct
@@ -30,11 +31,13 @@ def trial_table(study: Study) -> tuple[pd.DataFrame, Array]:
             logged["task"] = task_names(logged["task"].fillna(""), study.tasks.problems)
         table = table.reindex(played.append(_unplayed(logged, played))).sort_index()
         logged, stepless = logged.reindex(table.index), ~table.index.isin(played)
-        for name in logged:
+        for name in logged.columns.drop(WITHOUT_STEPS, errors="ignore"):
             table[name] = table[name].astype(object).mask(stepless, logged[name]) if name in table else logged[name]
     row = table.index.get_indexer(played)[trial]
     table = table.reset_index().fillna({"task": ""})
-    for name in personal:  # a trial without steps is still in its person's condition
+    for name in personal.columns.drop(
+        "attempt", errors="ignore"
+    ):  # a trial without steps is still in its person's condition
         table[name] = table[name].where(table[name].notna(), table["participant"].map(personal[name]))
     table.attrs = steps.attrs
     outcome = _outcomes(table)
@@ -64,9 +67,10 @@ def made_way_for(table: pd.DataFrame, computed: Iterable[str]) -> pd.DataFrame:
 def _unplayed(logged: pd.DataFrame, played: pd.MultiIndex) -> pd.MultiIndex:
     """The trials that ended before any action, as against those that were deleted from steps.csv."""
     outcome = pd.Series(_outcomes(logged), logged.index)
-    never_solved = outcome.isin(ENDS_UNSOLVED).groupby("participant").transform("all")
+    marked = WITHOUT_STEPS in logged and read_numbers(logged, WITHOUT_STEPS, "trials.csv")[0] == 1
+    never_solved = (outcome.isin(ENDS_UNSOLVED) | marked).groupby("participant").transform("all")
     takes_part = never_solved | logged.index.get_level_values("participant").isin(played.unique("participant"))
-    return logged.index[outcome.isin(_ENDS_A_VISIT) & takes_part & ~logged.index.isin(played)]
+    return logged.index[(outcome.isin(_ENDS_A_VISIT) | marked) & takes_part & ~logged.index.isin(played)]
 
 
 def _outcomes(table: pd.DataFrame) -> Array:

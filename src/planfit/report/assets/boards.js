@@ -1,4 +1,4 @@
-// Shows the three kinds of drawing that boards.py makes.
+// Shows the kinds of drawing that puzzles/view.py lists.
 
 function gridBoard({ grid, path, marks = [] }, squares, chosen) {
   const rows = grid.split("\n");

@@ -1,1 +1,1 @@
-"""The raw cells of text, xlsx and Parquet files. Each reader refuses an oversize file before it loads it."""
+"""The raw cells of text, xlsx, Parquet and JSON files. Each reader refuses an oversize table before it loads it."""

@@ -5,12 +5,13 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from planfit.errors import PlanfitError
-from planfit.files import PathLike, opened
 from planfit.studies.cells.sheet import Column, Sheet, cell_text, check_size
+from planfit.studies.cells.unpacking import DataFile
 
 
-def read_parquet(path: PathLike) -> Sheet:
-    with opened(path) as file:
+def read_parquet(source: DataFile) -> Sheet:
+    path = source.place
+    with source.open() as file:
         try:
             about = parquet.read_metadata(file)
             groups = [about.row_group(number) for number in range(about.num_row_groups)]
@@ -27,7 +28,7 @@ def read_parquet(path: PathLike) -> Sheet:
                 check_size(path, size=size)
         except (pa.ArrowException, OSError) as error:
             raise PlanfitError(f"{path} is not a readable Parquet file ({error}). Export it again.") from None
-    return Sheet(str(path), names, 0, about.num_rows, lambda: columns)
+    return Sheet(path, names, 0, about.num_rows, lambda: columns)
 
 
 def _column(cells: pa.ChunkedArray) -> Column:

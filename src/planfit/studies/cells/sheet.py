@@ -1,9 +1,12 @@
 """What the readers give, and the limits that they share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import TooLargeError
@@ -15,7 +18,7 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 100_000_000
 HEADER_WITHIN = 100
 
-_PIECE = 2**20
+_NAMES_OF_A_HEADER = 3
 
 
 class Column(NamedTuple):
@@ -49,6 +52,22 @@ def likeness(cells: Sequence[str], expected: Collection[str]) -> tuple[int, int]
     return found, sum(map(bool, cells)) if found <= 1 else 0
 
 
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """The row that looks most like the header, or an earlier one if files with other columns were joined."""
+    best = max(range(len(rows)), key=lambda number: likeness(rows[number], expected))
+    names = {column_name(title) for title in rows[best]} - {""}
+    return next((number for number in range(best) if is_header(rows[number], names)), best)
+
+
+def is_header(cells: Sequence[str], names: Collection[str]) -> bool:
+    """Whether a row has some of another header's names, and no number."""
+    words = [column_name(cell[:200]) for cell in cells]
+    shared = len(set(words).intersection(names))
+    return shared >= max(min(_NAMES_OF_A_HEADER, len(names)), 1) and not any(
+        w[:1].isdigit() for w in words if w not in names
+    )
+
+
 def check_size(path: PathLike, rows: int = 0, columns: int = 0, size: int = 0, most_cells: int = MAX_CELLS) -> None:
     """`rows` may count a header. `size` is in bytes, once unpacked."""
     if rows > MAX_ROWS + 1:
@@ -64,14 +83,9 @@ def check_size(path: PathLike, rows: int = 0, columns: int = 0, size: int = 0, m
         raise TooLargeError(f"{path} holds more than the limit of {MAX_FILE_MB} MB. Remove the columns not needed.")
 
 
-def pieces(file: IO[bytes], end: bytes) -> Iterator[bytes]:
-    """A file in pieces of about a megabyte, each cut after an `end` if it has one."""
-    rest = b""
-    while piece := file.read(_PIECE):
-        whole, found, after = (rest + piece).rpartition(end)
-        yield whole + found if found else after
-        rest = after if found else b""
-    yield rest
+def column_of(cells: Iterable[object]) -> Column:
+    codes, distinct = pd.factorize(np.array([cell_text(cell) for cell in cells], object))
+    return Column(codes, distinct.tolist())
 
 
 def cell_text(value: object) -> str:

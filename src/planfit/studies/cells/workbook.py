@@ -1,19 +1,20 @@
 """Excel workbooks."""
 
+import io
 import re
 import zlib
 from collections.abc import Collection, Iterator
 from functools import partial, reduce
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from planfit.errors import PlanfitError
-from planfit.files import PathLike, opened
-from planfit.studies.cells.sheet import HEADER_WITHIN, Column, Sheet, cell_text, check_size, likeness, pieces
+from planfit.files import PathLike
+from planfit.studies.cells.sheet import HEADER_WITHIN, Column, Sheet, cell_text, check_size, column_of, find_header
+from planfit.studies.cells.unpacking import DataFile
 
 MAX_CELLS = 20_000_000
 """Lower than for other files, as the reader holds every cell of a sheet's rectangle, empty or not."""
@@ -22,15 +23,16 @@ _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
 _SHARED_TEXT = re.compile(rb' t="s"[^>]*><(?:\w+:)?v>(\d+)')
 
 
-def read_workbook(path: PathLike, expected: Collection[str]) -> Iterator[Sheet]:
+def read_workbook(file: DataFile, expected: Collection[str]) -> Iterator[Sheet]:
+    path, content = file.place, file.read()
     try:
-        with opened(path) as file, ZipFile(file) as archive:
+        with ZipFile(io.BytesIO(content)) as archive:
             _refuse_oversize(path, archive)
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             for name in [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]:
                 if rows := _rows(book.get_sheet_by_name(name, load_merged_cells=True)):
                     top = [[cell_text(cell) for cell in row] for row in rows[:HEADER_WITHIN]]
-                    above = max(range(len(top)), key=lambda number: likeness(top[number], expected))
+                    above = find_header(top, expected)
                     read = partial(_columns, rows[above + 1 :])
                     yield Sheet(
                         f"{path}, sheet '{name}'", top[above], above + 1, len(rows) - above - 1, read, name=name
@@ -47,16 +49,26 @@ def _refuse_oversize(path: PathLike, archive: ZipFile) -> None:
     check_size(path, size=size)
     lengths = [0]
     for name in [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]:
-        lengths = [len(text) for piece in pieces(archive.open(name), b"</si>") for text in piece.split(b"</si>")[:-1]]
+        lengths = [len(text) for piece in _pieces(archive.open(name), b"</si>") for text in piece.split(b"</si>")[:-1]]
     shared, size = np.array([*lengths, 0]), 0
     for name in [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]:
         rows = columns = 0
-        for piece in pieces(archive.open(name), b"row>"):
+        for piece in _pieces(archive.open(name), b"row>"):
             if cells := _FILLED_CELL.findall(piece):
                 rows = max(rows, int(cells[-1][1]))
                 columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
             size += int(shared.take(list(map(int, _SHARED_TEXT.findall(piece))), mode="clip").sum())
             check_size(path, rows, columns, size, MAX_CELLS)
+
+
+def _pieces(part: IO[bytes], end: bytes) -> Iterator[bytes]:
+    """A part of the workbook in pieces of about a megabyte, each cut after an `end` if it has one."""
+    rest = b""
+    while piece := part.read(2**20):
+        whole, found, after = (rest + piece).rpartition(end)
+        yield whole + found if found else after
+        rest = after if found else b""
+    yield rest
 
 
 def _column_number(letters: bytes) -> int:
@@ -73,5 +85,4 @@ def _rows(sheet: Any) -> list[list[Any]]:
 
 
 def _columns(rows: list[list[Any]]) -> list[Column]:
-    found = (pd.factorize(np.array([cell_text(cell) for cell in cells], object)) for cells in zip(*rows, strict=True))
-    return [Column(codes, distinct.tolist()) for codes, distinct in found]
+    return [column_of(cells) for cells in zip(*rows, strict=True)]

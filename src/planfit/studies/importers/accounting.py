@@ -10,15 +10,15 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.studies.folder import SET_ASIDE, StudyFiles
+from planfit.studies.folder import FIRST_PUT_BACK, PUT_BACKS, SET_ASIDE, WITHOUT_STEPS, StudyFiles
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
 from planfit.wording import counted
 
-_INVALID = "it is invalid"
+IS_INVALID = "it is invalid"
 _LISTED_FAULTS, _ALIKE = 20, 3
 _TAKEN = {"participant", "trial", "task", "step", "action", "time_ms", "attempt", "outcome", "final_pause_ms"}
-_TAKEN |= {"steps", "solved", "option"}
+_TAKEN |= {"steps", "solved", "option", PUT_BACKS, FIRST_PUT_BACK, WITHOUT_STEPS}
 
 
 def study_files(
@@ -54,9 +54,10 @@ def study_files(
             trials[name] = values
     trials = trials[np.isin(np.arange(len(trials)), owner)].reset_index(drop=True)
     practice = events[kind == PRACTICE].drop_duplicates("visit").assign(reason=PRACTICE, fault="")
-    aside = pd.concat([practice, faults.assign(reason=_INVALID)])
+    aside = pd.concat([practice, faults.assign(reason=IS_INVALID)])
     aside = aside[SET_ASIDE].assign(source_row=log.row[aside.index], fault=aside["fault"])
-    problems = {name: played.tasks.problems[name].text for name in sorted(set(trials["task"]))}
+    source_rows = events.index[acts]
+    problems = {name: played.tasks.problems[name].text for name in sorted(set(trials["task"]) - {""})}
     return StudyFiles(
         played.tasks.domain.text,
         problems,
@@ -65,6 +66,7 @@ def study_files(
         {**settings, "source_rows": count_rows(kind)},
         {name: text for name, text in played.tasks.drawings.items() if name in problems},
         aside.reset_index(drop=True),
+        place_of=lambda row: log.place(source_rows[row]),
     )
 
 
@@ -77,14 +79,31 @@ def without_trials(files: StudyFiles, faults: pd.DataFrame) -> StudyFiles:
         return pd.MultiIndex.from_frame(table[["participant", "trial"]].astype(str)).isin(bad)
 
     aside = faults[["participant", "trial"]].assign(
-        task=files.steps["task"][faults["row"]].to_numpy(), reason=_INVALID, fault=faults["message"]
+        task=files.steps["task"][faults["row"]].to_numpy(), reason=IS_INVALID, fault=faults["message"]
     )
+    gone, settings = is_bad(files.steps), dict(files.settings)
+    if ACTION in (rows := Counter(settings.get("source_rows", {}))):
+        rows.update({ACTION: -int(gone.sum()), INVALID: int(gone.sum())})
+        settings["source_rows"] = dict(rows)
     return replace(
         files,
-        steps=files.steps[~is_bad(files.steps)],
+        settings=settings,
+        steps=files.steps[~gone],
         trials=None if files.trials is None else files.trials[~is_bad(files.trials)],
         set_aside=pd.concat([files.set_aside, aside], ignore_index=True),
     )
+
+
+def mark_trials_without_steps(files: StudyFiles) -> None:
+    """A trial that was shown counts. Where its outcome does not tell it from one that was deleted, a column does."""
+    if files.trials is None or "outcome" not in files.trials:
+        return
+    key = ["participant", "trial"]
+    unplayed = ~pd.MultiIndex.from_frame(files.trials[key]).isin(
+        pd.MultiIndex.from_frame(files.steps.loc[files.steps["step"] == 1, key])
+    )
+    if (unplayed & ~files.trials["outcome"].isin(["solved", "gave-up", "timed-out"])).any():
+        files.trials = files.trials.assign(**{WITHOUT_STEPS: unplayed.astype(int)})
 
 
 def count_rows(kinds: Iterable[str]) -> dict[str, int]:
@@ -113,6 +132,9 @@ def _trials(played: Playback, renumber: bool) -> tuple[pd.DataFrame, Array]:
         outcome=[trial.outcome for trial in played.trials],
         final_pause_ms=np.round([trial.final_pause_ms for trial in played.trials], 6),
     )
+    if any(trial.put_backs for trial in played.trials):
+        trials[PUT_BACKS] = [trial.put_backs for trial in played.trials]
+        trials[FIRST_PUT_BACK] = np.round([trial.first_put_back_ms for trial in played.trials], 6)
     numbers = pd.to_numeric(trials["trial"], errors="coerce")
     by_person = numbers.groupby(trials["participant"])
     if not renumber and (numbers.between(1, 2**31) & (numbers % 1 == 0) & (by_person.diff().fillna(1) > 0)).all():

@@ -5,48 +5,24 @@ from collections.abc import Iterable, Sequence
 
 from planfit.errors import PlanfitError
 from planfit.puzzles.berg import BOARDS, NUMBER_OF
-from planfit.puzzles.tower import Board
+from planfit.puzzles.pegs import Board, PegPuzzle
 
 NOTATIONS = "a board such as 'red green|blue|', 'RG|B|' or '[[1,2],[3],[]]', bottom ball first, or a Berg-Byrd number"
 
-_NO_BALL = {"0", "none", "null", "nan", "empty"}
-_COLOURS = {"r": "red", "g": "green", "b": "blue"}
 _PEG_NAMES = [("left", "middle", "right"), ("left", "centre", "right"), ("left", "center", "right")]
 _PEG_NAMES += [("l", "m", "r"), ("l", "c", "r")]
 
 
-def read_boards(cells: Iterable[str], pegs: int) -> dict[str, Board]:
-    """The board of each cell that holds one. Whether `red` is one ball or three is settled by the cells together."""
+def read_boards(puzzle: PegPuzzle, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+    """The board of each cell that holds one, in the puzzle's notations or as a Berg-Byrd number."""
     cells = set(cells)
-    split = {cell: found for cell in cells if (found := _split(cell.lower(), pegs)) is not None}
-    compact = 2 * sum(map(_is_compact, split.values())) > len(split)
-    if compact:
-        split = {cell: [list("".join(peg)) for peg in board] for cell, board in split.items()}
-    balls = {ball for board in split.values() for peg in board for ball in peg} - _NO_BALL
-    names = {ball: f"ball{ball}" if ball[0].isdecimal() else ball for ball in balls}
-    names |= _COLOURS if balls >= set(_COLOURS) else {}
-    return {cell: BOARDS[cell] for cell in cells if cell in BOARDS} | {
-        cell: tuple(tuple(names[ball] for ball in peg if ball in balls) for peg in board)
-        for cell, board in split.items()
-    }
-
-
-def _split(cell: str, count: int) -> list[list[str]] | None:
-    pegs = re.findall(r"\[([^][]*)\]", cell) or re.split(r"[|/]", cell)
-    if len(pegs) == count + 2 and not (pegs[0] + pegs[-1]).strip():  # PEBL puts a bar at each end
-        pegs = pegs[1:-1]
-    return [re.findall(r"[^\W_]+(?:[-_]\d+)?", peg) for peg in pegs] if len(pegs) > 1 else None
-
-
-def _is_compact(board: list[list[str]]) -> bool:
-    letters = "".join(word for peg in board for word in peg if word not in _NO_BALL).replace("0", "")
-    return all(len(peg) <= 1 for peg in board) and len(set(letters)) == len(letters)
+    return {cell: BOARDS[cell] for cell in cells & BOARDS.keys()} | puzzle.read_boards(cells, top_first)
 
 
 def board_name(board: Board) -> str:
     """Its Berg-Byrd number, or else the pegs' balls, as in `12-3-0`."""
     number = NUMBER_OF.get(board)
-    short = [[ball.removeprefix("ball") or ball for ball in peg] for peg in board]
+    short = [[re.sub(r"^(ball|disc)(?=\d)", "", ball) for ball in peg] for peg in board]
     joint = "_" if any(len(ball) > 1 for peg in short for ball in peg) else ""
     return number or "-".join(joint.join(peg) or "0" for peg in short)
 

@@ -14,6 +14,7 @@ from planfit.files import PathLike
 from planfit.progress import note
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.patterns import pattern_columns
+from planfit.studies.importers.people import add_place_columns
 from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART, SHOWN, TIMED_OUT
 from planfit.studies.tables import map_distinct
 from planfit.wording import column_name
@@ -25,7 +26,7 @@ USUAL_NAMES = {
     "trial": "trial trial_number trial_num trial_no trial_nr",
     "task": "task task_id problem problem_id level puzzle",
     "step": "step step_number move_number move_no click_number",
-    "attempt": "attempt",
+    "attempt": "attempt attempt_number attempt_no",
     "action": "action",
     "click": "click peg peg_clicked clicked_peg",
     "from_peg": "from from_peg source_peg",
@@ -69,6 +70,8 @@ class TableOptions:
     tasks: PathLike | None = None
     start: str | None = None
     goal: str | None = None
+    puzzle: str | None = None
+    top_first: bool = False
     pegs: Sequence[int] | None = None
     peg_names: Sequence[str] = ()
     time: str | None = None
@@ -82,6 +85,7 @@ class TableOptions:
     gave_up: Rules = None
     timed_out: Rules = None
     sheet: str | None = None
+    as_recorded: bool = False
 
     def __post_init__(self) -> None:
         for name, allowed in (("unit", ("ms", "s")), ("clock_zero", ("trial", "session"))):
@@ -115,6 +119,7 @@ def flag(name: str) -> str:
 
 def with_columns(options: TableOptions, log: Log) -> TableOptions:
     """Check the columns that were named, and find the others under their usual names."""
+    add_place_columns(log, options.columns("participant", "trial", "task"))
     header, named = list(log.cells), options.columns("pattern", *USUAL_NAMES)
     for role in [role for role in ("pattern", *USUAL_NAMES) if role not in ("start", "goal")]:
         for column in options.columns(role):

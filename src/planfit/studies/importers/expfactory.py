@@ -6,17 +6,22 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.puzzles.tower import Tower
+from planfit.studies.cells.records import JSON_ENDINGS
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import study_files
-from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
-from planfit.studies.importers.logs import Log, read_log
-from planfit.studies.importers.ordering import changes, in_visits, one_task_a_visit
+from planfit.studies.importers.boards import NOTATIONS, read_pegs
+from planfit.studies.importers.columns import require_column
+from planfit.studies.importers.logs import TABLE_ENDINGS, Log, read_log
+from planfit.studies.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit
+from planfit.studies.importers.people import add_place_columns, people_by_place
 from planfit.studies.importers.playback import END, INPUT, OUTCOMES, PRACTICE, TIMED_OUT, Playback
 from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks
 from planfit.studies.tables import map_distinct, map_rows
 from planfit.values import MISSING
+from planfit.wording import column_name
 
-_HEIGHTS = (3, 2, 1)
+_TOWER = Tower((3, 2, 1))
 _START = "[[1,2,0],[3,0],[0]]"
 _PEGS = ["tol_peg_1", "tol_peg_2", "tol_peg_3"]
 _COLUMNS = ["trial_id", "exp_stage", "problem_id", "mouse_click", "current_position", "target", "rt", "time_elapsed"]
@@ -26,24 +31,30 @@ _NO_CLICK = "waits that ended without a click"
 _OTHER = "instructions and other screens"
 
 
-def read_expfactory(source: Path, skip_invalid: bool = False, sheet: str | None = None) -> StudyFiles:
+def read_expfactory(
+    source: Path, skip_invalid: bool = False, sheet: str | None = None, participant: str | None = None
+) -> StudyFiles:
     """Without `worker_id`, each file is one person. The replay must agree with `current_position` and `correct`."""
-    log = read_log(source, _COLUMNS, sheet=sheet)
+    log = read_log(source, _COLUMNS, (), sheet, skip_invalid, (*TABLE_ENDINGS, *JSON_ENDINGS))
     screen = log.words("trial_id")
     closes, is_click = screen == "feedback", np.isin(screen, ["to_hand", "to_board"])
     is_click |= np.isin(log.words("mouse_click"), _PEGS)
     rt = log.numbers("rt", needed=is_click, used=is_click)
-    kind = np.select([closes, is_click & (rt < 0), is_click], [END, _NO_CLICK, INPUT], _OTHER).astype(object)
+    # An rt of -1 is a wait without a click. Any other below 0 is a click during which the clock was set back.
+    waits = is_click & ((rt == -1) | ((rt < 0) & ~np.isin(log.words("mouse_click"), _PEGS)))
+    kind = np.select([closes, waits, is_click], [END, _NO_CLICK, INPUT], _OTHER).astype(object)
     kind[(log.words("exp_stage") == "practice") & (closes | is_click)] = PRACTICE
     task, moves, inputs = _moves(log, kind)
-    events = one_task_a_visit(log, _visits(log, kind, closes).assign(task=lambda rows: task[rows.index]))
+    events = one_task_a_visit(
+        log, _visits(log, _people(log, participant), kind, closes, inputs).assign(task=lambda rows: task[rows.index])
+    )
     rows, visit = events.index, events["visit"]
     # A problem's time runs on after the last click only if it timed out.
     clicked = pd.Series(np.where(kind == INPUT, rt, 0)[rows], rows).groupby(visit).transform("sum").to_numpy()
     waited = (events["kind"] == _NO_CLICK).groupby(visit).transform("any").to_numpy()
     total = log.numbers("problem_time", used=closes)[rows] if "problem_time" in log.cells else np.nan
     final = np.where(waited & (total >= clicked), total - clicked, np.nan)
-    events = events.assign(input=inputs[rows], pause=np.where(closes[rows], final, rt[rows]))
+    events = events.assign(input=inputs[rows], pause=np.where(closes[rows], final, np.where(rt < 0, np.nan, rt)[rows]))
     played = Playback(log, events, moves.tasks, moves)
     correct = log.words("correct")
     for at in np.flatnonzero((events["kind"] == END) & (np.array(played.trial) >= 0)):
@@ -58,13 +69,13 @@ def read_expfactory(source: Path, skip_invalid: bool = False, sheet: str | None 
 
 
 def _moves(log: Log, kind: Array) -> tuple[Array, TowerMoves, Array]:
-    boards = read_boards([_START, *pd.unique(log["target"]), *pd.unique(log["current_position"])], len(_HEIGHTS))
-    pegs = read_pegs([*_PEGS, *pd.unique(log["mouse_click"])], len(_HEIGHTS), _PEGS)
+    boards = _TOWER.read_boards([_START, *pd.unique(log["target"]), *pd.unique(log["current_position"])])
+    pegs = read_pegs([*_PEGS, *pd.unique(log["mouse_click"])], len(_PEGS), _PEGS)
     is_click = (kind == INPUT) | (kind == _NO_CLICK)
     log.require("mouse_click", (kind != INPUT) | log.cells["mouse_click"].isin(pegs).to_numpy(), " or ".join(_PEGS))
     for column in ("target", "current_position"):
         log.require(column, ~is_click | log.cells[column].isin(boards).to_numpy(), NOTATIONS)
-    tasks = map_rows([log["target"]], lambda goal: TowerTask.between(_HEIGHTS, boards[_START], boards.get(goal)))
+    tasks = map_rows([log["target"]], lambda goal: TowerTask.between(_TOWER, boards[_START], boards.get(goal)))
     names = map_distinct(log["problem_id"], lambda number: f"problem-{number.removesuffix('.0').zfill(2)}")
     task, named = name_tasks(np.where(is_click, tasks, np.array(None)), names)
     inputs = map_rows(
@@ -74,21 +85,51 @@ def _moves(log: Log, kind: Array) -> tuple[Array, TowerMoves, Array]:
     return task, TowerMoves(log, task, named, whole_moves=False), inputs
 
 
-def _visits(log: Log, kind: Array, closes: Array) -> pd.DataFrame:
-    """The row that closes a problem does not name it, so problems are told apart in the order of time."""
-    participant = log["worker_id"] if "worker_id" in log.cells else log.names[log.part]
+def _people(log: Log, column: str | None) -> Array:
+    if column:
+        add_place_columns(log, [name := column_name(column)])
+        require_column(log, name, "--participant")
+        return log[name]
+    return log["worker_id"] if "worker_id" in log.cells else people_by_place(log)
+
+
+def _order(log: Log, run: Array, kind: Array, closes: Array, inputs: Array, clock: Array) -> Array:
+    """The task's rows as the clock has them, or as the file does if more boards then follow from the ones before."""
+    start = _TOWER.read_boards([_START])[_START]
+    is_click = kind == INPUT
+    problem = pd.to_numeric(log.cells["problem_id"], errors="coerce").where(is_click).ffill().to_numpy()
+
+    def follows(closed: bool, before: TowerInput, given: TowerInput) -> bool:
+        earlier = start if closed or not before.board else before.board
+        pegs = zip(earlier, given.board or (), strict=False)
+        return given.pegs == tuple(n for n, (old, new) in enumerate(pegs) if old != new)
+
+    def breaks(before: Array, row: Array) -> Array:
+        unfit = is_click[row] & ~map_rows([closes[before], inputs[before], inputs[row]], follows).astype(bool)
+        return unfit | (problem[row] < problem[before])  # a clock that is set far back moves whole problems
+
+    rows = np.flatnonzero(kind != _OTHER)
+    by_clock, in_file = rows[np.lexsort((clock[rows], run[rows]))], rows[np.argsort(run[rows], kind="stable")]
+    return in_file if (by_clock == in_file).all() else likeliest_order(run, [by_clock, in_file], breaks)
+
+
+def _visits(log: Log, participant: Array, kind: Array, closes: Array, inputs: Array) -> pd.DataFrame:
+    """The row that closes a problem does not name it, so problems are told apart in the order of play."""
     clock = log.numbers("time_elapsed", needed=kind != _OTHER)
-    order = np.lexsort((clock, log.part, pd.factorize(participant)[0]))
-    order = order[kind[order] != _OTHER]
+    run = log.cells.groupby([participant, log.part]).ngroup().to_numpy()
+    order = _order(log, run, kind, closes, inputs, clock)
     trial = np.zeros(len(log), np.int64)
     if len(order):
         problem = log.cells["problem_id"].iloc[order].where(lambda ids: ~ids.str.lower().isin(MISSING)).ffill()
-        new_run = changes(participant[order], log.part[order])
+        new_run = changes(run[order])
+        twice = pd.DataFrame({"run": run, "clock": clock, "kind": kind}).iloc[order].duplicated().to_numpy()
         begins = new_run | np.roll(closes[order], 1) | changes(problem.fillna("").to_numpy(), kind[order] == PRACTICE)
         trial[order] = pd.Series(begins).groupby([np.cumsum(new_run), kind[order] == PRACTICE]).cumsum()
         log.blame(
-            order[~changes(clock[order], kind[order]) & ~new_run & (kind[order] != _NO_CLICK)],
-            lambda _: "the row before has the same time_elapsed. Remove rows that were saved twice.",
+            order[twice & (kind[order] != _NO_CLICK)],
+            lambda _: "an earlier row has the same time_elapsed. Remove rows that were saved twice.",
         )
     events = pd.DataFrame({"participant": participant, "trial": trial, "kind": kind}, dtype=object)
-    return in_visits(log, events, [np.where(kind == _OTHER, -1 - log.part, trial)], [clock])
+    place = np.zeros(len(log), np.int64)
+    place[order] = np.arange(len(order))
+    return in_visits(log, events, [np.where(kind == _OTHER, -1 - log.part, trial)], [place])

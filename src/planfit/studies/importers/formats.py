@@ -12,7 +12,7 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.progress import note
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import without_trials
+from planfit.studies.importers.accounting import mark_trials_without_steps, without_trials
 from planfit.studies.importers.columns import TableOptions, flag
 from planfit.studies.importers.expfactory import read_expfactory
 from planfit.studies.importers.jspsych import read_jspsych
@@ -22,7 +22,10 @@ from planfit.studies.importers.sokoban_keys import read_sokoban_keys
 from planfit.studies.importers.table import read_any_table
 from planfit.studies.importers.zhang2023 import read_zhang2023
 from planfit.studies.loading import study_from_files
-from planfit.studies.study import Study
+from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials, note_unreached_goals
+from planfit.studies.replay import Fault
+from planfit.studies.study import TRIAL_KEY, Study
+from planfit.wording import first_few
 
 IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
     "table": read_any_table,
@@ -43,12 +46,14 @@ def import_study(
     *,
     title: str | None = None,
     simulated: bool = False,
+    as_recorded: bool = False,
     **options: Any,
 ) -> Study:
     """Read data in a known format, and check it as any study is checked. Keep it with `Study.save`.
 
     `options` are the format's own, named as on the command line, such as `pegs=(3, 2, 1)` or `from_peg="source"`.
     The study's `settings["source_rows"]` counts what the source's rows were, and `set_aside` lists the trials left out.
+    `as_recorded` accepts times and moves that no person is likely to have produced, here and whenever it is loaded.
     """
     if format not in IMPORTERS:
         raise PlanfitError(
@@ -61,17 +66,41 @@ def import_study(
         raise PlanfitError(
             f"The format {format} has no option {flag(name)}.{did_you_mean(name, accepted)} Leave it out."
         )
-    options |= {"skip_invalid": skip_invalid} if "skip_invalid" in accepted else {}
+    shared = {"skip_invalid": skip_invalid, AS_RECORDED: as_recorded}
+    options |= {name: value for name, value in shared.items() if name in accepted}
     files = IMPORTERS[format](Path(source), **options)
     files.settings |= ({"title": title} if title else {}) | ({"simulated": True} if simulated else {})
+    files.settings |= {AS_RECORDED: True} if as_recorded else {}
+    mark_trials_without_steps(files)
     study = study_from_files(files, str(source), skip_invalid)
-    if study.faults:
-        study = study_from_files(without_trials(files, pd.DataFrame(study.faults)), str(source))
+    faults = study.faults + ([] if as_recorded else _check_plausible(study, files, str(source), skip_invalid))
+    if faults:
+        study = study_from_files(without_trials(files, pd.DataFrame(faults)), str(source))
     study.settings["study_id"] = _study_id(study)
     if study.set_aside is not None and len(study.set_aside):
         reasons = ", ".join(f"{count:,} ({why})" for why, count in study.set_aside["reason"].value_counts().items())
         note(f"Trials set aside: {reasons}. The study's set_aside.csv lists each.")
     return study
+
+
+def _check_plausible(study: Study, files: StudyFiles, source: str, skip_invalid: bool) -> list[Fault]:
+    """Refuse times that no person could have produced, and copies of trials unless they are to be skipped."""
+    column = files.time_column
+    cures = {
+        "unit": "Check --unit, and save the column without thousands separators." if column else "Check the export.",
+        "clock": f"Give it as --clock {column}." if column else "Check the export.",
+        "right": "If the times are right, pass --as-recorded.",
+    }
+    check_times(study, source, column or "its times", cures)
+    note_unreached_goals(study, source)
+    place_of = files.place_of or (lambda row: "participant {}, trial {}".format(*files.steps.loc[row, TRIAL_KEY]))
+    copies = copied_trials(study, files.steps, place_of, of_others=files.place_of is not None)
+    if copies and not skip_invalid:
+        lines = first_few([f"{place_of(fault.row)}: {fault.message}" for fault in copies], joint="\n")
+        raise PlanfitError(
+            f"{lines}\nOr pass --skip-invalid to go on without the copies, or --as-recorded to keep them."
+        )
+    return copies
 
 
 def _study_id(study: Study) -> str:

@@ -1,116 +1,159 @@
 """Imports what planfit's jsPsych plugins record, as jsPsych, JATOS and Pavlovia save it: JSON, JSON lines or CSV."""
 
 import json
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from planfit.conditions import TRUE, spelling
 from planfit.errors import PlanfitError
-from planfit.files import read_text
 from planfit.progress import note
-from planfit.studies.cells.delimited import read_delimited
+from planfit.studies.cells.records import JSON_ENDINGS, OnFault, read_records
+from planfit.studies.cells.sheet import cell_text
+from planfit.studies.cells.unpacking import DataFile, data_files
 from planfit.studies.folder import SET_ASIDE, StudyFiles
-from planfit.studies.importers.logs import data_files
+from planfit.studies.importers.accounting import IS_INVALID
+from planfit.studies.importers.logs import TABLE_ENDINGS, Unreadable, sheets_of
 from planfit.studies.importers.playback import PRACTICE
 from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text
 from planfit.studies.tables import table_of
+from planfit.values import MISSING
 from planfit.wording import counted
 
 _PLUGINS = ("planfit-tower", "planfit-rescue")
-_ENDINGS = (".json", ".jsonl", ".txt", ".csv", ".tsv")
+_COLUMNS = ["trial_type", "trial_index", "task", "events"]
 _FIELDS = {"start": ("date_ms",), "action": ("action", "time_ms", "clock_ms"), "end": ("outcome", "time_ms")}
-_SPACE = re.compile(r"\s*")
+_UNRECORDED = "ended by the page with nothing recorded"
+_COUNTED_AS = {PRACTICE: PRACTICE, _UNRECORDED: f"trials {_UNRECORDED}", IS_INVALID: "invalid trials"}
 
 Row = dict[str, Any]
 
 
-def read_jspsych(source: Path) -> StudyFiles:
-    """`source` is one file, or a folder of them. Without a `participant` property, each run is one numbered person."""
+class _Trial(NamedTuple):
+    row: Row
+    place: str
+    task: TaskText | None
+    events: list[Row]
+    set_aside: str = ""
+    """Why, if it is."""
+
+
+class _Run(NamedTuple):
+    """What one person did between loading the page and leaving it."""
+
+    participant: str
+    trials: list[_Trial]
+
+    @property
+    def date_ms(self) -> float:
+        dates = (event["date_ms"] for trial in self.trials for event in trial.events if event["type"] == "start")
+        return next(dates, math.inf)
+
+
+def read_jspsych(source: Path, skip_invalid: bool = False) -> StudyFiles:
+    """`source` is a file, a folder or an archive. Without a `participant` property, each run is one numbered person."""
+    left_out: Counter[str] = Counter()
+    files = data_files(source, (*JSON_ENDINGS, *TABLE_ENDINGS))
+    runs = [run for file in files for run in _runs(file, Unreadable(skip_invalid), left_out)]
     recordings: list[Recording] = []
     played: Counter[str] = Counter()
-    left_out: Counter[str] = Counter()
-    seen = set()
-    practice = []
-    unnamed: dict[tuple[Path, int], str] = {}
-    for file in data_files(source, _ENDINGS):
-        for run, place, row in _rows(file):
-            if str(row.get("trial_type")).strip().lower() not in _PLUGINS:
-                left_out["trials of other plugins"] += 1
+    seen, places, aside, unnamed = set(), {}, [], 0
+    # Within a run the order is jsPsych's own, which holds even if the computer's clock was set back.
+    for named, trials in sorted(runs, key=lambda run: run.date_ms):
+        person = named
+        for row, place, task, events, reason in trials:
+            if reason or task is None:
                 continue
-            task, events = _trial(row, f"{file}, {place}")
-            named = "" if row.get("participant") is None else str(row["participant"]).strip()
-            if str(row.get("practice")).strip().lower() == "true":
-                left_out[PRACTICE] += 1
-                practice.append((named or (file, run), row.get("trial_index"), task.name))
-            elif (content := (named, str(row.get("trial_index")), task, json.dumps(events))) in seen:
+            if (content := (named, _index(row), task, json.dumps(events))) in seen:
                 left_out["trials saved twice"] += 1
-            else:
-                seen.add(content)
-                person = named or unnamed.setdefault((file, run), f"run{len(unnamed) + 1:04}")
-                played[person] += 1
-                columns = {"condition": row["condition"]} if "condition" in row else {}
-                recordings.append(Recording(person, played[person], task, events, columns))
+                continue
+            seen.add(content)
+            if not person:
+                person = f"run{(unnamed := unnamed + 1):04}"
+            played[person] += 1
+            columns = {"condition": row["condition"]} if "condition" in row else {}
+            recordings.append(Recording(person, played[person], task, events, columns))
+            places[person, played[person]] = place
+        for trial in [trial for trial in trials if trial.set_aside]:
+            left_out[_COUNTED_AS[trial.set_aside]] += 1
+            aside.append((person, _index(trial.row), trial.task.name if trial.task else "", trial.set_aside))
     if not any(event["type"] == "action" for recording in recordings for event in recording.events):
         raise PlanfitError(
             f"{source} holds no test trial with an action whose trial_type is {' or '.join(_PLUGINS)}. "
             "Give the JSON or CSV data that jsPsych saved."
         )
     if unnamed:
-        note(
-            f"{counted(len(unnamed), 'run')} had no property 'participant'. Such runs are numbered in the files' order."
-        )
+        note(f"{counted(unnamed, 'run')} had no property 'participant'. Such runs are numbered in the order of play.")
     settings = {"title": "jsPsych experiment", "source": "Imported from jsPsych's data"}
-    files = recorded_study(recordings, {**settings, "source_rows": {"test trials": len(recordings), **left_out}})
-    aside = [(who if isinstance(who, str) else unnamed.get(who, ""), *trial, PRACTICE) for who, *trial in practice]
-    files.set_aside = pd.DataFrame(aside, columns=SET_ASIDE)
-    return files
+    study = recorded_study(recordings, {**settings, "source_rows": {"test trials": len(recordings), **left_out}})
+    study.set_aside = pd.DataFrame(aside, columns=SET_ASIDE)
+    study.place_of = lambda row: places[study.steps["participant"][row], study.steps["trial"][row]]
+    return study
 
 
-def _rows(file: Path) -> Iterator[tuple[int, str, Row]]:
-    """Each trial, with the number of its run within the file and its place there."""
-    text = read_text(file).strip()
+def _runs(file: DataFile, unreadable: Unreadable, left_out: Counter[str]) -> list[_Run]:
+    """jsPsych counts each run's trials from 0, which tells runs apart in files that were joined."""
+    faults: list[PlanfitError] = []
+    try:
+        rows = list(_rows(file, faults.append))
+    except PlanfitError as error:
+        rows, faults = [], [error]
+    for fault in faults:
+        unreadable(fault)
+    runs: dict[tuple[str, int], list[_Trial]] = defaultdict(list)
     run, last_index = 0, -1
-    is_json = text[:1] in "[{" or file.suffix.lower().startswith(".json")
-    for place, row in _json_rows(file, text) if is_json else _csv_rows(file):
-        # jsPsych counts each run's trials from 0, which tells runs apart in files that were joined.
-        if (index := str(row.get("trial_index")).strip()).isdecimal():
+    for place, row in rows:
+        if (index := _index(row)).isdecimal():
             run += int(index) <= last_index
             last_index = int(index)
-        yield run, place, row
+        if spelling(row.get("trial_type")) in _PLUGINS:
+            runs[cell_text(row.get("participant")).strip(), run].append(_read_trial(row, place, unreadable))
+        else:
+            left_out["trials of other plugins"] += 1
+    return [_Run(participant, trials) for (participant, _), trials in runs.items()]
 
 
-def _json_rows(file: Path, text: str) -> Iterator[tuple[str, Row]]:
-    """JATOS puts one result after another, with or without a line break between."""
-    rows: list[Any] = []
-    position = 0
-    while position < len(text):
-        try:
-            value, position = json.JSONDecoder().raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise PlanfitError(f"{file}, line {error.lineno}: {error.msg}. Export the data again.") from None
-        except RecursionError:
-            raise PlanfitError(f"{file} is nested too deeply to be jsPsych's data. Remove it.") from None
-        position += len(_SPACE.match(text, position)[0])  # type: ignore[index]
-        trials = value.get("trials", value) if isinstance(value, dict) else value
-        rows += trials if isinstance(trials, list) else [trials]
-    return ((f"trial {number}", row) for number, row in enumerate(rows, start=1) if isinstance(row, dict))
+def _index(row: Row) -> str:
+    return spelling(row.get("trial_index"))
 
 
-def _csv_rows(file: Path) -> Iterator[tuple[str, Row]]:
-    sheet = read_delimited(file, ["trial_type", "trial_index", "task", "events"])
-    if "trial_type" not in sheet.header:
-        note(f"{file} is not JSON and has no column trial_type, so it was skipped.")
-        return
-    for number, row in table_of(sheet).to_dict("index").items():
-        yield f"row {number}", row
+def _rows(file: DataFile, unreadable: OnFault) -> Iterator[tuple[str, Row]]:
+    """Each trial, with its place. JATOS names every result data.txt, be it JSON or CSV."""
+    is_text = file.ending in (*JSON_ENDINGS, ".txt", ".csv", "")
+    if is_text and not (text := file.text()).strip():
+        note(f"{file.place} is empty, so it was passed over.")
+    elif file.ending in JSON_ENDINGS or (is_text and text.lstrip().startswith(("[", "{"))):
+        records = read_records(text, file.place, unreadable)
+        if any("trial_type" in record for record in records):
+            yield from ((f"{file.place}, trial {number}", record) for number, record in enumerate(records, start=1))
+        elif records:
+            note(f"{file.place} has no trial_type, so it was passed over.")
+    else:
+        for sheet in sheets_of(file, _COLUMNS, unreadable):
+            if "trial_type" in sheet.header:
+                yield from ((f"{sheet.place}, row {n}", row) for n, row in table_of(sheet).to_dict("index").items())
+            else:
+                note(f"{sheet.place} has no column trial_type, so it was passed over.")
 
 
-def _trial(row: Row, place: str) -> tuple[TaskText, list[Row]]:
+def _read_trial(row: Row, place: str, unreadable: Unreadable) -> _Trial:
+    if all(not row.get(key) or str(row[key])[:9].lower() in MISSING for key in ("task", "events")):
+        return _Trial(row, place, None, [], _UNRECORDED)
+    try:
+        task, events = _task_and_events(row, place)
+    except PlanfitError as error:
+        unreadable(error)
+        return _Trial(row, place, None, [], IS_INVALID)
+    return _Trial(row, place, task, events, PRACTICE if spelling(row.get("practice")) in TRUE else "")
+
+
+def _task_and_events(row: Row, place: str) -> tuple[TaskText, list[Row]]:
     try:
         task, events = (json.loads(row[key]) if isinstance(row[key], str) else row[key] for key in ("task", "events"))
         if not re.fullmatch(TASK_NAME, task["name"]):

@@ -1,6 +1,6 @@
 """A raw log: the rows of one file, or of all files of a folder, each of which knows where it came from."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from unicodedata import normalize
 
@@ -8,28 +8,33 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.errors import PlanfitError, did_you_mean
+from planfit.errors import PlanfitError, TooLargeError, did_you_mean
 from planfit.progress import note, track
 from planfit.studies.cells.delimited import read_delimited
+from planfit.studies.cells.records import JSON_ENDINGS, OnFault, read_json_sheet
 from planfit.studies.cells.sheet import Sheet, check_size, likeness
+from planfit.studies.cells.unpacking import DataFile, data_files
 from planfit.studies.tables import map_distinct, require_columns, table_of
 from planfit.values import read_numbers
 from planfit.wording import counted, first_few
 lazy from planfit.studies.cells.parquet import read_parquet
 lazy from planfit.studies.cells.workbook import read_workbook
 
-_TEXT, _WORKBOOK, _PARQUET = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".parquet", ".pq")
+_WORKBOOK, _PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+TABLE_ENDINGS = (".csv", ".tsv", ".txt", *_WORKBOOK, *_PARQUET)
 
 
 class Log:
     """`cells` holds text, and its rows count from 0. Faults are gathered, so that they can be told in one go."""
 
-    def __init__(self, source: Path, parts: dict[str, pd.DataFrame], names: Iterable[str]) -> None:
+    def __init__(self, source: Path, sheets: Sequence[Sheet], paths: Sequence[Sequence[str]]) -> None:
         self.source = source
-        self.places = list(parts)
-        self.names = np.array([normalize("NFC", name) for name in names], object)
-        """For each part, the name of its file or sheet."""
-        tables = list(parts.values())
+        self.places = [sheet.place for sheet in sheets]
+        self.paths = [tuple(normalize("NFC", name) for name in path) for path in paths]
+        """For each part: its folders within the source, and then the name of its file or sheet."""
+        self.titles = {name: title for sheet in sheets for name, title in zip(sheet.header, sheet.titles, strict=True)}
+        """Each column's name as it was written."""
+        tables = [table_of(sheet) for sheet in sheets]
         self.part = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
         self.row = np.concatenate([table.index for table in tables])
         self._attrs = [table.attrs for table in tables]
@@ -75,14 +80,33 @@ class Log:
         self.blame(~valid, lambda row: f"{column} is '{cells[row][:80]}'. It must be {wanted}.")
 
 
-def read_log(source: Path, required: Collection[str], likely: Collection[str] = (), sheet: str | None = None) -> Log:
+class Unreadable:
+    """Stops at a file, or a result within one, that cannot be read; or with `skip`, names it and goes on."""
+
+    def __init__(self, skip: bool) -> None:
+        self._skip = skip
+
+    def __call__(self, error: PlanfitError) -> None:
+        if isinstance(error, TooLargeError):
+            raise error
+        if not self._skip:
+            raise PlanfitError(f"{error} Export it again, or pass --skip-invalid to go on without it.") from None
+        note(f"Left out: {error}")
+
+
+def read_log(
+    source: Path,
+    required: Collection[str],
+    likely: Collection[str] = (),
+    sheet: str | None = None,
+    skip_invalid: bool = False,
+    endings: Collection[str] = TABLE_ENDINGS,
+) -> Log:
     """Files and sheets without the required columns, such as notes beside the data, are passed over with a note."""
     expected = {*required, *likely}
-    files = data_files(source, (*_TEXT, *_WORKBOOK, *_PARQUET))
-    check_size(source, size=sum(file.stat().st_size for file in files if source.is_dir()))
     found, rows = [], 0
-    for file in track(files, "Reading"):
-        for part in _sheets(file, expected):
+    for file in track(data_files(source, endings), "Reading"):
+        for part in sheets_of(file, expected, Unreadable(skip_invalid)):
             found.append((file, part))
             check_size(source, rows := rows + part.rows, len(part.titles))
     if sheet is not None:
@@ -104,28 +128,24 @@ def read_log(source: Path, required: Collection[str], likely: Collection[str] = 
         require_columns(part, required)
         if lacking := sorted(known.difference(part.header)):
             note(f"{part.place} lacks the column {', '.join(lacking)} of {best.place}, so those cells are empty.")
-    tables = {part.place: table_of(part) for _, part in found}
-    several_sheets = len(found) > len({file for file, _ in found})
+    several_sheets = len(found) > len({file.place for file, _ in found})
     if several_sheets:
         note(f"Read {len(found):,} sheets that have the log's columns. To read only one, pass --sheet NAME.")
-    return Log(source, tables, (part.name if several_sheets and part.name else file.stem for file, part in found))
+    paths = [
+        (*file.name.with_suffix("").parts, *([part.name] if several_sheets and part.name else []))
+        for file, part in found
+    ]
+    return Log(source, [part for _, part in found], paths)
 
 
-def data_files(source: Path, endings: Collection[str]) -> list[Path]:
-    """The file itself, or those within a folder, apart from hidden files and Excel's lock files."""
-    if not source.is_dir():
-        return [source]
-    files = (file for file in sorted(source.rglob("*")) if file.suffix.lower() in endings and file.is_file())
-    return [file for file in files if not any(name.startswith((".", "~$")) for name in file.relative_to(source).parts)]
-
-
-def _sheets(file: Path, expected: Collection[str]) -> Iterator[Sheet]:
-    ending = file.suffix.lower()
-    if ending in _WORKBOOK:
+def sheets_of(file: DataFile, expected: Collection[str], unreadable: OnFault) -> Iterator[Sheet]:
+    if file.ending in _WORKBOOK:
         yield from read_workbook(file, expected)
-    elif ending in _PARQUET:
+    elif file.ending in _PARQUET:
         yield read_parquet(file)
-    elif ending in (".xls", ".xlsb", ".ods", ".numbers"):
-        raise PlanfitError(f"planfit does not read {ending} files. Save {file} as .xlsx or CSV.")
+    elif file.ending in JSON_ENDINGS:
+        yield read_json_sheet(file, unreadable)
+    elif file.ending in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise PlanfitError(f"planfit does not read {file.ending} files. Save {file.place} as .xlsx or CSV.")
     else:
         yield read_delimited(file, expected)

@@ -1,6 +1,6 @@
 """Puts a log's rows in the order of play, and finds where visits and attempts begin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,17 @@ _IN_ORDER = 3
 def changes(*columns: Array) -> Array:
     """Whether each row differs from the one before in any of the columns. The first row does."""
     return np.append(True, np.any([cells[1:] != cells[:-1] for cells in columns], axis=0))
+
+
+def likeliest_order(group: Array, orders: Sequence[Array], breaks: Callable[[Array, Array], Array]) -> Array:
+    """For each group, the first of the orders in which the fewest rows fail to follow the row before.
+
+    Each order lists the same rows, sorted by group. `breaks` takes the rows before and the rows themselves.
+    """
+    own = group[orders[0]]
+    inside = ~changes(own)
+    counts = [np.bincount(own, breaks(np.roll(order, 1), order) & inside) for order in orders]
+    return np.choose(np.argmin(counts, axis=0)[own], orders)
 
 
 def in_visits(log: Log, events: pd.DataFrame, trial: Sequence[Array], within: Sequence[Array] = ()) -> pd.DataFrame:

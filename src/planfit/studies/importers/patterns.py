@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from planfit.errors import PlanfitError
 from planfit.pddl.task import ground_name
 from planfit.studies.replay import listed_actions
 from planfit.studies.taskset import TaskSet
+from planfit.values import MISSING
 from planfit.wording import column_name
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
@@ -47,10 +48,28 @@ class PatternMoves:
             )
         return found[0] if found else None
 
+    def puts_back(self, _task: str, _position: int, _cells: tuple[str, ...]) -> bool:
+        """Only pegs have put-backs."""
+        return False
+
     def is_step(self, cells: tuple[str, ...] | None) -> bool:
         """Whether these cells match an action in any state of any task."""
         groundings = {task.grounding for task in self.tasks.positions.tasks.values()}
         return cells is not None and any(self._matching(cells, grounding.actions) for grounding in groundings)
+
+    def strange_cell(self, cells: tuple[str, ...] | None) -> str:
+        """The first cell, if any, that names something which the domain and its problems never mention."""
+        for cell in cells or ():
+            words = ground_name(cell)[1:-1].split()
+            # A whole action may lead into a wall, which is no object, so there the verb alone must be known.
+            if cell.lower() not in MISSING and words and words[0] not in self._words and not self.is_step(cells):
+                return cell
+        return ""
+
+    @cached_property
+    def _words(self) -> set[str]:
+        sources = [self.tasks.domain, *self.tasks.problems.values()]
+        return {word for source in sources for word in re.findall(r"[^\s()]+", re.sub(";.*", "", source.text.lower()))}
 
     def _matching(self, cells: tuple[str, ...], actions: Iterable[str]) -> list[str]:
         matcher = self._filled(cells)[1]

@@ -47,6 +47,9 @@ class Trial:
     """Whether an input came when the goal had been reached."""
     outcome: str = ""
     final_pause_ms: float = math.nan
+    put_backs: int = 0
+    first_put_back_ms: float = math.nan
+    """From the start, if a put-back came before the first step."""
 
 
 class Playback:
@@ -57,12 +60,21 @@ class Playback:
     - `pause`, the milliseconds since the row before, or NaN if they are unknown
     - `retry`, optional: whether the row begins another attempt
 
-    In a `gated` log the board appears only at a SHOWN row, and goes at the goal.
+    In a `gated` log the board appears only at a SHOWN row, and goes at the goal. `puts_back` is asked about each input
+    that moves nothing.
     """
 
-    def __init__(self, log: Log, events: pd.DataFrame, tasks: TaskSet, read_move: ReadMove, gated: bool = False):
+    def __init__(
+        self,
+        log: Log,
+        events: pd.DataFrame,
+        tasks: TaskSet,
+        read_move: ReadMove,
+        gated: bool = False,
+        puts_back: Callable[[str, int, Any], bool] = lambda *_: False,
+    ) -> None:
         self.log, self.events, self.tasks = log, events, tasks
-        self._read_move, self._gated = read_move, gated
+        self._read_move, self._gated, self._puts_back = read_move, gated, puts_back
         self._positions = tasks.positions
         self._move, self._solved = cache(self._move_at), cache(self._is_goal)
         self._rows, self._inputs, self._pauses = (
@@ -82,9 +94,20 @@ class Playback:
         for task, start, end in zip(events["task"].iloc[first], first, [*first[1:], len(events)], strict=True):
             if task in tasks.problems:
                 self._play(task, range(start, end))
-        solved = self._positions.is_goal(np.array([trial.position for trial in self.trials], np.int64))
-        for number in np.flatnonzero(solved):
-            self.trials[number].outcome = "solved"
+            elif task == "":
+                self._count_without_task(range(start, end))
+        known = [trial for trial in self.trials if trial.position >= 0]
+        for number in np.flatnonzero(self._positions.is_goal(np.array([trial.position for trial in known], np.int64))):
+            known[number].outcome = "solved"
+
+    def _count_without_task(self, places: range) -> None:
+        """A trial that was shown or ran out of time counts, even if no row says what its task was."""
+        if marks := [at for at in places if self.kind[at] in (SHOWN, GAVE_UP, TIMED_OUT)]:
+            self.trials.append(trial := Trial(marks[0], 1, -1))
+            for at in marks:
+                self.trial[at] = len(self.trials) - 1
+                if self.kind[at] != SHOWN:
+                    trial.outcome, trial.final_pause_ms = OUTCOMES[self.kind[at]], self._pauses[at]
 
     def _play(self, task: str, places: range) -> None:
         trial: Trial | None = None
@@ -97,7 +120,7 @@ class Playback:
             if self._rows[at] in self.log.faults:
                 return
             if not self._gated and kind != RESTART and (self._retries[at] or kind == SHOWN):
-                if trial and (trial.steps or kind != SHOWN):
+                if trial and (trial.steps or kind != SHOWN or self._retries[at]):
                     trial.outcome, trial = OUTCOMES[RESTART], None
                 ready = True
             if trial is None and ready and (kind == SHOWN or not self._gated):
@@ -125,6 +148,10 @@ class Playback:
                     self.step[at], self.action[at], self.time_ms[at], waited = trial.steps, action, waited, 0.0
                     if self._gated and self._solved(trial.position):
                         trial = None
+                elif self._puts_back(task, trial.position, self._inputs[at]):
+                    if not trial.steps and not trial.put_backs:
+                        trial.first_put_back_ms = waited
+                    trial.put_backs += 1
 
     def _move_at(self, task: str, position: int, given: Any) -> tuple[str | None, int]:
         action = self._read_move(task, position, given)

@@ -1,6 +1,7 @@
 """Imports any log that is a table, with one row for each step or event."""
 
-import re
+import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from planfit.studies.importers.playback import (
     INPUT,
     OUTCOMES,
     OUTSIDE,
+    PLAYED,
     PRACTICE,
     RESTART,
     SHOWN,
@@ -29,26 +31,28 @@ from planfit.studies.importers.playback import (
     Playback,
 )
 from planfit.studies.importers.table_moves import Moves, pattern_moves, tower_moves
-from planfit.studies.tables import map_distinct, map_rows
+from planfit.studies.importers.tower_checks import check_boards, note_hanoi
+from planfit.studies.importers.towers import TowerMoves
+from planfit.studies.importers.trial_order import attempts_of, refuse_sittings_as_retries, visits_of
 from planfit.values import MISSING
-from planfit.wording import counted, listed
+from planfit.wording import counted
 
 _MANY_IDLE = 0.2
 _RETURN_CURE = (
     "If that is another session or block, name its column, as in --trial session,trial. If it is a retry, pass "
     '--attempt COLUMN. Or pass --trial "" to begin a trial wherever the task changes.'
 )
-_SITTINGS = re.compile(r"(session|wave|day|run|block|condition)(_?(id|no|nr|num|number|name))?")
 
 
 def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> StudyFiles:
     """`given` holds the fields of `TableOptions`."""
     options = TableOptions(**given)
-    log = read_log(source, (), options.likely_columns(), options.sheet)
+    log = read_log(source, (), options.likely_columns(), options.sheet, skip_invalid)
     options = with_columns(options, log)
     kind = row_kinds(options, log)
-    attempt = _rank(log, options.attempt) if options.attempt else np.zeros(len(log))
-    events = _visits(options, log, kind, attempt)
+    attempt = attempts_of(options, log)
+    events = visits_of(options, log, kind, attempt)
+    kind[_shown_without_a_move(options, log, kind, events)] = SHOWN
     if options.action or options.pattern:
         moves = pattern_moves(options, log, kind)
     else:
@@ -69,10 +73,15 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
         kind=kind[rows], task=np.where(kind == IGNORED, "", moves.task)[rows], input=moves.inputs[rows]
     )
     events = _timed(options, log, ordering.one_task_a_visit(log, events), moves, attempt)
-    played = Playback(log, events, moves.read.tasks, moves.read)
+    refuse_sittings_as_retries(options, log, events)
+    played = _play(log, events, moves)
     for at in np.flatnonzero((ending[events.index] != "") & (np.array(played.trial) >= 0)):
         trial = played.trials[played.trial[at]]
         trial.outcome = trial.outcome or OUTCOMES[ending[events.index[at]]]
+    if isinstance(moves.read, TowerMoves) and (skip_invalid or not log.faults):
+        note_hanoi(played, moves.read)
+        if not options.as_recorded:
+            check_boards(played, moves.read)
     if (idle := played.kind.count(IDLE) + played.kind.count(OUTSIDE)) > _MANY_IDLE * (kind == INPUT).sum():
         note(f"{idle:,} inputs move nothing, which is many. Check the tasks, the pegs and the rows that end trials.")
     if past := sum(trial.went_on for trial in played.trials):
@@ -81,68 +90,27 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
     used += [name for name in options.columns("task") if (log[name][rows] == moves.task[rows]).all()]
     used += options.columns("trial")[:1] if len(options.columns("trial")) == 1 else []
     settings = {**moves.settings, "title": source.resolve().stem, "source": f"Imported from {source.resolve().name}"}
-    return study_files(played, [name for name in log.cells if name not in used], settings, skip_invalid)
+    files = study_files(played, [name for name in log.cells if name not in used], settings, skip_invalid)
+    return replace(files, time_column=options.time or options.clock or "")
 
 
-def _visits(options: TableOptions, log: Log, kind: Array, attempt: Array) -> pd.DataFrame:
-    if options.participant:
-        participant = log[options.participant]
-    elif log.source.is_dir() or len(log.names) > 1:
-        note("No column names the participant, so each file or sheet is one. Otherwise, pass --participant COLUMN.")
-        participant = log.names[log.part]
-    else:
-        raise PlanfitError(
-            f"Which column of {log.source} names the participant? It has {', '.join(log.cells)[:300]}. Pass "
-            "--participant COLUMN, or give a folder with a file for each person."
-        )
-    if columns := options.columns("trial"):
-        columns = [*_sittings(options, log, kind, participant), *columns]
-        for name in columns:
-            given = ~np.isin(log.words(name), list(MISSING))
-            log.require(name, given | (kind == IGNORED), "given on every row that --ignore does not pick")
-        keys = [_rank(log, name, participant) for name in columns]
-        trial = map_rows([log[name] for name in columns], lambda *cells: "/".join(cells))
-    else:
-        if not (columns := [name for name in options.columns("task", "start", "goal") if name in log.cells]):
-            raise PlanfitError(f"Which column of {log.source} numbers the trials? Pass --trial COLUMN.")
-        note("No column numbers the trials, so one begins wherever the task changes. Otherwise, pass --trial COLUMN.")
-        tasks = (
-            log.cells[columns]
-            .where((log.cells[columns] != "") & (kind != IGNORED)[:, None])
-            .groupby(participant)
-            .ffill()
-            .fillna("")
-        )
-        begins = (tasks != tasks.groupby(participant).shift()).any(axis=1)
-        trial = begins.groupby(participant).cumsum().to_numpy()
-        keys = [trial]
-    events = pd.DataFrame({"participant": participant, "trial": trial, "kind": kind}, dtype=object)
-    return ordering.in_visits(log, events, keys, [attempt])
+def _play(log: Log, events: pd.DataFrame, moves: Moves) -> Playback:
+    return Playback(log, events, moves.read.tasks, moves.read, puts_back=moves.read.puts_back)
 
 
-def _sittings(options: TableOptions, log: Log, kind: Array, participant: Array) -> list[str]:
-    """The columns, such as session, in each value of which the trial numbers start again."""
-    own = options.columns("trial")
-    taken = options.columns("participant", "trial", "task", "step", "attempt") + options.move_columns
-    names = [name for name in log.cells if _SITTINGS.fullmatch(name) and name not in taken]
-    cells = log.cells[[*names, *own]].assign(**{"": participant})[kind == INPUT]
-    found: list[str] = []
-    for name in sorted(names, key=lambda name: _SITTINGS.pattern.index(name[:3])):
-        if cells[cells[name] != ""].groupby(["", *found, *own])[name].nunique().max() > 1:
-            found.append(name)
-    if found:
-        note(f"Trial numbers start again in each {listed(found)}, so trials go by {listed([*found, *own])}.")
-    return found
-
-
-def _rank(log: Log, column: str, participant: Array | None = None) -> Array:
-    """Numbers sort as numbers. Other labels sort as each person first meets them."""
-    cells = log.cells[column]
-    numbers = map_distinct(cells, lambda cell: pd.to_numeric(cell.replace(",", "."), errors="coerce"), float)
-    if (np.isnan(numbers) & ~np.isin(log.words(column), [*MISSING, "practice"])).any():
-        note(f"{column} is not all numbers, so its values are taken in the order in which the file first has them.")
-        return cells.groupby([cells] if participant is None else [participant, cells], sort=False).ngroup().to_numpy()
-    return pd.Series(numbers).ffill().fillna(-1).to_numpy()
+def _shown_without_a_move(options: TableOptions, log: Log, kind: Array, events: pd.DataFrame) -> Array:
+    """The rows that are all there is of a trial, and hold no step: the board appeared, and nothing was done."""
+    rows = events.index.to_numpy()
+    plays = events["kind"].isin(PLAYED).to_numpy()
+    alone = rows[plays & (np.bincount(events["visit"], plays)[events["visit"]] == 1)]
+    cells = log.cells.iloc[alone]
+    empty = cells[options.move_columns].map(str.lower).isin(MISSING).all(axis=1) & (kind[alone] == INPUT)
+    # A row of totals has no task, or a word for its trial.
+    for name in [name for name in options.columns("task", "goal") if name in cells][:1]:
+        empty &= cells[name] != ""
+    for name in options.columns("trial")[-1:]:
+        empty &= cells[name].str.contains(r"\d") | (name in options.columns("task"))
+    return alone[empty.to_numpy(bool)]
 
 
 def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, attempt: Array) -> pd.DataFrame:
@@ -163,9 +131,7 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
         events = ordering.by_key(events, steps, attempt, is_step=True)
     elif options.clock:
         log.require(options.clock, (kind != INPUT) | ~np.isnan(times), "a time, unless --step gives the rows' order")
-        unsorted, events = events.index, ordering.by_key(events, times, attempt, is_step=False)
-        if (events.index != unsorted)[~events["kind"].isin([IGNORED, PRACTICE])].any():
-            note(f"Rows were put in the order of {column}. If it starts again in a retry, pass --attempt COLUMN.")
+        events = _by_clock(log, events, times, attempt, moves, options.clock)
     else:
         note("No column numbers the steps, so they are taken in the file's order. Otherwise, pass --step COLUMN.")
     rows, first = events.index, changes(events["visit"].to_numpy())
@@ -178,7 +144,50 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
     events["kind"] = np.where(opens, SHOWN, events["kind"])
     log.blame(rows[(events["kind"] == INPUT) & pd.isna(events["input"])].to_numpy(), lambda _: "the row has no step.")
     if options.clock:
+        timing.refuse_whole_minutes(log, options.clock, times)
         return events.assign(pause=timing.pauses_of_clock(log, events, times, options.clock, zero))
     if not column:
         note("The log has no times, so the study has none. Otherwise, pass --time COLUMN or --clock COLUMN.")
-    return events.assign(pause=timing.pauses_of_times(events, times, column or ""))
+    return events.assign(pause=times[events.index])
+
+
+def _by_clock(log: Log, events: pd.DataFrame, clock: Array, attempt: Array, moves: Moves, column: str) -> pd.DataFrame:
+    """Sort each visit by the clock. In a file that is mostly in order, the replay says if the clock is at fault."""
+    ordered = ordering.by_key(events, clock, attempt, is_step=False)
+    visit = events["visit"].to_numpy()
+    plays = events["kind"].isin(PLAYED).to_numpy()
+    moved = events.index[plays] != ordered.index[ordered["kind"].isin(PLAYED)]
+    if not moved.any():
+        return ordered
+    rows = events.index[plays]
+    rises = np.diff(clock[rows])[~changes(visit[plays], attempt[rows])[1:]]
+    keeps = np.zeros(visit.max() + 1, bool)
+    if (rises > 0).sum() >= 2 * (rises < 0).sum():
+        disputed = np.isin(visit, visit[plays][moved])
+        in_file, by_clock = (_misfits(log, rows[disputed], attempt, moves, len(keeps)) for rows in (events, ordered))
+        keeps = in_file < np.minimum(by_clock, 1)
+        log.blame(
+            rows[moved & (np.minimum(in_file, by_clock) >= 1)[visit[plays]]].to_numpy(),
+            lambda _: (
+                f"{column} runs backwards in this trial, and its moves fit neither the file's order nor the clock's. "
+                "If it starts again in a retry, pass --attempt COLUMN; or number the rows, and pass --step COLUMN."
+            ),
+        )
+    if not keeps[visit[plays][moved]].all():
+        note(f"Rows were put in the order of {column}. If it starts again in a retry, pass --attempt COLUMN.")
+    return events.loc[np.where(keeps[visit], events.index, ordered.index)]
+
+
+def _misfits(log: Log, events: pd.DataFrame, attempt: Array, moves: Moves, visits: int) -> Array:
+    """For each visit, the inputs that cannot be played in this order; and a half if it does not end at the goal."""
+    events = events[(events["kind"] != INPUT) | events["input"].notna()]
+    visit = events["visit"].to_numpy()
+    trial_log = copy.copy(log)
+    trial_log.faults = {}
+    played = _play(trial_log, events.assign(pause=0.0, retry=changes(attempt[events.index])), moves)
+    unfit = (np.array(played.kind) == IDLE) | events.index.isin(list(trial_log.faults))
+    counts = np.bincount(visit, unfit, visits) + 0.5
+    for trial in played.trials:
+        counts[visit[trial.first_row]] -= trial.put_backs
+    counts[list({visit[trial.first_row] for trial in played.trials if trial.outcome == "solved"})] -= 0.5
+    return counts

@@ -1,6 +1,7 @@
 """The tasks and the inputs of a table's rows, for each kind of step."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,15 +11,17 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.syntax import Source
+from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER
-from planfit.puzzles.tower import Board, tower_task
+from planfit.puzzles.pegs import Board, PegPuzzle
 from planfit.studies.folder import problem_files
 from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
 from planfit.studies.importers.columns import TableOptions, flag, require_column
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.patterns import PatternMoves
 from planfit.studies.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTICE, SHOWN, TIMED_OUT
-from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_heights
+from planfit.studies.importers.timing import milliseconds
+from planfit.studies.importers.towers import PEG_PUZZLES, TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.studies.loading import load_tasks
 from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.replay import task_names
@@ -45,6 +48,15 @@ def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
     inputs = map_rows(columns, lambda *cells: cells if any(cell.lower() not in MISSING for cell in cells) else None)
     log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless --ignore picks the row")
     read = PatternMoves(tasks, options.pattern or f"{{{options.action}}}", options.allow_blocked)
+    if options.allow_blocked and not options.as_recorded:
+        strange = map_rows([inputs], read.strange_cell)
+        log.blame(
+            (kind == INPUT) & (strange != ""),
+            lambda row: (
+                f"'{strange[row]}' matches no action of any state, so it cannot be told from a blocked move. Spell it "
+                "as the tasks do, or pick such rows with --ignore. If it does move nothing, pass --as-recorded."
+            ),
+        )
     marked = np.isin(kind, [SHOWN, *OUTCOMES])
     inputs[marked] = map_rows([inputs[marked]], lambda cells: cells if read.is_step(cells) else None)
     settings = {"kind": tasks.kind, **tasks.settings} if isinstance(tasks, MazeSet) else {}
@@ -56,10 +68,10 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
     is_input = kind == INPUT
     if options.tasks is not None:
         task, tasks = _towers_of_folder(options, log)
-        count = max((len(task.heights) for task in tasks.values()), default=len(TOWER.heights))
-        boards = read_boards(log[options.board] if options.board else (), count)
+        puzzle = max((task.puzzle for task in tasks.values()), key=lambda puzzle: len(puzzle.pegs), default=TOWER)
+        boards = read_boards(puzzle, log[options.board] if options.board else (), options.top_first)
     else:
-        task, tasks, boards, count = _towers_of_boards(options, log, kind, visit)
+        task, tasks, boards, puzzle = _towers_of_boards(options, log, kind, visit)
     pegs_at = options.columns("click") or options.columns("from_peg", "to_peg")
     board = map_rows([log[options.board]], boards.get) if options.board else np.full(len(log), None)
     at_start = map_rows([task, board], lambda name, after: name in tasks and after == tasks[name].start).astype(bool)
@@ -67,7 +79,7 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
         log.require(options.board, ~is_input | pd.notna(board), NOTATIONS)
     may_move = np.isin(kind, [INPUT, TIMED_OUT, GAVE_UP])
     written = {cell for name in pegs_at for cell in pd.unique(log[name][may_move])}
-    pegs = read_pegs(written, count, options.peg_names) if written else {}
+    pegs = read_pegs(written, len(puzzle.pegs), options.peg_names) if written else {}
     for name in pegs_at:
         at_start &= np.isin(log.words(name), list(MISSING))
         known = log.cells[name].isin(pegs).to_numpy() | at_start
@@ -106,33 +118,78 @@ def _towers_of_folder(options: TableOptions, log: Log) -> tuple[Array, dict[str,
     files = problem_files(Path(options.tasks or ""))
     task, tasks = _known_tasks(options, log, list(files)), {}
     for name in sorted(set(task) & set(files)):
-        if (found := tower_task(Source.read(files[name]))) is None:
+        problem = Source.read(files[name])
+        if not (found := next(filter(None, (puzzle.task_of(problem) for puzzle in PEG_PUZZLES.values())), None)):
             raise PlanfitError(
-                f"{files[name]} is no task from `planfit generate tower`, so it has no pegs or boards. "
+                f"{files[name]} is no task from `planfit generate tower` or `hanoi`, so it has no pegs or boards. "
                 "Give the steps with --action COLUMN or --pattern."
             )
-        tasks[name] = TowerTask(found[0].heights, *found[1:])
+        tasks[name] = TowerTask(*found)
     return task, tasks
 
 
 def _towers_of_boards(
     options: TableOptions, log: Log, kind: Array, visit: Array
-) -> tuple[Array, dict[str, TowerTask], dict[str, Board], int]:
+) -> tuple[Array, dict[str, TowerTask], dict[str, Board], PegPuzzle]:
     start, goal = _starts_and_goals(options, log, visit)
+    logged = start is not None
+    start = np.full(len(log), "", object) if start is None else start
     cells = {*pd.unique(start), *pd.unique(goal), *(pd.unique(log[options.board]) if options.board else ())}
     numbered = any(cell in BOARDS for cell in pd.unique(goal))
-    heights = TOWER.heights if numbered and not options.pegs else peg_heights(options.pegs)
-    boards = read_boards(cells, len(heights))
+    is_berg = numbered and not options.pegs and (options.puzzle or "london") == "london"
+    puzzle = TOWER if is_berg else peg_puzzle(options.puzzle, options.pegs)
+    boards = read_boards(puzzle, cells, options.top_first)
     for name, written in (("start", start), ("goal", goal)):
         unknown = ~pd.Series(written).isin([*boards, ""]).to_numpy()
         log.blame(unknown, lambda row: f"the {name} is '{written[row]}'. It must be {NOTATIONS}.")  # noqa: B023
-    tasks = map_rows([start, goal], lambda *ends: TowerTask.between(heights, *map(boards.get, ends)))
+    start = (
+        map_rows([start], boards.get) if logged else _unlogged_starts(options, log, kind, visit, puzzle, boards, goal)
+    )
+    tasks = map_rows([start, goal], lambda first, last: TowerTask.between(puzzle, first, boards.get(last)))
     tasks[kind == PRACTICE] = None
-    return *name_tasks(tasks, log[options.task] if options.task else None), boards, len(heights)
+    return *name_tasks(tasks, log[options.task] if options.task else None), boards, puzzle
 
 
-def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Array, Array]:
-    """Each row's start and goal as they are written. What one row of a visit gives holds for its empty cells too."""
+def _unlogged_starts(
+    options: TableOptions, log: Log, kind: Array, visit: Array, puzzle: PegPuzzle, boards: dict[str, Board], goal: Array
+) -> Array:
+    """Each row's start: the board after its trial's first click or move, with that taken back."""
+    columns = options.columns("click") or options.columns("from_peg", "to_peg")
+    written = {cell for name in columns for cell in pd.unique(log[name][kind == INPUT])}
+    pegs = read_pegs(written, len(puzzle.pegs), options.peg_names)
+    order = np.zeros(len(log))
+    if options.step:
+        order = log.numbers(options.step, used=False)
+    elif options.clock:
+        order = milliseconds(log, options.clock, options.unit, np.zeros(len(log), bool))
+    rows = np.flatnonzero((kind == INPUT) | ((kind == SHOWN) & log.cells[options.board].isin(boards).to_numpy()))
+    rows = rows[np.lexsort((order[rows], kind[rows] != SHOWN, visit[rows]))]
+    rows = rows[np.unique(visit[rows], return_index=True)[1]]
+
+    def before(after: str, wanted: str, *cells: str) -> Board | None:
+        if after not in boards or wanted not in boards:
+            return None
+        stacks = [list(stack) for stack in boards[after]]
+        touched = [pegs[cell] for cell in cells if pegs.get(cell, len(stacks)) < len(stacks)]
+        if len(touched) == 2 and stacks[touched[1]]:
+            stacks[touched[0]].append(stacks[touched[1]].pop())
+        elif len(touched) == 1:
+            stacks[touched[0]] += sorted(set(chain(*boards[wanted])) - set(chain(*stacks)))  # the piece in the hand
+        return tuple(map(tuple, stacks))
+
+    note("No start is given, so each is worked out from its trial's first step and the board after it.")
+    starts = np.full(visit.max() + 1, None)
+    starts[visit[rows]] = map_rows(
+        [log[options.board or ""][rows], goal[rows], *(log[name][rows] for name in columns)], before
+    )
+    return starts[visit]
+
+
+def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Array | None, Array]:
+    """Each row's start and goal as they are written; no starts if they follow from the first steps.
+
+    What one row of a visit gives holds for its empty cells too.
+    """
 
     def filled(cells: Array) -> Array:
         given = pd.Series(cells, dtype=object).where(cells != "")
@@ -140,7 +197,7 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
 
     def cells(role: str) -> Array:
         text = getattr(options, role)
-        if text not in log.cells and read_boards([text], len(options.pegs or TOWER.heights)):
+        if text not in log.cells and (text.isdecimal() or TOWER.read_boards([text])):
             return np.full(len(log), text, object)
         require_column(log, column_name(text), flag(role))
         return filled(log[text])
@@ -149,6 +206,8 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
         return cells("start"), cells("goal")
     if options.goal and options.board and options.step and (is_zero := log.numbers(options.step) == 0).any():
         return filled(np.where(is_zero, log[options.board], "")), cells("goal")
+    if options.goal and options.board and (options.click or options.from_peg):
+        return None, cells("goal")
     if (
         options.task
         and not options.goal

@@ -10,14 +10,17 @@ from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.ordering import changes
-from planfit.studies.importers.playback import INPUT, PLAYED, RESTART, SHOWN
+from planfit.studies.importers.playback import PLAYED, RESTART, SHOWN
 from planfit.values import MISSING
+from planfit.wording import column_name, counted
 
 _MS_IN = {"ms": 1, "s": 1000}
 _UNIT_WORDS = {"ms": {"ms", "msec", "millis", "milliseconds"}, "s": {"s", "sec", "secs", "seconds"}}
-_STAMP = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d.*")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_STAMP = re.compile(rf"{_DATE.pattern}([ T]\d\d:\d\d.*)?")  # a workbook gives midnight as the date alone
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?(\.\d*)?")
 _DURATION = re.compile(r"\d+:\d\d:\d\d([.,]\d+)?")
-_FEWEST_RISES = 20
+_RARE = 0.02
 _DAY_MS = 86_400_000
 
 
@@ -30,11 +33,10 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
     first, cells = _first_cell(log, column), log.cells[column]
     if _STAMP.fullmatch(first) or _DURATION.fullmatch(first):
         if _STAMP.fullmatch(first):
-            spans = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
-            spans -= spans.min()
+            times = _stamps(cells)
         else:
             spans = pd.to_timedelta(cells.str.replace(",", ".").where(cells.str.contains(":")), errors="coerce")
-        times = (spans / pd.Timedelta(milliseconds=1)).to_numpy(float)
+            times = (spans / pd.Timedelta(milliseconds=1)).to_numpy(float)
         log.require(column, ~used | ~np.isnan(times) | cells.str.lower().isin(MISSING).to_numpy(), f"like '{first}'")
         return times
     if ":" in first:
@@ -42,12 +44,19 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
             f"{log.source}: {column} has times such as '{first}', which can be read in more than one way. "
             "Format them as 2027-01-31 15:53:19.250 or 0:01:02.500, or as numbers."
         )
-    unit = unit or next((name for name, words in _UNIT_WORDS.items() if words & set(column.split("_"))), None)
+    unit = unit or _unit_in(log.titles.get(column, column))
     if unit not in _MS_IN:
         raise PlanfitError(f"Is {column}, such as '{first}', in milliseconds or seconds? Pass --unit ms or --unit s.")
     times = log.numbers(column, used=used) * _MS_IN[unit]
     log.require(column, ~used | ~(times < 0), "0 or more, or empty if it is unknown")
     return np.where(times < 0, np.nan, times)
+
+
+def _unit_in(title: str) -> str | None:
+    """The s of `Subject's RT` is no unit, nor that of `S RT`."""
+    first, *others = column_name(re.sub(r"(?<=\w)['`\u2019\u00b4]s\b", "", title.lower())).split("_")
+    words = {*others, *([first] if first != "s" or not others else [])}
+    return next((unit for unit, names in _UNIT_WORDS.items() if names & words), None)
 
 
 def past_midnight(log: Log, column: str, times: Array, visit: Array) -> Array:
@@ -61,12 +70,45 @@ def _first_cell(log: Log, column: str) -> str:
     return next((cell for cell in log[column] if cell.lower() not in MISSING), "")
 
 
-def pauses_of_times(events: pd.DataFrame, times: Array, column: str) -> Array:
-    pauses = times[events.index]
-    rises = np.diff(pauses, prepend=np.nan)[~changes(events["visit"].to_numpy()) & (events["kind"] == INPUT)]
-    if (rises > 0).sum() >= _FEWEST_RISES and not (rises < 0).any():
-        note(f"{column} never falls within a trial. If it is a running clock, give it as --clock {column}.")
-    return pauses
+def dates_of(log: Log) -> Array:
+    """For each row, the milliseconds of the log's finest column of dates or Unix times; NaN if there is none."""
+    found = [np.full(len(log), np.nan)]
+    for column in log.cells:
+        first = _first_cell(log, column)
+        if _DATE.match(first):
+            found.append(_stamps(log.cells[column]))
+        elif _UNIX_TIME.fullmatch(first) and re.search("time|date|clock|epoch", column):
+            found.append(pd.to_numeric(log.cells[column], errors="coerce").to_numpy(float))
+    return max(found, key=lambda dates: len(np.unique(dates[~np.isnan(dates)])))
+
+
+def _stamps(cells: pd.Series) -> Array:
+    stamps = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+    return ((stamps - stamps.min()) / pd.Timedelta(milliseconds=1)).to_numpy(float)
+
+
+def refuse_whole_minutes(log: Log, column: str, clock: Array) -> None:
+    known = clock[~np.isnan(clock)]
+    if len(known) > 2 and not (known % 60_000).any() and len(np.unique(known)) < len(known):
+        raise PlanfitError(
+            f"{log.source}: {column} has no seconds, as in '{_first_cell(log, column)}', so it cannot time a step. A "
+            'spreadsheet may have cut them off. Export it with them, or pass --clock "" for a study without times.'
+        )
+
+
+def _without_clock_faults(log: Log, events: pd.DataFrame, since: Array, column: str) -> Array:
+    """A clock that is set back now and then costs those pauses. One that often falls is no clock."""
+    falls = since < 0
+    if falls.sum() > min(max(1, _RARE * len(since)), (since >= 0).sum() / 2):
+        log.blame(events.index[falls].to_numpy(), lambda _: f"{column} runs backwards. It must rise within a trial.")
+    elif falls.any():
+        note(
+            f"{column} goes back at {counted(int(falls.sum()), 'row')}, first at {log.place(events.index[falls][0])}. "
+            "The pauses there are left empty."
+        )
+        # If it jumps forward again at once, it was one reading that was wrong, and so are both pauses round it.
+        falls[1:] |= falls[:-1] & (since[1:] + since[:-1] >= 0)
+    return np.where(falls, np.nan, since)
 
 
 def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, zero: str | None) -> Array:
@@ -94,6 +136,5 @@ def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, z
         first = first | retry
     since[unmarked_retry | (kind == SHOWN)] = np.nan
     since[first] = now[first] if zero == "trial" else np.nan
-    log.blame(events.index[since < 0].to_numpy(), lambda _: f"{column} runs backwards. It must rise within a trial.")
-    pauses[timed] = since
+    pauses[timed] = _without_clock_faults(log, events, since, column)
     return pauses

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.progress import note
-from planfit.puzzles.tower import Board, Tower, write_board
+from planfit.puzzles.pegs import Board, PegPuzzle, write_board
+from planfit.puzzles.registry import PUZZLES
+from planfit.puzzles.tower import Tower
 from planfit.studies.importers.boards import board_name
 from planfit.studies.importers.logs import Log
 from planfit.studies.recordings import TASK_NAME
@@ -20,13 +23,13 @@ from planfit.studies.taskset import TaskSet
 
 
 class TowerTask(NamedTuple):
-    heights: tuple[int, ...]
+    puzzle: PegPuzzle
     start: Board
     goal: Board
 
     @classmethod
-    def between(cls, heights: tuple[int, ...], start: Board | None, goal: Board | None) -> TowerTask | None:
-        return cls(heights, start, goal) if start and goal else None
+    def between(cls, puzzle: PegPuzzle, start: Board | None, goal: Board | None) -> TowerTask | None:
+        return cls(puzzle, start, goal) if start and goal else None
 
 
 class TowerInput(NamedTuple):
@@ -36,13 +39,15 @@ class TowerInput(NamedTuple):
     board: Board | None
 
 
-def peg_heights(pegs: Sequence[int] | None) -> tuple[int, ...]:
-    if not pegs:
-        raise PlanfitError(
-            "The log does not say how many balls each peg holds, and that decides which moves are legal. Give the "
-            "heights from left to right: --pegs 3,2,1 for Shallice's tower, or such as --pegs 3,3,3 or --pegs 5,5,5."
-        )
-    return Tower(tuple(pegs)).heights
+PEG_PUZZLES = {name: puzzle for name, puzzle in PUZZLES.items() if issubclass(puzzle, PegPuzzle)}
+
+
+def peg_puzzle(name: str | None, pegs: Sequence[int] | None) -> PegPuzzle:
+    """The puzzle that --puzzle and --pegs describe."""
+    key = (name or "london").lower().replace(" ", "-").removeprefix("tower-of-")
+    if key not in PEG_PUZZLES:
+        raise PlanfitError(f"--puzzle is '{name}'. Give {' or '.join(PEG_PUZZLES)}; for another, pass --tasks FOLDER.")
+    return PEG_PUZZLES[key].with_pegs(pegs)
 
 
 def name_tasks(tasks: Array, names: Array | None = None) -> tuple[Array, dict[str, TowerTask]]:
@@ -63,27 +68,34 @@ class TowerMoves:
     """Reads a `TowerInput` by the rules of the grounded tasks. A task that cannot be is a fault of its rows."""
 
     def __init__(self, log: Log, names: Array, tasks: Mapping[str, TowerTask], whole_moves: bool) -> None:
-        self._towers = {name: Tower(task.heights, whole_moves) for name, task in tasks.items()}
+        self.towers = tasks
+        self.puzzles = {name: replace(task.puzzle, whole_moves=whole_moves) for name, task in tasks.items()}  # type: ignore[type-var]
         problems, faults = {}, {}
         for name, task in tasks.items():
             try:
-                problems[name] = self._towers[name].problem(name, task.start, task.goal)
+                problems[name] = self.puzzles[name].problem(name, task.start, task.goal)
             except PlanfitError as error:
                 faults[name] = f"{error} Check the boards and --pegs."
         log.blame(pd.Series(names).isin(faults).to_numpy(), lambda row: faults[names[row]])
-        self.tasks = TaskSet.from_texts(Tower(whole_moves=whole_moves).domain(), problems)
-        self._board = cache(lambda tower, position: tower.board(self.tasks.positions.atoms(position)))
-        self._pegs = cache(Tower.pegs_of)
+        self.tasks = TaskSet.from_texts(next(iter(self.puzzles.values()), Tower()).domain(), problems)
+        self.board = cache(lambda tower, position: tower.board(self.tasks.positions.atoms(position)))
+        self.pegs_of = cache(lambda tower, action: tower.pegs_of(action))
+
+    def puts_back(self, task: str, position: int, given: TowerInput) -> bool:
+        """Whether a whole move that changed nothing took a piece from a peg and returned it."""
+        if not self.puzzles[task].whole_moves or given.pegs is None:
+            return False
+        return given.pegs[0] == given.pegs[1] and bool(self.board(self.puzzles[task], position)[given.pegs[0]])
 
     def __call__(self, task: str, position: int, given: TowerInput) -> str | None:
-        tower, positions = self._towers[task], self.tasks.positions
-        before, moves = self._board(tower, position), positions.moves[position]
+        tower, positions = self.puzzles[task], self.tasks.positions
+        before, moves = self.board(tower, position), positions.moves[position]
 
         def after(action: str | None) -> Board:
-            return self._board(tower, positions.after(moves[action])) if action else before
+            return self.board(tower, positions.after(moves[action])) if action else before
 
         if given.pegs is not None:
-            action = next((action for action in moves if self._pegs(tower, action) == given.pegs), None)
+            action = next((action for action in moves if self.pegs_of(tower, action) == given.pegs), None)
             if given.board is not None and given.board != after(action):
                 raise PlanfitError(
                     f"the log's board is '{write_board(given.board)}', but replaying the move on "
@@ -95,7 +107,7 @@ class TowerMoves:
             if after(action) == given.board:
                 return action
         raise PlanfitError(
-            f"no one move leads from '{write_board(before)}' to '{write_board(given.board or ())}' on pegs of heights "
-            f"{tower.heights}. Check --pegs, that boards are written bottom ball first, that no row is missing, and "
+            f"no one move leads from '{write_board(before)}' to '{write_board(given.board or ())}'. Check --pegs, "
+            f"that boards are written bottom {tower.piece} first (or pass --top-first), that no row is missing, and "
             "that a restart is marked."
         )

@@ -8,7 +8,7 @@ import pandas as pd
 from planfit.errors import PlanfitError
 from planfit.files import read_json
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
-from planfit.puzzles.tower import Board
+from planfit.puzzles.pegs import Board
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.playback import ACTION
 from planfit.studies.taskset import TaskSet
