@@ -18,7 +18,12 @@ _unregistered_helpers: list[Callable[..., Any]] = []
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
-    """Mark a function that kernels call. Keep it in their file: numba's cache watches that file alone."""
+    """Mark a function that kernels call. Keep it in their file: numba's cache watches that file alone.
+
+    numba counts references to every array that a helper is given, which can halve a kernel's speed. It drops the counts
+    only where it sees them cancel, so a helper in an inner loop should not use an array for the last time in one branch
+    alone. What is left shows as `NRT_incref` in `kernel.compiled.inspect_llvm()`.
+    """
     _unregistered_helpers.append(function)
     return function
 
@@ -29,9 +34,8 @@ class Kernel:
     # About a third of a second of plain Python, shared by all kernels since they share numba's start-up.
     work_left_uncompiled = 300_000
 
-    def __init__(self, function: Callable[..., Any], allocates: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._allocates = allocates
 
     def sized(self, work: int) -> Callable[..., Any]:
         Kernel.work_left_uncompiled -= work
@@ -45,15 +49,10 @@ class Kernel:
     def compiled(self) -> Callable[..., Any]:
         Kernel.work_left_uncompiled = 0
         while _unregistered_helpers:
-            register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
-        # Without numba's runtime there is no reference counting in inner loops, and no allocation either.
-        kernel = numba.njit(nogil=True, error_model="numpy", _nrt=self._allocates)(self._function)
+            register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
+        kernel = numba.njit(nogil=True, error_model="numpy")(self._function)
         try:
             kernel.enable_caching()
         except RuntimeError:  # a read-only install, and no home folder to write to
             note("Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them.")
         return kernel
-
-
-def allocating_kernel(function: Callable[..., Any]) -> Kernel:
-    return Kernel(function, allocates=True)

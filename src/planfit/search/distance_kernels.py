@@ -3,7 +3,7 @@
 import heapq
 
 from planfit.arrays import Array
-from planfit.compiled import Kernel, allocating_kernel
+from planfit.compiled import Kernel
 
 
 @Kernel
@@ -43,7 +43,7 @@ def breadth_first(in_start: Array, source: Array, steps: Array, queue: Array) ->
                 tail += 1
 
 
-@allocating_kernel
+@Kernel
 def least_cost(in_start: Array, source: Array, in_action: Array, price: Array, steps: Array, cost: Array) -> None:
     """Dijkstra's search by cost and then steps. `steps` and `cost` come with 0 at the goals and -1 elsewhere."""
     heap = [(int(cost[state]), state) for state in range(len(steps)) if steps[state] == 0]

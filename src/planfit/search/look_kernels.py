@@ -109,7 +109,9 @@ def find_windows(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
 
 @helper
 def _future(pay: Payoffs, places: Rows, place: int, step: int) -> float:
-    return pay.gamma * places.values[places.offset[place] + step] if place >= 0 and step <= pay.last_step else 0.0
+    inside = place >= 0 and step <= pay.last_step
+    value = places.values[(places.offset[place] + step) * inside]
+    return pay.gamma * value if inside else 0.0
 
 
 @helper
@@ -118,11 +120,11 @@ def branches(links: Links, pay: Payoffs, places: Rows, look: int, step: int) -> 
     onward = _future(pay, places, links.look_stay[look], step)
     leave = pay.gain[look] - pay.cost[step] + onward
     done = step + links.look_detour[look] + pay.pickup_steps
-    if links.look_detour[look] < 0 or (pay.detour_must_fit and done > pay.last_step):
-        return -np.inf, leave
-    if pay.detour_delays:
-        onward = _future(pay, places, links.look_after[look], done)
-    return pay.gain[look] + pay.prize[look] - pay.cost[done] + onward, leave
+    possible = (links.look_detour[look] >= 0) & (done <= pay.last_step or not pay.detour_must_fit)
+    after = links.look_after[look]
+    delayed = _future(pay, places, after if pay.detour_delays else -1, done)
+    fetch = pay.gain[look] + pay.prize[look] - pay.cost[done] + (delayed if pay.detour_delays else onward)
+    return fetch if possible else -np.inf, leave
 
 
 @helper

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.compiled import allocating_kernel
+from planfit.compiled import Kernel
 
 UNREACHABLE = 1000
 """What an unreachable goal atom costs in place of infinity, so that the other goals still guide the search."""
@@ -32,7 +32,7 @@ class Relaxation(NamedTuple):
     """For each add without `progress`, how many actions it counts as."""
 
 
-@allocating_kernel
+@Kernel
 def relaxed_costs(steps: Relaxation, truth: Array, gaps: Array, goal: Array, extract_plan: bool, costs: Array) -> None:
     """For each row of `truth`, h-FF if `extract_plan` and else h-add. An action counts one each time it is needed.
 

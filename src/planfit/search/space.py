@@ -35,7 +35,7 @@ class StateSpace:
             edge_end=np.empty(1, np.int32),
             edge_action=np.empty(1, np.int16 if len(self.grounding.actions) < 2**15 else np.int32),
             edge_target=np.empty(1, np.int32),
-            fault=np.zeros(2, np.int64),
+            fault=np.full(2, -1, np.int64),
         )
         self._make_room()
 
@@ -109,12 +109,13 @@ class StateSpace:
         return frozenset(name for name in names if not name.startswith("(new-axiom@"))
 
     def _check_arithmetic(self) -> None:
-        fault, word = self.store.fault.tolist()
-        if not fault:
+        too_large, not_whole = self.store.fault.tolist()
+        if too_large < 0 and not_whole < 0:
             return
+        word = too_large if too_large >= 0 else not_whole
         self.store.edge_start[:] = -1  # some edges are wrong, so any later use must end here too
         fluent, scale = self.grounding.fluents[word - self.packing.fluent_words.start], self.grounding.value_scale
-        if fault == kernels.TOO_LARGE:
+        if too_large >= 0:
             raise TooLargeError(f"Arithmetic on {fluent} passes the limit of 18 digits. Bound it with a precondition.")
         raise PlanfitError(
             f"planfit does not support fluents that are divided ever more finely, and {fluent} would be no multiple "

@@ -17,7 +17,7 @@ _PLACE_OF_BIT = np.zeros(67, np.int64)
 _PLACE_OF_BIT[[2**place % 67 for place in range(BLOCK)]] = range(BLOCK)
 
 AT_LEAST, EQUAL, UNEQUAL = range(3)
-TOO_LARGE, NOT_WHOLE = 1, 2
+TOO_LARGE, NOT_WHOLE = range(2)
 """What can go wrong in arithmetic."""
 _MAX_NUMBER = 1e18
 
@@ -63,7 +63,7 @@ class Store(NamedTuple):
     edge_action: Array
     edge_target: Array
     fault: Array
-    """0 while all is well; else what went wrong in arithmetic, and the word of a fluent that was involved."""
+    """For each thing that can go wrong in arithmetic, the word of a fluent to which it happened, or -1."""
 
 
 @helper
@@ -86,31 +86,32 @@ def _sum(rules: Rules, start: int, end: int, states: Array, row: int, fault: Arr
             size *= states[row, word]
         total += product
         total_size += abs(size)
-    if total_size > _MAX_NUMBER:
-        fault[0], fault[1] = TOO_LARGE, word
+    fault[TOO_LARGE] = word if total_size > _MAX_NUMBER else fault[TOO_LARGE]
     return total
 
 
 @helper
-def _derive(rules: Rules, states: Array, row: int, fault: Array) -> None:
-    for word in range(rules.sets.shape[1], states.shape[1]):
-        states[row, word] = 0
-    for test in range(len(rules.comparisons)):
-        value = _sum(rules, rules.comparisons[test, 0], rules.comparisons[test, 1], states, row, fault)
-        relation = rules.comparisons[test, 2]
-        if value >= 0 if relation == AT_LEAST else (value == 0) == (relation == EQUAL):
-            states[row, rules.comparisons[test, 3]] |= rules.comparisons[test, 4]
-    first = 0
-    for stratum in range(len(rules.strata)):
-        again = True
-        while again:
-            again = False
-            for rule in range(first, rules.strata[stratum, 0]):
-                word, bit = rules.derivations[rule, 1], rules.derivations[rule, 2]
-                if not states[row, word] & bit and _holds(rules, rules.derivations[rule, 0], states, row):
-                    states[row, word] |= bit
-                    again = rules.strata[stratum, 1] == 1
-        first = rules.strata[stratum, 0]
+def _derive(rules: Rules, states: Array, first: int, end: int, fault: Array) -> None:
+    """Settle the comparisons and derived atoms of these states."""
+    for row in range(first, end):
+        for word in range(rules.sets.shape[1], states.shape[1]):
+            states[row, word] = 0
+        for test in range(len(rules.comparisons)):
+            value = _sum(rules, rules.comparisons[test, 0], rules.comparisons[test, 1], states, row, fault)
+            relation = rules.comparisons[test, 2]
+            if value >= 0 if relation == AT_LEAST else (value == 0) == (relation == EQUAL):
+                states[row, rules.comparisons[test, 3]] |= rules.comparisons[test, 4]
+        start = 0
+        for stratum in range(len(rules.strata)):
+            again = True
+            while again:
+                again = False
+                for rule in range(start, rules.strata[stratum, 0]):
+                    word, bit = rules.derivations[rule, 1], rules.derivations[rule, 2]
+                    if not states[row, word] & bit and _holds(rules, rules.derivations[rule, 0], states, row):
+                        states[row, word] |= bit
+                        again = rules.strata[stratum, 1] == 1
+            start = rules.strata[stratum, 0]
 
 
 @helper
@@ -139,22 +140,20 @@ def _apply(rules: Rules, operator: int, states: Array, row: int, batch: Array, o
 @helper
 def _update(rules: Rules, operator: int, states: Array, row: int, batch: Array, out: int, fault: Array) -> bool:
     """Change the successor's fluents. False if the action is not legal, as it would change one in two ways."""
-    changed, assigned = -1, False
+    legal, changed, assigned = True, -1, False
     for update in range(rules.update_start[operator], rules.update_start[operator + 1]):
         if _holds(rules, rules.updates[update, 3], states, row):
             divisor, word, assigns = rules.updates[update, 2], rules.updates[update, 4], rules.updates[update, 5] == 1
             amount = _sum(rules, rules.updates[update, 0], rules.updates[update, 1], states, row, fault)
             if divisor > 1:
-                if amount % divisor and not fault[0]:
-                    fault[0], fault[1] = NOT_WHOLE, word
+                fault[NOT_WHOLE] = word if amount % divisor else fault[NOT_WHOLE]
                 amount //= divisor
             if word == changed and (assigns != assigned or (assigns and amount != batch[out, word])):
-                return False
+                legal = False
             changed, assigned = word, assigns
             batch[out, word] = amount if assigns else batch[out, word] + amount
-            if abs(batch[out, word]) > _MAX_NUMBER:
-                fault[0], fault[1] = TOO_LARGE, word
-    return True
+            fault[TOO_LARGE] = word if abs(batch[out, word]) > _MAX_NUMBER else fault[TOO_LARGE]
+    return legal
 
 
 @helper
@@ -181,7 +180,7 @@ def _slot_of(store: Store, batch: Array, row: int, slot: int) -> int:
 
 
 @helper
-def _look_up(rules: Rules, store: Store, count: int, batch: Array, size: int, scratch: Array, add: bool) -> int:
+def _look_up(store: Store, count: int, batch: Array, size: int, scratch: Array, add: bool) -> int:
     """Put the number of each state of the batch in scratch[0], adding new states if asked. Returns the new count."""
     words = batch.shape[1]
     for row in range(size):
@@ -195,7 +194,6 @@ def _look_up(rules: Rules, store: Store, count: int, batch: Array, size: int, sc
             store.edge_start[count] = -1
             for word in range(words):
                 store.states[count, word] = batch[row, word]
-            _derive(rules, store.states, count, store.fault)
             count += 1
         scratch[0, row] = store.slots[slot]
     return count
@@ -203,7 +201,9 @@ def _look_up(rules: Rules, store: Store, count: int, batch: Array, size: int, sc
 
 @Kernel
 def look_up(rules: Rules, store: Store, count: int, batch: Array, scratch: Array, add: bool) -> int:
-    return _look_up(rules, store, count, batch, len(batch), scratch, add)
+    known = _look_up(store, count, batch, len(batch), scratch, add)
+    _derive(rules, store.states, count, known, store.fault)
+    return known
 
 
 @Kernel
@@ -226,7 +226,7 @@ def expand(
     """
     done = 0
     while done < len(wanted) and count + len(batch) <= room and edges + len(batch) <= len(store.edge_target):
-        if wanted[done] >= count or store.fault[0]:
+        if wanted[done] >= count or max(store.fault[TOO_LARGE], store.fault[NOT_WHOLE]) >= 0:
             break
         size = 0
         while done < len(wanted) and size < BATCH and wanted[done] < count:
@@ -250,7 +250,9 @@ def expand(
                         ):
                             size += 1
             store.edge_end[row] = edges + size
-        count = _look_up(rules, store, count, batch, size, scratch, True)
+        before, count = count, _look_up(store, count, batch, size, scratch, True)
+        if store.states.shape[1] > batch.shape[1]:
+            _derive(rules, store.states, before, count, store.fault)
         for number in range(size):
             store.edge_target[edges + number] = scratch[0, number]
         edges += size

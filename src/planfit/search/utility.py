@@ -82,4 +82,4 @@ def _empty_rows(count: int, last_step: int) -> Rows:
 
 def _with_room(rows: Rows, widths: Array) -> Rows:
     starts = starts_of(widths)
-    return rows._replace(offset=starts[:-1] - rows.first, values=np.zeros(starts[-1]))
+    return rows._replace(offset=starts[:-1] - rows.first, values=np.zeros(max(starts[-1], 1)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.compiled import allocating_kernel, helper
+from planfit.compiled import Kernel, helper
 
 # Each channel is a sum of weighted cues, plus the effects of the person and the task.
 CHANNELS = (
@@ -396,7 +396,7 @@ def _backward(
     scores[size + HAZARD] += cue_scores[0, SOLUTION_HAZARD]
 
 
-@allocating_kernel
+@Kernel
 def run(
     data: Data, weights: Weights, trials: Array, work: Work, results: Results, backward: bool, drawn: Array
 ) -> None:
