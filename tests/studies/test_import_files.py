@@ -1,5 +1,10 @@
 import datetime
+import gzip
+import io
+import json
 import zipfile
+from compression import zstd
+from functools import reduce
 
 import numpy as np
 import openpyxl
@@ -10,7 +15,7 @@ import towerlog
 from pyarrow import parquet
 
 import planfit
-from planfit.studies.cells import delimited, workbook
+from planfit.studies.cells import delimited, sheet, unpacking, workbook
 
 LOG = towerlog.whole_moves()[["participant", "trial", "step", "start", "goal", "from", "to", "time_ms"]]
 COMPARED = ["participant", "trial", "task", "step", "action", "time_ms"]
@@ -133,3 +138,67 @@ def test_an_oversize_log_is_refused_before_it_is_loaded(name, write, limit, tmp_
 def test_commas_within_quotes_are_no_columns(tmp_path):
     LOG.assign(mouse="1," * 2000).to_csv(tmp_path / "log.csv", index=False)
     assert set(steps(tmp_path / "log.csv")["mouse"]) == {"1," * 2000}
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zip", "tar.gz"])
+def test_a_packed_log_is_read(ending, clean, tmp_path):
+    member = {"method": "tar", "mode": "w:gz", "archive_name": "log.csv"} if "tar" in ending else "infer"
+    LOG.to_csv(tmp_path / f"log.csv.{ending}", index=False, compression=member)
+    pd.testing.assert_frame_equal(steps(tmp_path / f"log.csv.{ending}")[COMPARED], clean)
+
+
+def test_an_archive_is_as_its_folder_and_may_lie_beside_its_files(clean, tmp_path):
+    members = {"__MACOSX/data/._log.csv": b"\0", "data/photo.png": b"\0"}
+    for person, rows in LOG.groupby("participant"):
+        members[f"data/{person}/log.csv.zst"] = zstd.compress(rows.drop(columns="participant").to_csv().encode())
+    (tmp_path / "data.zip").write_bytes(zipped(members))
+    pd.testing.assert_frame_equal(steps(tmp_path / "data.zip")[COMPARED], clean)
+    sheet_per_person(tmp_path)
+    (tmp_path / "data.zip").write_bytes(zipped({"log.xlsx": (tmp_path / "log.xlsx").read_bytes()}))
+    for source in (tmp_path, tmp_path / "data.zip"):
+        pd.testing.assert_frame_equal(steps(source)[COMPARED], clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("log.csv.gz", gzip.compress(b"a" * 2**21), "limit of 1 MB"),
+        ("log.zip", zipped({f"{n}.csv": b"a" * 2**19 for n in range(3)}), "limit of 1 MB"),
+        ("log.zip", reduce(lambda inner, _: zipped({"a.zip": inner}), range(6), b""), "limit of 4 times"),
+        ("log.csv.gz", gzip.compress(b"a,b\n" * 99)[:-9], "log.csv.gz cannot be unpacked"),
+        ("log.zip", b"a,b\n", "log.zip cannot be unpacked"),
+    ],
+    ids=range(5),
+)
+def test_a_packed_file_that_is_too_large_or_broken_is_refused(name, content, message, tmp_path, monkeypatch):
+    for module in (sheet, unpacking):
+        monkeypatch.setattr(module, "MAX_FILE_MB", 1)
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(planfit.PlanfitError, match=message):
+        steps(tmp_path / name)
+
+
+def test_joined_tables_may_differ_in_their_columns(clean, tmp_path):
+    first, second, third = (rows for _, rows in LOG.groupby("participant"))
+    parts = first, second[second.columns[::-1]].assign(task_note="x"), third.assign(attempt=1, age=30)
+    (tmp_path / "log.csv").write_text("".join(part.to_csv(index=False) for part in parts))
+    pd.testing.assert_frame_equal(steps(tmp_path / "log.csv")[COMPARED], clean)
+
+
+def test_jspsych_as_a_workbook_and_with_one_result_cut_among_others(root, tmp_path):
+    whole = (root / "tests/studies/awkward/jspsych-cut-upload/results/whole.json").read_text().strip()
+    (tmp_path / "all.txt").write_text("\n".join([whole, whole[:300], whole.replace("p1", "p2")]))
+    expected = planfit.import_study("jspsych", tmp_path / "all.txt", skip_invalid=True).steps
+    assert expected["participant"].tolist() == ["p1"] * 4 + ["p2"] * 4
+    table = pd.DataFrame(json.loads(whole))
+    table[["task", "events"]] = table[["task", "events"]].map(json.dumps)
+    table.to_excel(tmp_path / "data.xlsx", startrow=2)
+    assert planfit.import_study("jspsych", tmp_path / "data.xlsx").steps.equals(expected[:4])
