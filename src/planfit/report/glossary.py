@@ -85,7 +85,7 @@ COLUMNS = {
     "solved_optimally": "Trials solved at the least cost, in the fewest moves.",
     "moves": "Over all trials. In a tower, a move takes a ball to another peg; elsewhere it is a step.",
     "median_moves": "In a tower, a move takes a ball to another peg; elsewhere it is a step.",
-    "put_backs": "Balls picked up and put back on their own peg.",
+    "put_backs": "Balls or discs picked up and put back on their own peg.",
     "excess_moves": "Moves beyond the minimum, summed over solved trials.",
     "median_first_move_ms": "The pause before a trial's first action.",
     "mean_execution_ms": "From the first action to the last, in solved trials.",

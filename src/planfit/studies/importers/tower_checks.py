@@ -106,7 +106,7 @@ def _sample(played: Playback, moves: TowerMoves) -> Iterator[_Played]:
             peg for at in rows if played.action[at] for peg in moves.pegs_of(moves.puzzles[task], played.action[at])
         ]
         made = list(zip(pegs[::2], pegs[1::2], strict=False))
-        given = [inputs[at].pegs or () for at in rows if played.kind[at] in (ACTION, IDLE)]
+        given: list = [inputs[at].pegs or () for at in rows if played.kind[at] in (ACTION, IDLE)]
         logged = given if all(len(move) == 2 for move in given) else made
         yield _Played(trial, moves.towers[task].start, moves.towers[task].goal, made, logged)
 
