@@ -27,7 +27,7 @@ import numpy as np
 import planfit
 from planfit.experiment.template import STATIC
 
-PAGE_FILES = [file.name for file in STATIC.iterdir() if file.name != "plugins.js"]
+PAGE_FILES = [file.name for file in STATIC.iterdir() if file.name not in ("plugins.js", "simulation.js")]
 MAX_TRIES = 600
 
 
@@ -76,8 +76,8 @@ def shortest_plan(task):
     raise ValueError(f"{task['name']} has no plan")
 
 
-def events_of(session, plans, chance):
-    """Everything that one person sends, from the first page to the last."""
+def events_of(session, plans, chance, pause_seconds):
+    """Everything that one person sends, from the first page to the last. Each pause that it claims is waited for."""
     events = []
     for index, page in enumerate(session["pages"]):
         own, end = [], {}
@@ -86,7 +86,7 @@ def events_of(session, plans, chance):
                 plans[page["task"]] = shortest_plan(session["tasks"][str(page["task"])])
             own, clock = [{"type": "start", "date_ms": 1e12}], 0
             for action in plans[page["task"]]:
-                clock += (pause := chance.randint(200, 3000))
+                clock += (pause := round(1000 * chance.uniform(0.5, 1.5) * pause_seconds))
                 own.append({"type": "action", "action": action, "time_ms": pause, "clock_ms": clock})
             end = {"outcome": "solved", "time_ms": 0, "clock_ms": clock}
         elif page["questions"]:
@@ -114,10 +114,11 @@ class Load:
         async with aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(60)) as client:
             for path in [*PAGE_FILES, "api/experiment"]:
                 await self.request(client, path)
-            session = json.loads(await self.request(client, "api/consent", {"consent": True}))
-            events = self.sent[session["participant"]] = events_of(session, self.plans, chance)
+            enrolment = {"consent": True, "parameters": {"PROLIFIC_PID": secrets.token_hex(12)}}
+            session = json.loads(await self.request(client, "api/consent", enrolment))
+            events = self.sent[session["participant"]] = events_of(session, self.plans, chance, self.pause)
             for event in events:
-                await asyncio.sleep(chance.uniform(0.5, 1.5) * self.pause)
+                await asyncio.sleep(event.get("time_ms", 0) / 1000 or chance.uniform(0.5, 1.5) * self.pause)
                 receipt = json.loads(await self.request(client, "api/events", {"events": [event]}))
                 assert receipt["stored"] == event["n"] + 1, receipt
                 self.acknowledged += 1
@@ -180,6 +181,7 @@ def run_load(folder, people=300, trials=4, pause=1.0, arrival=5.0, kills=0):
         "actions": len(played),
         "stored_exactly_once": stored == load.sent,
         "export_matches": steps[["participant", "action", "time_ms"]].to_numpy().tolist() == played,
+        "impossible_times": int(steps["impossible_times"].sum()),
         "requests": len(load.seconds),
         "retries": load.retries,
         "seconds": round(seconds),

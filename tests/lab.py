@@ -37,6 +37,17 @@ questions = [{{ name = "how", text = "How?" }}]
 [tasks]
 two = {{ start = "red green||", goal = "|green|red" }}
 """
+# Two victims are in sight, so the first leg is a choice. So is the second: the other victim, or a hidden room.
+FORK = """
+kind = "rescue"
+title = "Fork"
+consent = { text = "May we?" }
+timing = { rescue_ms = 900, feedback_ms = 0 }
+conditions = { calm = "Take your time.", rushed = "Hurry." }
+platform = { url_parameters = ["PROLIFIC_PID"] }
+pages = [{ type = "trials", tasks = ["fork"], text = "{condition}" }]
+tasks.fork.maze = "time: 20\\n?####?\\n.VS.V."
+"""
 
 
 def write_experiment(folder, text=TOWER):
@@ -64,9 +75,22 @@ def tower_events(answer="By looking"):
     return [{"n": n, **event} for n, event in enumerate(events)]
 
 
+def fork_events(pause=100, frame=0, rescue=900):
+    """A whole session of FORK: the left victim, and then the right one. Each state takes `frame` to show."""
+    actions = ["(explore r2c3 room3)", "(explore r2c3 room4)", "(move left r2c3 r2c2)", "(rescue r2c2 room3)"]
+    actions += [f"(move right r2c{column} r2c{column + 1})" for column in (2, 3, 4)] + ["(rescue r2c5 room4)"]
+    events, clock = [{"type": "start", "date_ms": 1}], 0
+    for action in actions:
+        time = {"explore": 0, "move": pause, "rescue": rescue}[action[1:].split()[0]]
+        clock += time + frame * bool(time)
+        events.append({"type": "action", "action": action, "time_ms": time, "clock_ms": clock})
+    events.append({"type": "end", "outcome": "solved", "time_ms": 0, "clock_ms": clock})
+    return [{"n": n, "page": 0, **event} for n, event in enumerate(events)]
+
+
 class Client:
-    def __init__(self, server):
-        self.server, self.token = server, secrets.token_hex(24)
+    def __init__(self, server, token=None):
+        self.server, self.token = server, token or secrets.token_hex(24)
 
     def call(self, path, body=None):
         """The status and the answer, which is parsed if it is JSON."""
@@ -86,3 +110,9 @@ class Client:
 
     def send(self, events):
         return self.call("/api/events", {"events": events})
+
+    def play(self, events):
+        """Send events that must be accepted, and return the receipt."""
+        status, receipt = self.send(events)
+        assert status == 200, receipt
+        return receipt

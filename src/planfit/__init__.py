@@ -11,8 +11,9 @@ lazy from planfit.evaluation.performance import Performance, score_study
 lazy from planfit.evaluation.recovery import Recovery, recover
 lazy from planfit.experiment.export import export_experiment
 lazy from planfit.experiment.plugins import write_jspsych_plugins
-lazy from planfit.experiment.records import backup_experiment, delete_participant, experiment_status
+lazy from planfit.experiment.records import backup_experiment, delete_participant
 lazy from planfit.experiment.server import serve_experiment
+lazy from planfit.experiment.status import experiment_status, write_approvals
 lazy from planfit.experiment.template import init_experiment
 lazy from planfit.files import write_texts
 lazy from planfit.models.base import Model
@@ -167,6 +168,7 @@ __all__ = [
     "sweep_rescue",
     "task_structure",
     "timed_rescue_domain",
+    "write_approvals",
     "write_board",
     "write_jspsych_plugins",
     "write_mazes",

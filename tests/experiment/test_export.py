@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import tomllib
@@ -5,32 +6,9 @@ import tomllib
 import pandas as pd
 import pytest
 from experiment_load import Server
-from lab import TOWER, Client, tower_events, write_experiment
+from lab import FORK, TOWER, Client, fork_events, tower_events, write_experiment
 
 import planfit
-
-# Two victims in sight, so that the first leg is a choice; after the near one, the other and a hidden room are left.
-MAZE = """
-kind = "rescue"
-title = "Maze"
-consent = { text = "May we?" }
-timing = { rescue_ms = 900 }
-pages = [{ type = "trials", tasks = ["fork"] }]
-tasks.fork.maze = "time: 20\\n?####?\\n.VS.V."
-"""
-
-
-def walk(client, pause, frame=0):
-    """Rescues the left victim and then the right one. Each state takes `frame` to show."""
-    actions = ["(explore r2c3 room3)", "(explore r2c3 room4)", "(move left r2c3 r2c2)", "(rescue r2c2 room3)"]
-    actions += [f"(move right r2c{column} r2c{column + 1})" for column in (2, 3, 4)] + ["(rescue r2c5 room4)"]
-    events, clock = [{"type": "start", "date_ms": 1}], 0
-    for action in actions:
-        time = {"explore": 0, "move": pause, "rescue": 900}[action[1:].split()[0]]
-        clock += time + frame * bool(time)
-        events.append({"type": "action", "action": action, "time_ms": time, "clock_ms": clock})
-    status, answer = client.send([{"n": n, "page": 0, **event} for n, event in enumerate(events)])
-    assert status == 200, answer
 
 
 def exported_settings(folder, out):
@@ -65,12 +43,12 @@ def test_the_export_measures_the_pace_again_unless_the_researcher_has_set_it(tmp
         settings = exported_settings(server.folder, tmp_path / "study")
         return settings["step_time"], settings["k"]
 
-    with Server(write_experiment(tmp_path / "lab", MAZE)) as server:
-        walk(Client(server).consent(), pause=150)
+    with Server(write_experiment(tmp_path / "lab", FORK)) as server:
+        Client(server).consent().play(fork_events(pause=150))
         assert pace() == (0.15, 6)
         rules = planfit.load_study(tmp_path / "study").tasks.rules
         assert (rules.step_time, rules.k) == (0.15, 6) and "Add step_time" not in caplog.text
-        walk(Client(server).consent(), pause=450)
+        Client(server).consent().play(fork_events(pause=450))
     assert pace() == (0.3, 3)
     file = tmp_path / "study/study.toml"
     file.write_text(file.read_text().replace("\nk = 3", "\nk = 4"))
@@ -82,11 +60,45 @@ def test_the_maze_models_follow_the_exported_clock(tmp_path):
         study = planfit.load_study(tmp_path / "study")
         return [study.tasks.junctions[number].moment.clock for number in study.decisions.position]
 
-    with Server(write_experiment(tmp_path / "lab", MAZE)) as server:
-        walk(Client(server).consent(), pause=100, frame=100)
+    with Server(write_experiment(tmp_path / "lab", FORK)) as server:
+        Client(server).consent().play(fork_events(pause=100, frame=100))
     planfit.export_experiment(server.folder, tmp_path / "study")
     assert steps_used() == [0, 12]  # 100 + 900 ms of pauses and two frames, in steps of 0.1 s
     steps = pd.read_csv(tmp_path / "study/steps.csv")
     for other in (steps.drop(columns="clock_ms"), steps.assign(clock_ms=steps["clock_ms"] + 1.8e12)):
         other.to_csv(tmp_path / "study/steps.csv", index=False)
         assert steps_used() == [0, 10]
+
+
+def test_every_row_names_the_settings_that_it_was_played_under(tmp_path, caplog):
+    first = TOWER.replace("[platform]", '[conditions]\nonly = "Plan."\n[platform]').replace(
+        '["two"]', '["two"]\ntext = "{condition}"'
+    )
+    edited = first.replace("Plan.", "Hurry.").replace("feedback_ms = 0", "feedback_ms = 5")
+    events = [{"page": 0, "type": "reload"}, *tower_events()]
+    with Server(write_experiment(tmp_path / "lab", first)) as server:
+        people = [Client(server).consent()]
+        read_before_the_edit = Client(server).call("/api/experiment")[1]["version"]
+        for text in (edited.replace("Hurry.", "Nobody sees this."), edited, f"# only a comment differs{first}"):
+            write_experiment(server.folder, text)
+            server.restart()
+            if "Nobody" in text:
+                assert Client(server).call("/api/consent", {"consent": True, "version": read_before_the_edit})[0] == 409
+            else:
+                people.append(Client(server).consent())
+        assert people[1].call("/api/session")[1]["look"]["feedback_ms"] == 5
+        for person in people:
+            person.play([event | {"n": n} for n, event in enumerate(events)])
+    planfit.export_experiment(server.folder, tmp_path / "study")
+    for name in ("steps", "trials", "participants", "answers", "marks"):
+        rows = pd.read_csv(tmp_path / f"study/{name}.csv")[["participant", "settings_version"]].drop_duplicates()
+        assert rows.to_numpy().tolist() == [["p0001", 1], ["p0002", 2], ["p0003", 1]]
+    saved = [file.read_text() for file in sorted((tmp_path / "study/settings").iterdir())]
+    assert [json.loads(text)["conditions"]["only"] for text in saved] == ["Plan.", "Hurry."]
+    assert "2 versions" in caplog.text and "TESTCODE" not in "".join(saved)
+
+
+@pytest.mark.parametrize("name", ["data.sqlite-wal", "experiment.toml"])
+def test_no_output_replaces_a_file_of_the_experiment(server, cli, name):
+    for command in (["backup", server.folder, "--out"], ["status", server.folder, "--approve"]):
+        assert "one of its inputs" in cli("experiment", *command, server.folder / name, "--overwrite").err

@@ -1,21 +1,24 @@
 import asyncio
 import json
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pandas as pd
 import pytest
-from experiment_load import Server, run_load
+from experiment_load import Load, Server, run_load
 from lab import COMPLETION, TOWER, TOWER_MOVES, Client, tower_events, write_experiment
 
 import planfit
-from planfit.experiment.database import GroupCommit
+from planfit.experiment.database import GroupCommit, for_writing
 from planfit.experiment.guards import FloodLimit
 from planfit.experiment.replay import Event, Progress, RefusalError
 from planfit.experiment.settings import read_settings
 from planfit.experiment.tasks import prepare_tasks
 
 EVENTS = tower_events()
+QUIZ = ', options = ["2", "3"], correct = "2"'
 
 
 def stored(client):
@@ -35,7 +38,8 @@ def test_sending_twice_stores_once_and_the_link_comes_last(server):
     for events in (EVENTS[:3], EVENTS[:3], EVENTS[1:-1]):
         assert client.send(events) == (200, {"stored": events[-1]["n"] + 1, "finished": False})
     assert "TESTCODE" not in json.dumps([client.call(path) for path in ("/api/session", "/api/experiment")])
-    assert client.send(EVENTS) == (200, {"stored": 10, "finished": True, "completion_url": COMPLETION})
+    way_back = {"completion_url": COMPLETION, "completion_code": "TESTCODE"}
+    assert client.play(EVENTS) == {"stored": 10, "finished": True, **way_back}
 
 
 @pytest.mark.parametrize(
@@ -139,6 +143,56 @@ def test_deleting_leaves_no_trace_and_spares_the_others(server, cli):
     assert "no participant 'p9999'" in cli("experiment", "delete", server.folder, "p9999", "--yes").err
 
 
+def test_neither_the_server_nor_delete_writes_while_the_other_may(server):
+    playing, leaving = Client(server).consent(), Client(server).consent()
+
+    def files():
+        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in server.folder.glob("data.sqlite-wal")]
+
+    with ThreadPoolExecutor() as pool, for_writing(server.folder) as (_, lock):
+        with lock:
+            before = files()
+            jobs = (
+                pool.submit(playing.play, EVENTS),
+                pool.submit(planfit.delete_participant, server.folder, leaving.name),
+            )
+            assert not wait(jobs, timeout=1).done and files() == before != []
+        assert jobs[0].result()["finished"] and jobs[1].result() == [leaving.name]
+
+
+def test_deleting_under_load_loses_nothing_of_the_others(tmp_path):
+    with Server(write_experiment(tmp_path, TOWER.replace('"quiz"', '"questions"').replace(QUIZ, ""))) as server:
+        leaving = [Client(server).consent().name for _ in range(40)]
+        load = Load(server, people=40, pause=0.05, arrival=1, kills=0)
+        with ThreadPoolExecutor() as pool:
+            playing = pool.submit(asyncio.run, load.run())
+            for name in leaving:
+                time.sleep(0.03)
+                planfit.delete_participant(tmp_path, name)
+            playing.result()
+    assert planfit.experiment_status(tmp_path)["participant"].tolist() == sorted(load.sent)
+    with closing(sqlite3.connect(tmp_path / "data.sqlite")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert database.execute("SELECT count(*) FROM events").fetchone()[0] == load.acknowledged == 400
+
+
+def test_a_completion_link_that_is_added_or_corrected_reaches_those_who_have_consented(tmp_path):
+    with Server(write_experiment(tmp_path, TOWER.replace(COMPLETION, ""))) as server:
+        done, midway = Client(server).consent(), Client(server).consent()
+        assert done.play(EVENTS)["completion_url"] == ""
+        write_experiment(tmp_path, TOWER.replace("TESTCODE", "TYPO"))
+        server.restart()
+        later = Client(server).consent()
+        write_experiment(tmp_path, TOWER)
+        server.restart()
+        for receipt in (done.call("/api/session")[1], midway.play(EVENTS), later.play(EVENTS)):
+            assert (receipt["completion_url"], receipt["completion_code"]) == (COMPLETION, "TESTCODE")
+        write_experiment(tmp_path, TOWER.replace(f'completion_url = "{COMPLETION}"', 'completion_code = "BY-HAND"'))
+        server.restart()
+        assert [later.play(EVENTS)[key] for key in ("completion_url", "completion_code")] == ["", "BY-HAND"]
+    assert set(planfit.experiment_status(tmp_path)["settings_version"]) == {1}
+
+
 def test_a_busy_port_is_named(server, cli, tmp_path):
     run = cli("experiment", "serve", write_experiment(tmp_path), "--port", server.port)
     assert run.status == 2 and "another --port" in run.err
@@ -185,9 +239,9 @@ def test_a_stopped_server_leaves_everything_in_the_one_file(tmp_path):
 
 
 def test_a_full_disk_acknowledges_nothing_and_the_next_write_works(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "full", isolation_level=None, check_same_thread=False)) as database:
-        database.executescript("CREATE TABLE kept (value); PRAGMA max_page_count = 3")
-        commits = GroupCommit(database)
+    with for_writing(tmp_path, create=True) as (database, lock):
+        database.executescript("CREATE TABLE kept (value); PRAGMA max_page_count = 1")  # no more pages than it has
+        commits = GroupCommit(database, lock)
 
         async def write(*sizes):
             jobs = [commits.run(lambda n=n: database.execute("INSERT INTO kept VALUES (?)", ["x" * n])) for n in sizes]
@@ -195,10 +249,10 @@ def test_a_full_disk_acknowledges_nothing_and_the_next_write_works(tmp_path):
 
         assert asyncio.run(write(1, 100_000)) == [True, True]
         assert asyncio.run(write(2)) == [False]
-        assert database.execute("SELECT value FROM kept").fetchall() == [("xx",)]
+        assert [row["value"] for row in database.execute("SELECT value FROM kept")] == ["xx"]
 
 
 def test_300_people_finish_and_lose_nothing_while_the_server_is_killed(tmp_path):
     found = run_load(tmp_path, people=300, trials=1, pause=0.1, arrival=0.5, kills=20)
     assert (found["finished"], found["kills"]) == (300, 20) and found["retries"] > 0
-    assert found["stored_exactly_once"] and found["export_matches"]
+    assert found["stored_exactly_once"] and found["export_matches"] and not found["impossible_times"]

@@ -83,6 +83,13 @@ def test_init_overwrites_nothing_unasked(cli, tmp_path):
     assert "Did you mean 'rescue'?" in cli("experiment", "init", "rescu", tmp_path / "new").err
 
 
+def test_init_sets_the_completion_link(cli, tmp_path):
+    link = 'https://example.org/done?cc=A$B&say="hi"'
+    assert cli("experiment", "init", "tower", tmp_path / "lab", "--completion-url", link).status == 0
+    assert read_settings(tmp_path / "lab").platform.completion_url == link
+    assert "not a web address" in cli("experiment", "init", "tower", tmp_path / "bad", "--completion-url", "C1A2").err
+
+
 def test_a_missing_extra_says_how_to_install_it(tmp_path):
     code = "import sys; sys.modules['fastapi'] = None; from planfit.cli.main import main; main()"
     run = subprocess.run([sys.executable, "-c", code, "experiment", "serve", tmp_path], capture_output=True, text=True)

@@ -28,7 +28,7 @@ def test_stored_models_predict_as_they_did(archive, tmp_path):
         )
 
 
-@pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("*.sql")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("experiment-?.sql")), ids=lambda path: path.stem)
 def test_stored_experiments_export_whole(dump, tmp_path):
     with closing(sqlite3.connect(tmp_path / "data.sqlite")) as database:
         database.executescript(dump.read_text("utf-8"))

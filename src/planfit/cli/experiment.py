@@ -1,15 +1,18 @@
 """Commands that run an experiment in the browser."""
 
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.output import print_json, print_table
+from planfit.cli.output import print_json
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
+from planfit.progress import note
 from planfit.wording import counted
 
 app = Typer(no_args_is_help=True, help="Run an experiment in the browser, and export it as a study.")
@@ -25,10 +28,11 @@ def init(
     tasks: Annotated[
         Path | None, Option(help="A folder from `planfit generate`.", show_default="the standard set")
     ] = None,
+    completion_url: Annotated[str, Option(help="The platform's link for those who finish.", show_default=False)] = "",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write experiment.toml, with all texts, tasks, conditions and timing."""
-    path = planfit.init_experiment(kind, folder, overwrite, tasks)
+    path = planfit.init_experiment(kind, folder, overwrite, tasks, completion_url)
     print(f"Wrote {path}\nPut your own consent text in it, then run: planfit experiment serve {folder}")
 
 
@@ -43,20 +47,55 @@ def serve(
 
 
 @app.command()
-def status(folder: Folder, platform_ids: PlatformIds = False, json: options.Json = False) -> None:
+def status(
+    folder: Folder,
+    platform_ids: PlatformIds = False,
+    approve: Annotated[Path | None, Option(help="Write the platform ids of those to pay to this file.")] = None,
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
     """Show how far each participant has come."""
+    if approve:
+        note(f"Wrote {counted(len(planfit.write_approvals(folder, approve, overwrite)), 'id')} to {approve}.")
     people = planfit.experiment_status(folder, platform_ids)
     if json:
         print_json({"participants": people.to_dict("records")})
         return
-    lines = [f"{counted(len(people), 'participant')}, {people['finished'].sum():,} finished"]
-    lines += [f"  {name}: {len(of):,}, {of['finished'].sum():,} finished" for name, of in people.groupby("condition")]
-    shown = people.drop(columns=["trials_done", "consented_at", *([] if people["repeat_of"].any() else ["repeat_of"])])
-    shown["trials"] = [f"{done} of {of}" for done, of in zip(people["trials_done"], people["trials"], strict=True)]
-    shown["finished"] = ["yes" if finished else "no" for finished in people["finished"]]
+    print(f"{counted(len(people), 'participant')}, {people['finished'].sum():,} finished")
+    for name, of in people.groupby("condition"):
+        print(f"  {name}: {len(of):,}, {of['finished'].sum():,} finished")
+    if people.empty:
+        return
+    print(f"\n{_progress_table(people)}")
+    if remarks := [f"{row.participant}: {text}" for row in people.itertuples() if (text := "; ".join(_remarks(row)))]:
+        print("", *remarks, sep="\n")
+
+
+def _progress_table(people: Any) -> str:
+    """Columns that do not fit go into a second table below, so that no id is ever split."""
+    people = people.set_index("participant").rename_axis(None)
     # A participant chooses their own URL parameters, which must not drive the researcher's terminal.
-    rows = [[cell if cell.isprintable() else ascii(cell) for cell in row] for row in shown.itertuples(index=False)]
-    print_table("\n".join(lines), list(shown), rows, text_columns=3)
+    ids = people.loc[:, "settings_version":].iloc[:, 1:].map(lambda cell: cell if cell.isprintable() else ascii(cell))
+    shown = people[["condition"]].assign(
+        finished=people["finished"].map({True: "yes", False: "no"}),
+        played=(people["trials_done"] - people["without_move"]).astype(str) + " of " + people["trials"].astype(str),
+        solved=people["solved"],
+        last_seen_at=people["last_seen_at"],
+    )
+    if people["settings_version"].nunique() > 1:
+        shown["version"] = people["settings_version"]
+    return shown.join(ids, suffixes=("", "_url")).to_string(line_width=shutil.get_terminal_size((160, 24)).columns)
+
+
+def _remarks(person: Any) -> Iterator[str]:
+    if person.impossible_times:
+        yield f"impossible times in {counted(person.impossible_times, 'trial')}"
+    if person.without_move:
+        yield f"{counted(person.without_move, 'trial')} ended without a move"
+    if person.missing_id:
+        yield "no platform id"
+    if person.repeat_of:
+        yield f"same platform id as {person.repeat_of}"
 
 
 @app.command()

@@ -1,18 +1,17 @@
 """Writes what was collected as a study. It reads the database alone, so editing the settings cannot change it."""
 
 import json
-import sqlite3
-from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.experiment.database import opened
-from planfit.experiment.records import participants_table, utc
-from planfit.experiment.store import participant_name
-from planfit.files import PathLike, check_free, reading_earlier_output, staged
+from planfit.experiment.database import snapshot
+from planfit.experiment.people import Person, read_people
+from planfit.experiment.status import participants_table, utc
+from planfit.files import PathLike, check_free, reading_earlier_output, staged, write_texts
 from planfit.progress import note
 from planfit.studies.folder import read_settings
 from planfit.studies.loading import study_from_files
@@ -20,30 +19,33 @@ from planfit.studies.pace import PACE
 from planfit.studies.recordings import Recording, TaskText, recorded_study
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
-from planfit.wording import counted
+from planfit.wording import counted, first_few
 
-_ANSWER_COLUMNS = ["participant", "question", "attempt", "answer", "correct", "text"]
-_MARK_COLUMNS = ["participant", "page", "trial", "mark", "clock_ms", "received_at"]
+_ANSWER_COLUMNS = ["participant", "question", "attempt", "answer", "correct", "text", "settings_version"]
+_MARK_COLUMNS = ["participant", "page", "trial", "mark", "clock_ms", "received_at", "settings_version"]
 
 
 def export_experiment(
     folder: PathLike, out: PathLike, *, platform_ids: bool = False, practice: bool = False, overwrite: bool = False
 ) -> Study:
-    """Write the study, with participants.csv, answers.csv and marks.csv beside it, and return it."""
+    """Write the study, with participants.csv, answers.csv, marks.csv and settings/ beside it, and return it."""
     check_free(out, overwrite, folder=True)
-    with opened(folder) as connection:
-        connection.execute("BEGIN")  # one snapshot, however much the server writes meanwhile
+    with snapshot(folder) as connection:
         experiment = connection.execute("SELECT id, title FROM experiment").fetchone()
-        participants = participants_table(connection, platform_ids)
-        played, answers, marks = _collected(connection)
+        people = list(read_people(connection))
+        query = "SELECT id, name, domain, problem, drawing FROM tasks"
+        tasks = {number: TaskText(*text) for number, *text in connection.execute(query)}
+        query = "SELECT id, settings FROM versions WHERE id IN (SELECT version FROM participants)"
+        versions = {number: json.loads(text) for number, text in connection.execute(query)}
+    played = [recording for person in people for recording in _recordings(person, tasks)]
     recordings = [recording for recording in played if practice or not recording.columns["practice"]]
     if not any(event["type"] == "action" for recording in recordings for event in recording.events):
         cure = "Pass --practice to export the practice trials." if played and not practice else "Export it later."
         raise PlanfitError(f"Nobody has made a move in a test trial of {folder} yet. {cure}")
     if left_out := len(played) - len(recordings):
         note(f"Left out {counted(left_out, 'practice trial')}, which --practice keeps.")
-    if unfinished := int((~participants["finished"]).sum()):
-        note(f"{counted(unfinished, 'participant')} did not finish. Their trials so far are in; see participants.csv.")
+    participants = participants_table(people, platform_ids)
+    _note_what_needs_care(participants, versions)
     own = {"title": experiment["title"], "source": "Collected with planfit experiment", "simulated": False}
     files = recorded_study(recordings, own | {"study_id": experiment["id"]})
     with reading_earlier_output():
@@ -52,8 +54,11 @@ def export_experiment(
     with staged(out, overwrite, folder=True) as draft:
         files.save(draft)
         write_table(participants, draft / "participants.csv")
-        write_table(pd.DataFrame(answers, columns=_ANSWER_COLUMNS, dtype=object), draft / "answers.csv")
-        write_table(pd.DataFrame(marks, columns=_MARK_COLUMNS, dtype=object), draft / "marks.csv")
+        for name, rows_of, columns in (("answers", _answers, _ANSWER_COLUMNS), ("marks", _marks, _MARK_COLUMNS)):
+            rows = [row for person in people for row in rows_of(person)]
+            write_table(pd.DataFrame(rows, columns=columns, dtype=object), draft / f"{name}.csv")
+        for number, settings in versions.items():
+            write_texts(draft, {f"settings/{number}.json": json.dumps(settings, indent=2, ensure_ascii=False) + "\n"})
     return study
 
 
@@ -66,38 +71,42 @@ def _with_edits(own: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:
     return added | own | {"measured_pace": measured} | ({} if pace == earlier.get("measured_pace") else pace)
 
 
-def _collected(connection: sqlite3.Connection) -> tuple[list[Recording], list[tuple], list[tuple]]:
-    """The trials that were begun, the rows of answers.csv and those of marks.csv."""
-    query = "SELECT id, name, domain, problem, drawing FROM tasks"
-    tasks = {number: TaskText(*text) for number, *text in connection.execute(query)}
-    recordings: list[Recording] = []
-    answers: list[tuple] = []
-    marks: list[tuple] = []
-    for person in connection.execute("SELECT id, condition, pages FROM participants ORDER BY id"):
-        name, trial = participant_name(person["id"]), 0
-        on_page = defaultdict(list)
-        for row in connection.execute("SELECT * FROM events WHERE participant = ? ORDER BY n", [person["id"]]):
-            on_page[row["page"]].append(json.loads(row["event"]) | {"received_at": row["received_at"]})
-        for index, page in enumerate(json.loads(person["pages"])):
-            events, is_trial = on_page[index], page["type"] == "trial"
-            trial += is_trial
-            marks += [
-                (name, index + 1, trial if is_trial else "", e["type"], e.get("clock_ms"), utc(e["received_at"]))
-                for e in events
-                if e["type"] in ("blur", "focus", "reload")
-            ]
-            if not is_trial:
-                answers += [(name, *row) for row in _answers(page["questions"], events)]
-            elif "start" in (types := [event["type"] for event in events]):
-                columns = {"condition": person["condition"], "practice": int(page["practice"])}
-                recordings.append(Recording(name, trial, tasks[page["task"]], events[types.index("start") :], columns))
-    return recordings, answers, marks
+def _recordings(person: Person, tasks: dict[int, TaskText]) -> Iterator[Recording]:
+    for visit in person.begun_trials:
+        columns = {"condition": person.condition, "practice": int(visit.page["practice"])}
+        columns |= {"settings_version": person.version, "impossible_times": int(visit.has_impossible_times)}
+        yield Recording(person.name, visit.trial, tasks[visit.page["task"]], visit.since_start, columns)
 
 
-def _answers(questions: list[dict[str, Any]], events: list[dict[str, Any]]) -> list[tuple]:
-    attempts = [event["answers"] for event in events if event["type"] == "answers"]
-    return [
-        (q["name"], attempt, answer.strip(), "" if q["correct"] is None else int(answer == q["correct"]), q["text"])
-        for attempt, answers in enumerate(attempts, start=1)
-        for q, answer in zip(questions, answers, strict=True)
-    ]
+def _marks(person: Person) -> Iterator[tuple]:
+    """Rows of marks.csv. Each impossible time has one, which says what is wrong with it."""
+    for number, visit in enumerate(person.visits, start=1):
+        for event in visit.events:
+            marks = [event["type"]] if event["type"] in ("blur", "focus", "reload") else []
+            for mark in marks + event.get("impossible", []):
+                times = event.get("clock_ms"), utc(event["received_at"])
+                yield person.name, number, visit.trial or "", mark, *times, person.version
+
+
+def _answers(person: Person) -> Iterator[tuple]:
+    for visit in person.visits:
+        attempts = [event["answers"] for event in visit.events if event["type"] == "answers"]
+        for attempt, answers in enumerate(attempts, start=1):
+            for question, answer in zip(visit.page["questions"], answers, strict=True):
+                correct = "" if question["correct"] is None else int(answer == question["correct"])
+                yield person.name, question["name"], attempt, answer.strip(), correct, question["text"], person.version
+
+
+def _note_what_needs_care(participants: pd.DataFrame, versions: dict[int, dict[str, Any]]) -> None:
+    if unfinished := int((~participants["finished"]).sum()):
+        note(f"{counted(unfinished, 'participant')} did not finish. Their trials so far are in; see participants.csv.")
+    if doubtful := participants["participant"][participants["impossible_times"] > 0].tolist():
+        note(
+            f"Some times of {first_few(doubtful)} cannot be true; marks.csv says why. "
+            'Analyse with --exclude "impossible_times = 1" to leave those trials out.'
+        )
+    if len(versions) > 1:
+        note(
+            f"People played under {len(versions)} versions of the settings. The column settings_version says which, "
+            "and the folder settings/ holds each."
+        )

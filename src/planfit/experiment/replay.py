@@ -48,6 +48,8 @@ class Batch(Strict):
 class Enrolment(Strict):
     consent: Literal[True]
     parameters: dict[str, Annotated[str, Field(max_length=200)]] = Field(default={}, max_length=10)
+    version: str | None = Field(default=None, max_length=64)
+    """Of the settings whose consent text the page showed."""
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Progress:
     clock_ms: float = 0
     answered: bool = False
     attempts: int = 0
+    played_ms: float = 0
+    """The clocks of the trials that have ended, added up."""
 
     def advance(self, event: Event, pages: Sequence[Json], playable: Callable[[int], Json]) -> None:
         _require(self.page < len(pages), event, "the experiment is over")
@@ -73,6 +77,7 @@ class Progress:
             else:
                 self._answer(event, page["questions"])
         if event.type == "end":
+            self.played_ms += self.clock_ms
             self.page, self.atoms, self.clock_ms, self.answered = self.page + 1, None, 0, False
         self.events += 1
 

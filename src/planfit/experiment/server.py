@@ -13,11 +13,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from planfit.errors import PlanfitError
-from planfit.experiment.database import GroupCommit, opened
+from planfit.experiment.database import GroupCommit, for_writing
 from planfit.experiment.guards import FloodLimit, SafeHeaders, read_body, token_of
 from planfit.experiment.replay import Batch, Enrolment, RefusalError
 from planfit.experiment.settings import Settings, read_settings
-from planfit.experiment.store import Store
+from planfit.experiment.store import Store, look_of
 from planfit.experiment.tasks import prepare_tasks
 from planfit.experiment.template import STATIC
 from planfit.files import PathLike
@@ -45,10 +45,12 @@ def experiment_app(folder: PathLike) -> Iterator[FastAPI]:
     """The ASGI application. Every mistake in the settings is raised before the database is touched."""
     settings = read_settings(folder)
     tasks = prepare_tasks(settings, folder)
-    if not settings.platform.completion_url:
+    if not settings.platform.completion_url and not settings.platform.completion_code:
         note("completion_url is empty in experiment.toml, so participants get no link back to their platform.")
-    with opened(folder, create=True) as connection:
-        yield _app(settings, Store(connection, settings, tasks), GroupCommit(connection))
+    with for_writing(folder, create=True) as (connection, lock):
+        with lock:
+            store = Store(connection, settings, tasks)
+        yield _app(settings, store, GroupCommit(connection, lock))
 
 
 def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
@@ -62,6 +64,8 @@ def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
     requests = FloodLimit(per_second=10, burst=60)
     # A newcomer has only an address to go by. This limit never touches anyone who has begun.
     newcomers = FloodLimit(per_second=5, burst=1000)
+    before_consent = {"id": store.experiment_id, "version": store.version, "consent": settings.consent.text}
+    before_consent |= look_of(settings.model_dump()) | settings.platform.model_dump(include={"url_parameters"})
 
     def admitted(request: Request) -> str:
         requests.admit(token := token_of(request))
@@ -69,9 +73,7 @@ def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
 
     @app.get("/api/experiment")
     async def experiment() -> Response:
-        shown = {"title": settings.title, "consent": settings.consent.text, "labels": settings.labels}
-        used = {"url_parameters": settings.platform.url_parameters, "feedback_ms": settings.timing.feedback_ms}
-        return JSONResponse({"id": store.experiment_id, **shown, **used})
+        return JSONResponse(before_consent)
 
     @app.post("/api/consent")
     async def consent(request: Request) -> Response:
@@ -81,7 +83,7 @@ def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
         def enrol() -> str:
             if not store.knows(token):
                 newcomers.admit(request.client.host if request.client else "")
-                store.enrol(token, enrolment.parameters)
+                store.enrol(token, enrolment)
             return store.session(token)
 
         return Response(await commits.run(enrol), media_type="application/json")

@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.experiment.template import SETTINGS_FILE, TEMPLATES
+from planfit.experiment.template import COMPLETION_URL, SETTINGS_FILE, TEMPLATES
 from planfit.files import PathLike, read_text
 from planfit.studies.recordings import TASK_NAME
 
-DEFAULT_LABELS: dict[str, str] = tomllib.loads((TEMPLATES / "common.toml").read_text(encoding="utf-8"))["labels"]
+DEFAULT_LABELS: dict[str, str] = tomllib.loads((TEMPLATES / "labels.toml").read_text(encoding="utf-8"))["labels"]
 
 Text = Annotated[str, Field(min_length=1, max_length=20_000)]
 Option = Annotated[str, Field(min_length=1, max_length=500)]
@@ -63,6 +63,7 @@ class Consent(Strict):
 class Platform(Strict):
     url_parameters: list[Option] = Field(default=[], max_length=10)
     completion_url: str = ""
+    completion_code: str = Field(default="", max_length=200)
     abandoned_after_minutes: float = Field(default=60, gt=0)
 
 
@@ -77,6 +78,10 @@ class Settings(Strict):
     platform: Platform = Platform()
     labels: dict[str, Text] = {}
     tasks: dict[str, Task]
+
+    def as_played(self) -> str:
+        """JSON of all that can change what a participant does. Each distinct one is a version of the settings."""
+        return self.model_dump_json(exclude={"platform"})
 
     def matching(self, patterns: list[str]) -> list[str]:
         """The tasks that these names or wildcards pick, in the order of the patterns."""
@@ -131,7 +136,7 @@ def _mistakes(settings: Settings) -> Iterator[str]:
         yield from _placeholder_mistakes(f"labels, {key}", settings.labels[key], DEFAULT_LABELS[key])
     if any(settings.conditions.values()) and not any("{condition}" in page.text for page in settings.pages):
         yield "conditions: no page shows their texts. Write {condition} in the text of a page."
-    if not re.fullmatch(r"(https?://\S+)?", settings.platform.completion_url):
+    if not re.fullmatch(COMPLETION_URL, settings.platform.completion_url):
         yield "platform, completion_url: it is not a web address. Paste the whole link, beginning with https://."
     wanted = _KEYS_OF_TASK[settings.kind]
     for name, task in settings.tasks.items():

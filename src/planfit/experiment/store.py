@@ -9,12 +9,15 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import count
 from typing import Any
+from urllib.parse import parse_qs
 
 from planfit.errors import PlanfitError
-from planfit.experiment.replay import Event, Progress, RefusalError
+from planfit.experiment.clocks import most_playable_ms
+from planfit.experiment.replay import Enrolment, Event, Progress, RefusalError
 from planfit.experiment.settings import Settings
 from planfit.experiment.tasks import PreparedTask
 from planfit.experiment.timeline import timeline
+from planfit.progress import note
 
 
 def participant_name(number: int) -> str:
@@ -27,6 +30,8 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, settings: Settings, tasks: Mapping[str, PreparedTask]) -> None:
         self._execute = connection.execute
         self._settings = settings
+        self._as_played = settings.as_played()
+        self.version = _digest(self._as_played)
         self._playable_text = cache(self._read_playable)
         self._playable = cache(lambda task: json.loads(self._playable_text(task)))
         with connection:
@@ -37,8 +42,10 @@ class Store:
     def knows(self, token: str) -> bool:
         return bool(self._execute("SELECT 1 FROM participants WHERE token_hash = ?", [_digest(token)]).fetchone())
 
-    def enrol(self, token: str, parameters: Mapping[str, str]) -> None:
+    def enrol(self, token: str, enrolment: Enrolment) -> None:
         """Give a new person the lowest slot that nobody has finished or is working on."""
+        if enrolment.version not in (None, self.version):
+            raise RefusalError(409, "The settings have changed since this page showed the consent text. Reload it.")
         platform, now = self._settings.platform, time.time()
         active_since = now - 60 * platform.abandoned_after_minutes
         held = {
@@ -47,11 +54,17 @@ class Store:
         slot = next(slot for slot in count() if slot not in held)
         condition, pages = timeline(self._settings, slot)
         pages = [page | {"task": self._task_ids[page["task"]]} if "task" in page else page for page in pages]
-        kept = {name: parameters.get(name, "") for name in platform.url_parameters}
-        who = [_digest(token), now, condition, next(iter(kept.values()), ""), json.dumps(kept)]
-        given = [platform.completion_url, self._settings.consent.text, json.dumps(pages)]
-        number = self._execute("INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", who + given).lastrowid
+        kept = {name: enrolment.parameters.get(name, "") for name in platform.url_parameters}
+        platform_id = next(iter(kept.values()), "")
+        who = [_digest(token), now, condition, platform_id, json.dumps(kept)]
+        given = [platform.completion_url, self._settings.consent.text, json.dumps(pages), self._version_number()]
+        insert = "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"
+        number = self._execute(insert, who + given).fetchone()[0]
         self._execute("INSERT INTO progress VALUES (?, ?, ?, 0, ?)", [number, slot, now, json.dumps(vars(Progress()))])
+        if kept and not platform_id:
+            note(
+                f"{participant_name(number)} came without {platform.url_parameters[0]}. Check the link they were given."
+            )
 
     def session(self, token: str) -> str:
         """JSON with all that a page needs to go on to the end without another answer from the server."""
@@ -60,10 +73,11 @@ class Store:
         rows = self._execute(query, [person["id"], progress.page]).fetchall()
         events = [json.loads(row["event"]) | {"age_ms": 1000 * (time.time() - row["received_at"])} for row in rows]
         own = {"participant": participant_name(person["id"]), "pages": pages, "page": progress.page, "events": events}
+        own |= {"unclaimed_ms": _ms_since_consent(person) - progress.played_ms, "look": self._earlier_look(person)}
         # The tasks are JSON already, and most of the answer.
         left = dict.fromkeys(page["task"] for page in pages[progress.page :] if "task" in page)
         tasks = ",".join(f'"{task}":{self._playable_text(task)}' for task in left)
-        return f'{{"tasks":{{{tasks}}},{json.dumps(own | _receipt(person, pages, progress))[1:]}'
+        return f'{{"tasks":{{{tasks}}},{json.dumps(own | self._receipt(person, pages, progress))[1:]}'
 
     def append(self, token: str, events: Sequence[Event]) -> dict[str, Any]:
         """Replay and store the events that are new, and return the receipt."""
@@ -80,7 +94,7 @@ class Store:
             stored = self._execute("SELECT event FROM events WHERE participant = ? AND n = ?", [number, event.n])
             if json.loads(stored.fetchone()[0]) != json.loads(text):
                 raise RefusalError(409, f"Another event {event.n} is stored already. Reload the page.")
-        receipt = _receipt(person, pages, progress)
+        receipt = self._receipt(person, pages, progress)
         self._execute(
             "UPDATE progress SET seen_at = ?, finished = ?, state = ? WHERE participant = ?",
             [now, receipt["finished"], json.dumps(vars(progress)), number],
@@ -89,13 +103,33 @@ class Store:
 
     def _person(self, token: str) -> tuple[sqlite3.Row, list[dict[str, Any]], Progress]:
         person = self._execute(
-            "SELECT id, completion_url, pages, state FROM participants JOIN progress ON participant = id "
-            "WHERE token_hash = ?",
+            "SELECT id, consented_at, completion_url, pages, version, state "
+            "FROM participants JOIN progress ON participant = id WHERE token_hash = ?",
             [_digest(token)],
         ).fetchone()
         if person is None:
             raise RefusalError(401, "No participant has this token. Consent comes first.")
         return person, json.loads(person["pages"]), Progress(**json.loads(person["state"]))
+
+    def _receipt(self, person: sqlite3.Row, pages: Sequence[Any], progress: Progress) -> dict[str, Any]:
+        """The completion link is the current one. It is held back while the trials claim more time than has passed."""
+        receipt = {"stored": progress.events, "finished": progress.page == len(pages)}
+        if not receipt["finished"] or progress.played_ms > most_playable_ms(_ms_since_consent(person)):
+            return receipt
+        platform = self._settings.platform
+        url = platform.completion_url or ("" if platform.completion_code else person["completion_url"])
+        code = platform.completion_code or parse_qs(url.partition("?")[2]).get("cc", [""])[0]
+        return receipt | {"completion_url": url, "completion_code": code}
+
+    def _version_number(self) -> int:
+        self._execute("INSERT OR IGNORE INTO versions VALUES (NULL, ?, ?)", [self.version, self._as_played])
+        return self._execute("SELECT id FROM versions WHERE digest = ?", [self.version]).fetchone()[0]
+
+    def _earlier_look(self, person: sqlite3.Row) -> dict[str, Any]:
+        """A person keeps the look of the version that they began with. One recovered from format 1 has no digest."""
+        query = "SELECT settings FROM versions WHERE id = ? AND digest != ?"
+        found = self._execute(query, [person["version"], self.version]).fetchone()
+        return look_of(json.loads(found[0])) if found else {}
 
     def _register(self) -> str:
         known = self._execute("SELECT id, kind FROM experiment").fetchone()
@@ -120,10 +154,13 @@ class Store:
         return self._execute("SELECT playable FROM tasks WHERE id = ?", [task]).fetchone()[0]
 
 
-def _receipt(person: sqlite3.Row, pages: Sequence[Any], progress: Progress) -> dict[str, Any]:
-    finished = progress.page == len(pages)
-    link = {"completion_url": person["completion_url"]} if finished else {}
-    return {"stored": progress.events, "finished": finished, **link}
+def look_of(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a page uses besides its pages and tasks."""
+    return {"title": settings["title"], "labels": settings["labels"], "feedback_ms": settings["timing"]["feedback_ms"]}
+
+
+def _ms_since_consent(person: sqlite3.Row) -> float:
+    return 1000 * (time.time() - person["consented_at"])
 
 
 def _digest(text: str) -> str:

@@ -1,6 +1,7 @@
 """Writes the settings file that a new experiment starts from."""
 
 import json
+import re
 from pathlib import Path
 from string import Template
 
@@ -19,25 +20,32 @@ from planfit.studies.folder import problem_files
 SETTINGS_FILE = "experiment.toml"
 TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
+COMPLETION_URL = r"(https?://\S+)?"
 
 _BERG_PAGE = """tasks = ["2*"] # the 117 tasks of Berg, Byrd, McNamara and Case (2010)
 draw = 39      # for each person, so that all tasks are played equally often in each condition"""
 
 
-def init_experiment(kind: str, folder: PathLike, overwrite: bool = False, tasks: PathLike | None = None) -> Path:
+def init_experiment(
+    kind: str, folder: PathLike, overwrite: bool = False, tasks: PathLike | None = None, completion_url: str = ""
+) -> Path:
     """Write `experiment.toml` for `tower` or `rescue`, and return its path. Collected data is never touched.
 
     `tasks` is a folder from `planfit generate`, whose tasks take the place of the standard test tasks.
+    `completion_url` is the recruiting platform's link, which people get at the end.
     """
     writers = {"tower": _towers, "rescue": _mazes}
     if kind not in writers:
         raise PlanfitError(f"Unknown experiment '{kind}'.{did_you_mean(kind, writers)} Use tower or rescue.")
-    own, common = ((TEMPLATES / f"{name}.toml").read_text(encoding="utf-8") for name in (kind, "common"))
+    if not re.fullmatch(COMPLETION_URL, completion_url):
+        raise PlanfitError(f"'{completion_url}' is not a web address. Paste the whole link, beginning with https://.")
+    own, common, labels = ((TEMPLATES / f"{name}.toml").read_text("utf-8") for name in (kind, "common", "labels"))
     names, lines = writers[kind](None if tasks is None else Path(tasks))
     tested = [name for name in names if not name.startswith("practice-")]
     standard = {"tower": (_BERG_PAGE, 39), "rescue": ('tasks = ["test-*"]', len(tested))}[kind]
     page, count = standard if tasks is None else (f"tasks = {json.dumps(tested)}", len(tested))
-    text = "\n".join([Template(own).substitute(test_tasks=page, count=count), common, *lines, ""])
+    common = Template(common).substitute(completion_url=json.dumps(completion_url, ensure_ascii=False))
+    text = "\n".join([Template(own).substitute(test_tasks=page, count=count), common, labels, *lines, ""])
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, {SETTINGS_FILE: text})
     return Path(folder) / SETTINGS_FILE
