@@ -15,7 +15,7 @@ lint: .venv/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# For the tests of the jsPsych plugins, which skip without it.
+# jsPsych and axe-core, for browser tests that skip without them. It needs Node 26.
 jspsych:
 	npm install --prefix tests/experiment --no-package-lock --ignore-scripts --no-audit --no-fund
 

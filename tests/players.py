@@ -17,7 +17,7 @@ const look = (frame) => {
 window.requestAnimationFrame = (callback) => request((frame) => { callback(frame); look(frame); });
 request(function always(frame) { look(frame); request(always); });
 window.isShown = () => drawing() !== undefined && drawing() === drawn && !document.querySelector(".waiting, .over");
-for (const type of ["keydown", "pointerdown"]) {
+for (const type of ["keydown", "pointerup"]) {
   addEventListener(type, (event) => drawing() && pauses.push(Math.max(0, event.timeStamp - shownAt)), true);
 }
 """
@@ -26,8 +26,8 @@ for (const type of ["keydown", "pointerdown"]) {
 def wait_until(page, condition):
     """Playwright's own wait_for_function needs eval, which the pages' security policy forbids."""
     page.evaluate(
-        "async () => { for (let tries = 0; tries < 6000; tries++) {"
-        f"if ({condition}) return; await new Promise((go) => setTimeout(go, 5)); }} throw Error('never true'); }}"
+        "(async () => { for (let tries = 0; tries < 6000; tries++) {"
+        f"if ({condition}) return; await new Promise((go) => setTimeout(go, 5)); }} throw Error('never true'); }})()"
     )
 
 
@@ -72,20 +72,39 @@ def maze_route(drawing):
 
 def shown_tower(page):
     """The start and the goal, as a screen reader would hear them."""
-    page.locator(".planfit-trial:not(.over)").wait_for()
+    wait_until(page, "isShown()")
     pegs = page.evaluate("[...document.querySelectorAll('.peg')].map((peg) => peg.ariaLabel.split(':')[1])")
     return ["|".join(half).replace(",", "") for half in (pegs[:3], pegs[3:])]
 
 
 def shown_maze(page, drawings):
     """Which of the drawings has the walls that are on the screen."""
-    page.locator(".planfit-trial:not(.over)").wait_for()
+    wait_until(page, "document.querySelector('.planfit-trial:not(.over)')")
     walls = page.evaluate("[...document.querySelectorAll('.cell')].map((cell) => cell.classList.contains('wall'))")
     return next(name for name, text in drawings.items() if [sign == "#" for sign in "".join(text.split())] == walls)
 
 
+def centre(page, selector, number=0, down=0, across=0):
+    """The middle of an element, or the point so many of its heights and widths away."""
+    box = page.evaluate(f"document.querySelectorAll('{selector}')[{number}].getBoundingClientRect().toJSON()")
+    return box["x"] + box["width"] * (0.5 + across), box["y"] + box["height"] * (0.5 + down)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def finish_small(page, answer="By looking"):
+    """Answer the questions of lab.TOWER."""
+    page.get_by_label("2", exact=True).check()
+    press(page, "Submit")
+    page.get_by_role("textbox").fill(answer)
+    press(page, "Submit")
+
+
 def play(page, route, device="keyboard", pause_ms=0):
     """Make the inputs, and return each action with the pause that the stopwatch measured before it."""
+    wait_until(page, "isShown()")
     page.evaluate("pauses.length = 0")
     for choice, _ in route:
         wait_until(page, "isShown()")
@@ -94,9 +113,7 @@ def play(page, route, device="keyboard", pause_ms=0):
         if device == "keyboard":
             page.keyboard.press(f"Arrow{choice.title()}" if choice in STEPS else str(choice + 1))
             continue
-        target = page.locator(".player") if choice in STEPS else page.locator("button.peg").nth(choice)
-        box, (down, across) = target.bounding_box(), STEPS.get(choice, (0, 0))
-        point = box["x"] + box["width"] * (0.5 + across), box["y"] + box["height"] * (0.5 + down)
+        point = centre(page, ".player", 0, *STEPS[choice]) if choice in STEPS else centre(page, "button.peg", choice)
         (page.touchscreen.tap if device == "touch" else page.mouse.click)(*point)
     return list(zip([action for _, action in route], page.evaluate("pauses"), strict=True))
 

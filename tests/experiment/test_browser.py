@@ -3,7 +3,17 @@ import tomllib
 import pandas as pd
 from experiment_load import Server
 from lab import COMPLETION, TOWER, TOWER_MOVES, standard_experiment, write_experiment
-from players import assert_recorded, maze_route, play, shown_maze, shown_tower, tower_route, wait_until
+from players import (
+    assert_recorded,
+    finish_small,
+    maze_route,
+    play,
+    press,
+    shown_maze,
+    shown_tower,
+    tower_route,
+    wait_until,
+)
 
 import planfit
 
@@ -18,17 +28,6 @@ pages = [{ type = "trials", tasks = ["long", "short"] }]
 long = { maze = "time: 600\\nV###?\\n..S.." }
 short = { maze = "V?\\nS#" }
 """
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def finish_small(page, answer="By looking"):
-    page.get_by_label("2", exact=True).check()
-    press(page, "Submit")
-    page.get_by_role("textbox").fill(answer)
-    press(page, "Submit")
 
 
 def own_rows(page, server, out):
@@ -213,6 +212,38 @@ def test_giving_up_ends_a_trial_with_a_ball_in_the_hand(visit, tmp_path):
         finish_small(page)
         assert len(own_rows(page, server, tmp_path / "study")) == 1
     assert pd.read_csv(tmp_path / "study/trials.csv")["outcome"].tolist() == ["gave-up"]
+
+
+def test_a_date_that_is_set_in_mid_trial_costs_nobody_their_link(visit, server):
+    page = visit(server.url)
+    press(page, "I agree")
+    press(page, "Start")
+    play(page, TOWER_MOVES[:2])
+    page.add_init_script("const now = Date.now; Date.now = () => now() + 86_400_000;")
+    page.reload()
+    play(page, TOWER_MOVES[2:])
+    finish_small(page)
+    assert page.get_by_role("link").get_attribute("href") == COMPLETION
+    assert planfit.experiment_status(server.folder)["impossible_times"].iloc[-1] == 0
+
+
+def test_a_person_sees_edits_made_before_they_agree_and_none_after(visit, tmp_path):
+    def edit(consent, start):
+        write_experiment(tmp_path, TOWER.replace("May we?", consent) + f'[labels]\nstart = "{start}"')
+        server.restart()
+
+    with Server(write_experiment(tmp_path)) as server:
+        page = visit(server.url)
+        page.get_by_text("May we?").wait_for()
+        edit("May we, please?", "Go")
+        press(page, "I agree")
+        page.get_by_text("May we, please?").wait_for()
+        press(page, "I agree")
+        page.get_by_role("button", name="Go").wait_for()
+        edit("May we, please?", "Begin")
+        page.reload()
+        assert page.get_by_role("button").inner_text() == "Go"
+    assert len(planfit.experiment_status(tmp_path)) == 1
 
 
 def test_declining_stores_nothing(visit, server):

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pandas as pd
 import pytest
 from lab import TOWER, TOWER_MOVES, tower_events, write_experiment
-from players import assert_recorded, maze_route, play
+from players import assert_recorded, maze_route, play, wait_until
 
 import planfit
 
@@ -48,6 +48,88 @@ def test_the_plugins_run_in_jspsych_and_their_data_imports(text, route, visit, s
         assert study.trials["solved"].all()
     if text == RESCUE:
         assert study.steps["time_ms"].iloc[-1] == 2000
+
+
+# A page of the tests' own, which runs whatever timeline it is given.
+PAGE = """<!doctype html><html lang="en"><title>Test</title>
+<script src="{version}/dist/index.browser.js"></script><link rel="stylesheet" href="{version}/css/jspsych.css">
+<script src="@jspsych/plugin-survey-text/dist/index.browser.js"></script>
+<script src="@jspsych/extension-mouse-tracking/dist/index.browser.js"></script>
+<link rel="stylesheet" href="boards.css">
+<body><script type="module">
+  import {{ RescuePlugin, TowerPlugin }} from "./plugins.js";
+  import {{ tasks }} from "./tasks.js";
+  const tracking = {{ type: jsPsychExtensionMouseTracking, params: {{ targets: [".planfit-trial"] }} }};
+  const on_finish = () => (window.saved = jsPsych.data.get().json());
+  window.jsPsych = initJsPsych({{ extensions: [tracking], on_finish }});
+  const trial = {{ type: tasks.two.kind === "tower" ? TowerPlugin : RescuePlugin, task: tasks.two }};
+  const survey = {{ type: jsPsychSurveyText, questions: [{{ prompt: "Age?" }}] }};
+  {script}
+</script>"""
+VERSIONS = pytest.mark.parametrize("version", ["jspsych", "jspsych-7"])
+
+
+@pytest.fixture
+def run_in(visit, site, node_modules, tmp_path):
+    def open_page(version, script, text=TOWER):
+        planfit.write_jspsych_plugins(write_experiment(tmp_path / "own", text), tmp_path / "site")
+        for name in (version, "@jspsych"):
+            shutil.copytree(node_modules / name, tmp_path / "site" / name)
+        (tmp_path / "site/test.html").write_text(PAGE.format(version=version, script=script))
+        return visit(f"{site}/test.html")
+
+    return open_page
+
+
+def saved(page, file):
+    wait_until(page, "window.saved")
+    file.write_text(page.evaluate("saved"))
+    return json.loads(file.read_text())
+
+
+@VERSIONS
+def test_on_load_fires_once_the_board_is_up_and_extensions_record(run_in, version, tmp_path):
+    on_load = "() => (window.loads = [...(window.loads ?? []), document.querySelectorAll('.peg').length])"
+    page = run_in(version, f"jsPsych.run([{{ ...trial, extensions: [tracking], on_load: {on_load} }}])")
+    played = play(page, TOWER_MOVES, "mouse")
+    [row] = saved(page, tmp_path / "data.json")
+    assert page.evaluate("loads") == [6] and row["outcome"] == "solved"
+    assert row["mouse_tracking_data"] and row["mouse_tracking_targets"][".planfit-trial"]["width"] > 600
+    assert_recorded(planfit.import_study("jspsych", tmp_path / "data.json").steps, played)
+
+
+@VERSIONS
+@pytest.mark.parametrize("finish", ["jsPsych.finishTrial", "heldFromTheStart"])
+def test_a_trial_that_is_finished_from_outside_keeps_its_moves_and_lets_go_of_the_keys(
+    run_in, version, finish, tmp_path
+):
+    page = run_in(version, "window.heldFromTheStart = jsPsych.finishTrial; jsPsych.run([trial, survey])")
+    played = play(page, TOWER_MOVES[:3])
+    page.evaluate(f"{finish}({{ why: 'deadline' }})")
+    page.get_by_role("textbox").press_sequentially("123")
+    page.keyboard.press("Enter")
+    cut, survey = saved(page, tmp_path / "data.json")
+    assert (cut["why"], cut["outcome"], survey["response"]) == ("deadline", None, {"Q0": "123"})
+    assert "events" not in survey
+    assert_recorded(planfit.import_study("jspsych", tmp_path / "data.json").steps, played)
+
+
+@VERSIONS
+@pytest.mark.parametrize("mode", ["data-only", "visual"])
+@pytest.mark.parametrize("text", [TOWER, RESCUE.replace("time: 600", "time: 2")], ids=["tower", "rescue"])
+def test_simulation_gives_legal_trials_that_say_they_are_simulated(run_in, version, mode, text, tmp_path):
+    count = 1 if mode == "visual" else 30
+    timeline = (
+        f"Array.from({{ length: {count} }}, () => ({{ ...trial, simulation_options: {{ data: {{ own: 1 }} }} }}))"
+    )
+    page = run_in(version, f"jsPsych.randomization.setSeed('1'); jsPsych.simulate({timeline}, '{mode}')", text)
+    if mode == "visual":
+        page.locator(".planfit-trial").wait_for()
+    rows = saved(page, tmp_path / "data.json")
+    assert all(row["own"] == 1 and row["outcome"] for row in rows)
+    study = planfit.import_study("jspsych", tmp_path / "data.json")
+    assert study.trials["solved"].tolist() == [row["outcome"] == "solved" for row in rows] and len(rows) == count
+    assert study.simulated
 
 
 def run_of(pause=100, **properties):

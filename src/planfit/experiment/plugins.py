@@ -7,7 +7,10 @@ from planfit.experiment.tasks import prepare_tasks
 from planfit.experiment.template import STATIC, TEMPLATES
 from planfit.files import PathLike, staged, write_texts
 
-_FILES = ("plugins.js", "trial.js", "game.js", "tower.js", "maze.js", "dom.js", "boards.css")
+_FILES = (
+    "plugins.js", "simulation.js", "trial.js", "view.js", "game.js", "tower.js", "maze.js", "input.js", "dom.js",
+    "boards.css",
+)  # fmt: skip
 
 
 def write_jspsych_plugins(folder: PathLike, out: PathLike, overwrite: bool = False) -> None:

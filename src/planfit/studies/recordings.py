@@ -62,6 +62,8 @@ def recorded_study(recordings: Sequence[Recording], settings: Mapping[str, Any])
     drawings = {name: task.drawing for task, name in names.items() if task.drawing}
     problems = {name: task.problem for task, name in names.items()}
     files = StudyFiles(domains.pop(), problems, pd.DataFrame(steps), pd.DataFrame(trials), dict(settings), drawings)
+    if any(event["type"] == "simulated" for recording in recordings for event in recording.events):
+        files.settings["simulated"] = True
     if drawings:
         files.settings |= {"kind": RESCUE, **pace_settings(*median_seconds(files.steps, RescueSettings()))}
     return files

@@ -15,20 +15,5 @@ export const filled = (label, values) => label.replace(/\{(\w+)\}/g, (whole, key
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-// A press counts when it begins, for a mouse and a finger alike. A click without a pointer comes from the keyboard.
-export function onPress(target, handle) {
-  target.addEventListener("pointerdown", (event) => event.button === 0 && event.isPrimary && handle(event));
-  target.addEventListener("click", (event) => event.detail === 0 && !event.pointerType && handle(event));
-}
-
-// Calls `handle` with "blur" or "focus". A phone may only hide the page when its owner turns to another app.
-export function onFocusChange(handle, signal) {
-  let last;
-  // A reload hides the page too, but has a mark of its own. Any later input shows that the person stayed.
-  let leaving = false;
-  addEventListener("beforeunload", () => (leaving = true), { signal });
-  for (const type of ["keydown", "pointerdown", "pageshow"]) addEventListener(type, () => (leaving = false), { signal });
-  const changed = (type) => !leaving && type !== last && handle((last = type));
-  for (const type of ["blur", "focus"]) addEventListener(type, () => changed(type), { signal });
-  document.addEventListener("visibilitychange", () => changed(document.hidden ? "blur" : "focus"), { signal });
-}
+// A red frame that fades. Nothing moves, so it suits people who have asked for less motion too.
+export const flash = (target) => target.animate({ boxShadow: ["inset 0 0 0 4px #c8321e", "inset 0 0 0 4px #c8321e00"] }, 700);

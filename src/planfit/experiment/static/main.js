@@ -1,8 +1,9 @@
 // Takes one participant from consent to completion, or on from where they were.
 
-import { box, element, filled, onFocusChange } from "./dom.js";
-import { Outbox, request } from "./outbox.js";
-import { ask, choose, show } from "./screens.js";
+import { element, filled } from "./dom.js";
+import { onFocusChange } from "./input.js";
+import { hasCompletion, Outbox, request } from "./outbox.js";
+import { ask, askConsent, clear, proceed, show, showEnd } from "./screens.js";
 import { playTrial } from "./trial.js";
 
 const display = document.querySelector("main");
@@ -13,8 +14,8 @@ const halted = new AbortController();
 async function run() {
   connection.textContent = "Connecting…";
   const experiment = await request("experiment", { onWait });
-  const { labels, title } = experiment;
-  document.title = title;
+  const { labels } = experiment;
+  document.title = experiment.title;
   connection.textContent = labels.offline;
   const query = new URLSearchParams(location.search);
   const given = experiment.url_parameters.map((name) => [name, (query.get(name) ?? "").slice(0, 200)]);
@@ -28,7 +29,7 @@ async function run() {
     // A new element, so that whatever was under way draws out of sight.
     const notice = element("main");
     document.querySelector("main").replaceWith(notice);
-    choose(notice, title, text, labels.resume).then(() => location.reload());
+    proceed(notice, experiment.title, text, labels.resume).then(() => location.reload());
   }
 
   // Only another tab's writes raise this event. The tab that wrote last goes on.
@@ -36,20 +37,39 @@ async function run() {
   addEventListener("pagehide", () => outbox.sendOnLeaving());
   addEventListener("beforeunload", (event) => !connection.hidden && outbox.events.length && event.preventDefault());
 
-  let session = await outbox.resume();
-  const resumed = session !== null;
-  if (!resumed) {
-    const declined = await choose(display, title, experiment.consent, labels.agree, labels.decline);
-    show(display, title, declined ? labels.declined : "");
-    if (declined) return;
-    session = await outbox.enrol(Object.fromEntries(given));
+  const earlier = await outbox.resume();
+  const session = earlier ?? (await enrol(experiment, outbox, given));
+  if (!session) return;
+  // Someone who began under earlier settings keeps them.
+  Object.assign(experiment, session.look, { labels: Object.assign(labels, session.look.labels) });
+  await runPages(experiment, session, outbox, earlier !== null);
+  await finish(experiment, session, outbox);
+}
+
+// The new session, or nothing if the person declines.
+async function enrol(experiment, outbox, given) {
+  // A platform's placeholder, such as {{%PROLIFIC_PID%}}, is what comes of a link that it did not fill in.
+  const parameters = given.map(([name, value]) => [name, /^\{\{.*\}\}$/.test(value) ? "" : value.trim()]);
+  const [id] = parameters;
+  const { agreed, typedId } = await askConsent(display, experiment, id?.[1] === "");
+  if (!agreed) return show(display, experiment.title, experiment.labels.declined);
+  if (typedId) id[1] = typedId;
+  display.replaceChildren();
+  try {
+    return await outbox.enrol(Object.fromEntries(parameters), experiment.version);
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    location.reload(); // the settings were edited while the person read, so they see the new text
   }
-  await runPages(experiment, session, outbox, resumed);
-  show(display, title, labels.saving);
-  const { completion_url: href } = await outbox.saved();
-  const link = href ? [box("buttons", element("a", { href }, labels.completion))] : [];
-  const name = filled(labels.participant, { name: session.participant });
-  show(display, title, labels.finished, ...link, element("p", { className: "id" }, name));
+}
+
+async function finish(experiment, { participant }, outbox) {
+  await clear(display);
+  show(display, experiment.title, experiment.labels.saving);
+  const receipt = await outbox.saved();
+  showEnd(display, experiment, participant, receipt);
+  // The researcher may yet add the way back to the platform.
+  if (!hasCompletion(receipt)) showEnd(display, experiment, participant, await outbox.completion());
 }
 
 async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, resumed) {
@@ -66,16 +86,22 @@ async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, re
 
   while (index < session.pages.length && !halted.signal.aborted) {
     const page = session.pages[index];
+    await clear(display);
     if (page.type === "trial") {
       const counter = filled(page.practice ? labels.practice : labels.counter, page);
-      const heading = [page.title, counter].filter(Boolean).join(": ");
-      if (!playing) await choose(display, heading, `${page.text}\n\n${labels.ready}`, labels.start);
+      if (!playing) {
+        const heading = [page.title, counter].filter(Boolean).join(": ");
+        const afterPractice = !page.practice && session.pages.slice(0, index).findLast(({ type }) => type === "trial")?.practice;
+        const lines = [afterPractice ? labels.practice_over : "", page.text, labels.ready];
+        await proceed(display, heading, lines.join("\n\n"), labels.start);
+        await clear(display);
+      }
       playing = true;
       const options = { labels, record, counter, text: page.text, past, feedbackMs, signal: halted.signal };
-      await playTrial(display, { task: session.tasks[page.task], ...options });
+      await playTrial(display, { task: session.tasks[page.task], oldestMs: session.oldestMs, ...options });
     } else {
       if (page.questions.length) await ask(display, page, labels, record, `${outbox.key}:${index}`);
-      else await choose(display, page.title, page.text, labels.continue);
+      else await proceed(display, page.title, page.text, labels.continue);
       record({ type: "end" });
     }
   }

@@ -5,6 +5,9 @@ import { sleep } from "./dom.js";
 const BATCH = 200;
 const GAP_MS = 200;
 const TIMEOUT_MS = 20000;
+const ASK_AGAIN_MS = 10000;
+
+export const hasCompletion = (receipt) => Boolean(receipt.completion_url || receipt.completion_code);
 
 export class Refusal extends Error {
   constructor(status) {
@@ -49,12 +52,12 @@ export class Outbox {
   }
 
   // The token is made here and kept first, so consent that is sent twice enrols one person.
-  async enrol(parameters) {
+  async enrol(parameters, version) {
     const bytes = crypto.getRandomValues(new Uint8Array(24));
     this.token = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
     this.events = [];
     this.#keep();
-    return this.#adopt(await this.#request("consent", { consent: true, parameters }));
+    return this.#adopt(await this.#request("consent", { consent: true, parameters, version }));
   }
 
   // The session with the unsent events added, or null for a person whom the server does not know.
@@ -82,6 +85,16 @@ export class Outbox {
     return this.receipt;
   }
 
+  // The first receipt to come with a completion link or code.
+  async completion() {
+    while (!hasCompletion(this.receipt)) {
+      await sleep(ASK_AGAIN_MS);
+      // Someone whose data has been erased meanwhile just stays on the last screen.
+      this.receipt = await this.#request("session").catch(() => this.receipt);
+    }
+    return this.receipt;
+  }
+
   // A request that outlives the page, for a person who may never come back. The events stay here too.
   sendOnLeaving() {
     if (this.#closed || !this.events.length) return;
@@ -96,10 +109,13 @@ export class Outbox {
     this.events = this.events.filter(({ n }) => n >= session.stored);
     this.next = session.stored + this.events.length;
     this.receipt = session;
-    const page = session.page + this.events.filter(({ type }) => type === "end").length;
+    const ends = this.events.filter(({ type }) => type === "end");
+    const page = session.page + ends.length;
+    // A trial in play began after the consent, and after the time that the earlier trials took.
+    const oldestMs = ends.reduce((left, end) => left - (end.clock_ms ?? 0), session.unclaimed_ms);
     const events = [...session.events, ...this.events].filter((event) => event.page === page);
     this.#send();
-    return { ...session, page, events };
+    return { ...session, page, events, oldestMs };
   }
 
   async #send() {

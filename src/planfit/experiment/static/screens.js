@@ -1,34 +1,55 @@
 // The screens between trials: texts, buttons and questions.
 
-import { box, element, paragraphs } from "./dom.js";
+import { box, element, filled, paragraphs } from "./dom.js";
+import { pressesEnded } from "./input.js";
 
 const MAX_ANSWER = 2000;
 
+// The focus goes to the top of each screen, so that a screen reader reads it, and Tab and PageDown go on from there.
 export function show(display, title, text, ...more) {
   const heading = title ? [element("h1", {}, title)] : [];
-  display.replaceChildren(box("screen", ...heading, ...paragraphs(text), ...more));
+  const screen = element("div", { className: "screen", tabIndex: -1 }, ...heading, ...paragraphs(text), ...more);
+  display.replaceChildren(screen);
+  screen.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-// Resolves with the number of the button that was pressed. The space bar presses a lone one, wherever the focus is.
-export function choose(display, title, text, ...labels) {
-  return new Promise((resolve) => {
-    // The second half of a double click, or a held Enter, would skip a screen unread.
-    const button = (label, index) =>
-      element("button", {
-        onclick: (event) => event.detail < 2 && resolve(index),
-        onkeydown: (event) => event.repeat && event.preventDefault(),
-      }, label);
-    const buttons = labels.map(button);
-    show(display, title, text, box("buttons", ...buttons));
-    if (buttons.length > 1) return;
-    buttons[0].focus({ preventScroll: true });
-    document.onkeydown = (event) => {
-      if (event.key !== " " || event.repeat || !buttons[0].isConnected) return;
-      event.preventDefault();
-      resolve(0);
-    };
-  });
+// Nothing is up until the last press is over, or a double click would skip the next screen unread.
+export async function clear(display) {
+  display.replaceChildren();
+  await pressesEnded();
+}
+
+// Resolves when the screen's one button is pressed. Enter and the space bar do that wherever the focus is.
+export async function proceed(display, title, text, label) {
+  const { promise, resolve } = Promise.withResolvers();
+  const onKey = (event) => {
+    if (!["Enter", " "].includes(event.key) || !display.isConnected) return;
+    event.preventDefault();
+    if (!event.repeat) resolve();
+  };
+  show(display, title, text, box("buttons", element("button", { onclick: resolve }, label)));
+  addEventListener("keydown", onKey);
+  await promise;
+  removeEventListener("keydown", onKey);
+}
+
+// Resolves with whether the person agrees, and with the platform id that they typed if `askForId` is set.
+export function askConsent(display, { title, consent, labels }, askForId) {
+  const { promise, resolve } = Promise.withResolvers();
+  const input = element("input", { type: "text", maxLength: 200, autocomplete: "off", autocapitalize: "off", spellcheck: false });
+  const notice = askForId ? [element("label", { className: "notice" }, labels.no_id, input)] : [];
+  const button = (label, agreed) =>
+    element("button", { onclick: () => resolve({ agreed, typedId: input.value.trim().toWellFormed() }) }, label);
+  show(display, title, consent, ...notice, box("buttons", button(labels.agree, true), button(labels.decline, false)));
+  return promise;
+}
+
+export function showEnd(display, { title, labels }, name, { completion_url: href, completion_code: code }) {
+  const codeLine = code ? [element("p", {}, `${labels.code} `, element("strong", { className: "code" }, code))] : [];
+  const link = href ? [box("buttons", element("a", { href }, labels.completion))] : [];
+  const quote = element("p", { className: "id" }, filled(labels.participant, { name }));
+  show(display, title, labels.finished, ...codeLine, ...link, quote);
 }
 
 // Records every attempt, and resolves once all answers that can be right are.
@@ -45,13 +66,15 @@ export function ask(display, page, labels, record, draftKey) {
     target.closest("fieldset").querySelector(".wrong").textContent = "";
     sessionStorage.setItem(draftKey, JSON.stringify(typed()));
   };
+  let lastAttempt; // a double click or a held Enter sends it again, which is not a new attempt
   return new Promise((resolve) => {
     form.onsubmit = (event) => {
       event.preventDefault();
       const answers = typed().map((answer, index) => asOffered(page.questions[index], answer));
       form.querySelectorAll("textarea").forEach((area) => (area.value = area.value.trim()));
       if (!form.reportValidity()) return;
-      record({ type: "answers", answers });
+      if (JSON.stringify(answers) !== lastAttempt) record({ type: "answers", answers });
+      lastAttempt = JSON.stringify(answers);
       const wrong = fields.filter((_, index) => ![null, answers[index]].includes(page.questions[index].correct));
       wrong.forEach((set) => (set.querySelector(".wrong").textContent = labels.wrong_answer));
       if (wrong.length) return wrong[0].scrollIntoView({ block: "nearest" });

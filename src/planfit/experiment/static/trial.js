@@ -1,17 +1,16 @@
 // Plays one trial and times it. The served pages and the jsPsych plugins both use this.
 
-import { box, element, filled, onFocusChange, paragraphs } from "./dom.js";
 import { Game } from "./game.js";
-import { mazeBoard } from "./maze.js";
-import { towerBoard } from "./tower.js";
+import { onFocusChange, pressesEnded } from "./input.js";
+import { TrialView } from "./view.js";
 
-const BOARDS = { tower: towerBoard, rescue: mazeBoard };
 const TICK_MS = 100;
 
-// Resolves once the trial has ended and its last state has been up for `feedbackMs`.
+// Resolves once the trial has ended and its last state has been up for `feedbackMs`; `signal` stops it for good.
 // `past` holds the trial's events from before a reload, and `record` gets each new one.
-export function playTrial(display, options) {
-  return new Promise((resolve) => new Trial(display, options, resolve));
+export async function playTrial(display, options) {
+  await pressesEnded();
+  if (!options.signal.aborted) await new Promise((resolve) => new Trial(display, options, resolve));
 }
 
 class Trial {
@@ -23,35 +22,35 @@ class Trial {
   #timer;
   #over = false;
 
-  constructor(display, { task, labels, record, counter = "", text = "", past = [], feedbackMs, signal }, done) {
-    Object.assign(this, { task, labels, record, feedbackMs, done, game: new Game(task) });
+  constructor(display, options, done) {
+    const { task, record, past = [], oldestMs, feedbackMs, signal, onShown } = options;
+    Object.assign(this, { task, record, feedbackMs, done, game: new Game(task) });
     this.limit = task.limit_ms ?? Infinity;
-    this.board = BOARDS[task.kind](task, labels, (input, event) => this.#press(input, event));
-    [this.score, this.timeLeft] = [box("score"), box("time-left")];
-    this.message = element("div", { className: "message", role: "status" });
-    this.giveUp = element("button", { className: "give-up", hidden: true }, labels.give_up);
-    this.giveUp.onclick = () => this.#end("gave-up", this.#clock());
-    const status = box("status", this.score, box("counter", counter), box("side", this.timeLeft, this.giveUp));
-    this.root = box("planfit-trial", status, ...paragraphs(text), this.board.root, this.message);
+    this.view = new TrialView(options, {
+      press: (...presses) => this.#press(presses),
+      giveUp: () => this.#end("gave-up", this.#clock()),
+    });
     for (const event of past.filter(({ type }) => type === "action")) {
-      this.game.apply((this.#lastAction = task.actions.find(({ name }) => name === event.action)));
+      this.game.apply((this.#lastAction = this.game.named(event.action)));
       this.#changedAt = this.#shownAt = event.clock_ms;
     }
-    signal?.addEventListener("abort", () => this.#stop(), { signal: this.#listening.signal });
+    signal.addEventListener("abort", () => this.#stop(), { signal: this.#listening.signal });
     // The board appears in the very frame that starts the clock.
     requestAnimationFrame((frame) => {
       if (this.#over) return;
-      display.replaceChildren(this.root);
-      scrollTo(0, 0);
-      this.#begin(frame, past);
+      this.view.showIn(display);
+      this.#begin(frame, past, oldestMs);
+      onShown?.();
     });
   }
 
-  #begin(frame, past) {
+  #begin(frame, past, oldestMs) {
     const start = past.find(({ type }) => type === "start");
-    // The monotonic clock does not outlive a page, so the date and the server say how long the trial has run.
+    // The monotonic clock does not outlive a page, so the date says how long the trial has run. In case the date has
+    // been set meanwhile, it is kept within what the server knows.
     const known = past.map((event) => event.clock_ms ?? 0);
-    this.#origin = frame - (start ? Math.max(Date.now() - start.date_ms, start.age_ms ?? 0, ...known) : 0);
+    const age = start ? Math.max(Math.min(Date.now() - start.date_ms, oldestMs), start.age_ms ?? 0, ...known) : 0;
+    this.#origin = frame - age;
     this.record(start ? { type: "reload", clock_ms: this.#clock(frame) } : { type: "start", date_ms: Date.now() });
     const { signal } = this.#listening;
     addEventListener("keydown", (event) => this.#key(event), { signal });
@@ -64,18 +63,19 @@ class Trial {
   }
 
   #key(event) {
-    const input = this.board.inputOf(event);
+    if (event.repeat && event.key === "Enter") event.preventDefault(); // held, it would press a peg again and again
+    const input = this.view.board.inputOf(event);
     if (input === undefined || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    if (!event.repeat) this.#press(input, event);
+    if (!event.repeat) this.#press([{ input, time: event.timeStamp }]);
   }
 
-  // An input that changes nothing leaves the pause running.
-  #press(input, event) {
-    if (this.#over || this.game.due) return;
-    const clock = this.#clock(event.timeStamp);
-    const action = this.game.legal.find((legal) => legal.input === input);
-    if (action && clock < this.limit) this.#act(action, clock);
+  // A drag is two presses, of which both count or neither. An input that changes nothing leaves the pause running.
+  #press(presses) {
+    if (this.#over || this.game.due || this.#clock(presses.at(-1).time) >= this.limit) return;
+    const actions = this.game.actionsFor(presses.map(({ input }) => input));
+    if (actions.length < presses.length) this.view.board.refuse(presses[actions.length].input);
+    else actions.forEach((action, index) => this.#act(action, this.#clock(presses[index].time)));
   }
 
   #act(action, clock) {
@@ -100,9 +100,7 @@ class Trial {
   // Takes the actions that need no time, and shows the state that they lead to.
   #settle() {
     while (!this.game.solved && this.game.due?.after_ms === 0) this.#apply(this.game.due, this.#changedAt);
-    this.score.textContent = this.board.draw(this.game.atoms, this.#lastAction);
-    this.message.textContent = this.game.due ? this.labels.rescuing : "";
-    this.root.classList.toggle("waiting", Boolean(this.game.due));
+    this.view.draw(this.game, this.#lastAction);
     if (this.game.solved) this.#end("solved", this.#changedAt);
     else this.#tick();
   }
@@ -113,12 +111,7 @@ class Trial {
     const clock = this.#clock();
     const due = this.game.due;
     const dueAt = due ? this.#shownAt + due.after_ms : Infinity;
-    if (this.limit < Infinity) {
-      const left = Math.max(0, Math.ceil((this.limit - clock) / 1000));
-      const values = { minutes: Math.floor(left / 60), seconds: `${left % 60}`.padStart(2, "0") };
-      this.timeLeft.textContent = filled(this.labels.time_left, values);
-    }
-    this.giveUp.hidden = clock < (this.task.give_up_ms ?? Infinity);
+    this.view.drawClock(this.task, clock);
     if (dueAt <= Math.min(clock, this.limit)) this.#act(due, dueAt);
     else if (clock >= this.limit) this.#end("timed-out", this.limit);
     else this.#timer = setTimeout(() => this.#tick(), Math.min(TICK_MS, dueAt - clock, this.limit - clock));
@@ -128,10 +121,8 @@ class Trial {
     if (this.#over) return;
     this.#stop();
     this.record({ type: "end", outcome, ...this.#times(clock) });
-    this.message.textContent = this.labels[outcome.replace("-", "_")];
-    this.root.className = "planfit-trial over";
-    this.giveUp.hidden = true;
-    setTimeout(() => this.done(outcome), this.feedbackMs);
+    this.view.drawEnd(outcome);
+    setTimeout(this.done, this.feedbackMs);
   }
 
   #stop() {
