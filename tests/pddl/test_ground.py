@@ -2,7 +2,7 @@ import pytest
 
 import planfit
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.pddl import translator
+from planfit.pddl import size
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.search.packing import Packing
@@ -212,9 +212,22 @@ MANY = " ".join(f"?v{number}" for number in range(40))
     ids=["parameters", "effect", "goal"],
 )
 def test_a_huge_grounding_is_refused(old, new, monkeypatch):
-    monkeypatch.setattr(translator, "MAX_GROUND_FACTS", 10_000)
+    monkeypatch.setattr(size, "MAX_GROUND_FACTS", 10_000)
     with pytest.raises(TooLargeError, match=r"problem\.pddl: grounding passes the limit of 10,000"):
         edited(old, new)
+
+
+@pytest.mark.parametrize("needs", ["", "(near ?a ?b) (near ?b ?c) (near ?c ?d)"], ids=["product", "join"])
+def test_a_huge_grounding_is_foreseen(needs, monkeypatch):
+    sizes, check = [], size.check_size
+    monkeypatch.setattr(size, "check_size", lambda count: (sizes.append(count), check(count)))
+    names = [f"o{number}" for number in range(60)]
+    domain = f"""(define (domain d) (:predicates (near ?x ?y) (done))
+      (:action go :parameters (?a ?b ?c ?d) :precondition (and {needs}) :effect (done)))"""
+    near = " ".join(f"(near {x} {y})" for x in names for y in names)
+    with pytest.raises(TooLargeError, match="limit of 1,000,000"):
+        ground(domain, f"(define (problem p) (:domain d) (:objects {' '.join(names)}) (:init {near}) (:goal (done)))")
+    assert len(sizes) < 200_000  # facts made before the refusal
 
 
 def test_exists_under_forall_does_not_multiply():

@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from typing import Any, NamedTuple
 
 from fast_downward.translate import build_model, instantiate, invariant_finder, normalize, options, pddl, pddl_to_prolog
@@ -15,12 +16,12 @@ from fast_downward.translate.pddl_parser import parsing_functions
 from fast_downward.translate.pddl_parser.parse_error import ParseError
 
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
+from planfit.pddl import size
 from planfit.pddl.ground_numbers import GroundNumbers
 from planfit.pddl.lenient import StrictDomain
 from planfit.pddl.numeric import ProblemNumbers, is_placeholder
 from planfit.pddl.syntax import Source, as_written
 
-MAX_GROUND_FACTS = 1_000_000
 TABULATED = range(1_000, 5_000_000)
 """A comparison of fixed numbers with this many cases becomes static facts, which keeps the grounding small."""
 
@@ -70,12 +71,6 @@ class Instantiation(NamedTuple):
     exclusive_groups: list[list[Any]]
 
 
-class _BoundedQueue(build_model.Queue):
-    def push(self, predicate: Any, arguments: Any) -> None:
-        _check_size(len(self.queue))
-        super().push(predicate, arguments)
-
-
 class _Unread(pddl.NegatedAtom):
     """Carries a placeholder's literal through grounding. Being negative, it plays no part in what is reachable."""
 
@@ -87,21 +82,16 @@ class _Unread(pddl.NegatedAtom):
         result.append(self._literal.rename_variables(binding))
 
 
-def _check_size(count: int) -> None:
-    if count > MAX_GROUND_FACTS:
-        raise OverflowError
-
-
 @contextmanager
 def _contained(source: Source, known_words: set[str]) -> Iterator[None]:
     with _LOCK, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         saved = options.options, build_model.Queue
-        options.options, build_model.Queue = _OPTIONS, _BoundedQueue
+        options.options = _OPTIONS
         try:
             yield
         except OverflowError:
             raise TooLargeError(
-                f"{source.name}: grounding passes the limit of {MAX_GROUND_FACTS:,} facts, actions or effects. "
+                f"{source.name}: grounding passes the limit of {size.MAX_GROUND_FACTS:,} facts, actions or effects. "
                 "Use fewer objects, or split actions and quantifiers that have many variables."
             ) from None
         except (ParseError, SystemExit) as error:
@@ -186,11 +176,13 @@ def instantiate_together(
         normalize.normalize(task)
         if strict.numbers.formulas:
             _carry_placeholders(task, numbers, objects_by_type)
-        model = build_model.compute_model(pddl_to_prolog.translate(task))
+        program = pddl_to_prolog.translate(task)
+        build_model.Queue = partial(size.BoundedQueue, program.rules)  # until `_contained` puts it back
+        model = build_model.compute_model(program)
         per_action = {
             a: sum(_choices(e.parameters, objects_by_type) for e in a.effects if e.parameters) for a in task.actions
         }
-        _check_size(sum(per_action.get(atom.predicate, 0) for atom in model))
+        size.check_size(sum(per_action.get(atom.predicate, 0) for atom in model))
         _, atoms, actions, _, axioms, parameters = instantiate.instantiate(task, model)
         for action in task.actions:
             action.effects = [effect for effect in action.effects if not is_placeholder(effect.literal.predicate)]
@@ -232,7 +224,7 @@ def _carry_placeholders(task: Any, numbers: GroundNumbers, objects_by_type: dict
         choices = [objects_by_type[type_of[word]] if word in type_of else [word] for word in condition.args]
         if math.prod(map(len, choices)) in TABULATED:
             true = numbers.true_arguments(condition.predicate, choices)
-            if true is not None and len(true) < MAX_GROUND_FACTS // 4:
+            if true is not None and len(true) < size.MAX_GROUND_FACTS // 4:
                 facts.update(dict.fromkeys(pddl.Atom(condition.predicate, arguments) for arguments in true))
                 return condition
         return _Unread(condition)
@@ -256,9 +248,9 @@ def _predicates(condition: Any) -> set[str]:
 
 
 def _without_forall(condition: Any, objects_by_type: dict[str, list[str]]) -> Any:
-    def size(part: Any) -> int:
+    def literals(part: Any) -> int:
         copies = _choices(part.parameters, objects_by_type) if isinstance(part, pddl.UniversalCondition) else 1
-        return copies * max(1, sum(map(size, part.parts)))
+        return copies * max(1, sum(map(literals, part.parts)))
 
     def expand(part: Any, binding: dict[str, str]) -> Any:
         if isinstance(part, pddl.Literal):
@@ -271,7 +263,7 @@ def _without_forall(condition: Any, objects_by_type: dict[str, list[str]]) -> An
         choices = itertools.product(*(objects_by_type[parameter.type_name] for parameter in part.parameters))
         return pddl.Conjunction([expand(part.parts[0], binding | dict(zip(names, c, strict=True))) for c in choices])
 
-    _check_size(size(condition))
+    size.check_size(literals(condition))
     return expand(condition, {}).simplified()
 
 
