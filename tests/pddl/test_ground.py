@@ -113,6 +113,7 @@ def test_files_as_editors_save_them(tmp_path, encoding, newline):
         ("(:types", "(:requirements :durative-actions :fluents :unheard-of) (:types"),
         ("lamp - device", "lamp -device device - thing object"),
         ("- number", "-number"),
+        ("- number", "- int"),
         ("(price ?l - lamp)", "(price ?l - (either lamp device))"),
         ("(?l - lamp)", "(?L - DEVICE)"),
         ("(wired ?l - lamp))", "(wired ?l - lamp) (in ?x ?x) (on ?l - lamp))"),

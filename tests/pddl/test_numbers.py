@@ -165,6 +165,7 @@ def test_a_counter_that_only_reachability_bounds():
         [("(< (x) 1000000000)", "(increase (x) 1)")],
         [("", "(increase (x) 1)"), ("(> (x) 0)", "(decrease (x) 1)"), ("", "(scale-up (x) 2)")],
         [("(< (y) 500)", "(increase (y) 1)"), ("(= (y) 500)", "(decrease (x) (y))")],
+        [("(< (y) 59)", "(increase (y) 1)"), ("(= (y) 59)", "(assign (y) 0) (increase (x) 1)")],
         [("(p)", "(not (p)) (increase (x) 2)"), ("(not (p)) (>= (x) (y))", "(p) (increase (y) 1)")],
     ],
 )
@@ -208,7 +209,7 @@ def test_a_missing_fixed_number_is_noted(caplog):
     assert "no value to (capacity small)" in caplog.text
 
 
-@pytest.mark.parametrize(("goal", "cost"), [("(and (p) (< (y) 1))", 1), ("(and (p) (not (< (y) 1)))", None)])
+@pytest.mark.parametrize(("goal", "cost"), [("(and (p) (< (y) 1) (= 2 2))", 1), ("(and (p) (not (< (y) 1)))", None)])
 def test_a_goal_may_compare_fixed_numbers(goal, cost):
     assert planfit.solve(counter(("", "(p)"), goal=goal), "pyperplan-opt").cost == cost
 

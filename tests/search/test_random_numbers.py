@@ -29,7 +29,7 @@ class RandomNumericTask(RandomTask):
 
     def __init__(self, seed):
         self.bounded, self.halves = seed % 4 > 0, seed % 3 == 0
-        super().__init__(seed, wide=False)
+        super().__init__(seed, wide=seed % 5 == 2)
 
     def number(self):
         return self.random.choice(["-2", "-1", "1", "1", "2", "3", "0.5" if self.halves else "0"])
@@ -59,10 +59,10 @@ class RandomNumericTask(RandomTask):
         amount = {"scale-up": "-2", "scale-down": "-1"}.get(kind) or self.expression(scope, 1)
         return f"({kind} {self.fluent(scope)} {amount})"
 
-    def action(self, name, names, declared):
+    def action(self, name, names, declared, precondition="", effect=""):
         bounds = "(< (* (n) (n)) 9) (forall (?z) (and (< (m ?z) 3) (> (m ?z) -2)))" if self.bounded else ""
         cost = f"(increase (total-cost) (/ (toll {self.term(names)}) 4))" if self.has_costs else ""
-        return super().action(name, names, declared, bounds, cost + self.effect(names, 0))
+        return super().action(name, names, declared, bounds + precondition, cost + effect + self.effect(names, 0))
 
     def write_domain(self):
         return super().write_domain().replace("(toll ?x) - number", "(toll ?x) (n) (m ?x) - number")
@@ -99,7 +99,7 @@ def test_agrees_with_a_plain_interpreter(seed, monkeypatch):
     written = RandomNumericTask(seed)
     for task, problem in zip(ground(written), written.problems, strict=True):
         plain = PlainNumericTask(written.domain, problem)
-        expected, complete = plain.explore(MOST_STATES)
+        expected, complete = plain.explore(4 if written.wide else MOST_STATES)  # the plain one is slow
         for work_left in (math.inf, 0):  # interpreted, then compiled
             monkeypatch.setattr(Kernel, "work_left_uncompiled", work_left)
             if not complete:

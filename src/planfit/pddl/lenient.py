@@ -12,6 +12,8 @@ from planfit.pddl.syntax import Source, Tree, head, spell, walk
 
 _DOMAIN_SECTIONS = [":types", ":constants", ":predicates", ":functions", ":derived", ":action"]
 _PROBLEM_SECTIONS = [":domain", ":objects", ":init", ":goal", ":metric"]
+_NUMBER_TYPES = {"int", "integer", "float", "real"}
+"""What people write after a function in place of `number`."""
 _INNER_TYPE_NAME = {"number": "number;0;"}
 """The translator reserves this name. `as_written` gives it back."""
 
@@ -45,7 +47,8 @@ class StrictDomain:
         if name := _repeated(head(p) for p in {spell(p): p for p in predicates}.values()):
             raise source.error(f"two predicates are named '{name}'. Rename one.", near=f"({name}", after=":predicates")
         self._header = tree[:2]
-        self._predicates = predicates
+        placeholders = [[name, *["?x"] * len(formula.terms)] for name, formula in self.numbers.formulas.items()]
+        self._predicates = predicates + placeholders
         self._rules = [*sections[":derived"], *actions]
         self.problem_objects = self._undeclared_objects()
         """The objects that the domain names, but leaves to its problems to declare."""
@@ -53,12 +56,11 @@ class StrictDomain:
     @property
     def tree(self) -> Tree:
         types = _flat(pair for pair in dict.fromkeys(self._subtypes) if pair[0] != "object")
-        placeholders = [[name, *["?x"] * len(formula.terms)] for name, formula in self.numbers.formulas.items()]
         return [
             *self._header,
             [":types", *(_INNER_TYPE_NAME.get(word, word) for word in types)],
             [":constants", *_flat(self.constants.items()), *self.problem_objects],
-            [":predicates", *self._predicates, *placeholders],
+            [":predicates", *self._predicates],
             *self._rules,
         ]
 
@@ -128,7 +130,7 @@ class StrictDomain:
     def _functions(self, items: Tree) -> Tree:
         """The functions, without the `- number` that may follow them."""
         for item in items:
-            if not head(item) and item not in ("-", "number", "-number"):
+            if not head(item) and spell(item).lstrip("-") not in {"", "number", *(_NUMBER_TYPES - self.types)}:
                 message = f"planfit does not support object fluents (functions of type {spell(item)}). Use a predicate."
                 raise self.source.error(message, near=spell(item), after=":functions")
         return [[item[0], *self._variables(self.source, item[1:], distinct=False)] for item in items if head(item)]

@@ -129,7 +129,8 @@ class NumericReader:
         """Whether this `=` is between numbers, not objects."""
         if head(node) != "=":
             return False
-        return any(isinstance(part, list) or self._arity.get(part) == 0 for part in node[1:])
+        has_function = any(isinstance(part, list) or self._arity.get(part) == 0 for part in node[1:])
+        return has_function or all(map(_NUMERAL.fullmatch, node[1:]))
 
     def _is_comparison(self, node: Tree) -> bool:
         return self._is_value(node) if head(node) == "=" else head(node) in RELATIONS and self._is_numeric(node)

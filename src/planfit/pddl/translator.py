@@ -20,7 +20,7 @@ from planfit.pddl import size
 from planfit.pddl.ground_numbers import GroundNumbers
 from planfit.pddl.lenient import StrictDomain
 from planfit.pddl.numeric import ProblemNumbers, is_placeholder
-from planfit.pddl.syntax import Source, as_written
+from planfit.pddl.syntax import Source, as_written, head, walk
 
 TABULATED = range(1_000, 5_000_000)
 """A comparison of fixed numbers with this many cases becomes static facts, which keeps the grounding small."""
@@ -71,15 +71,17 @@ class Instantiation(NamedTuple):
     exclusive_groups: list[list[Any]]
 
 
-class _Unread(pddl.NegatedAtom):
-    """Carries a placeholder's literal through grounding. Being negative, it plays no part in what is reachable."""
+class _Carried(pddl.NegatedAtom):
+    """Carries a placeholder through grounding. The translator ignores negative literals in what is reachable."""
 
-    def __init__(self, literal: Any) -> None:
-        super().__init__(literal.predicate, literal.args)
-        self._literal = literal
+    stands_for = pddl.Atom
 
     def instantiate(self, binding: dict[str, str], _init: Any, _fluent_facts: Any, result: list[Any]) -> None:
-        result.append(self._literal.rename_variables(binding))
+        result.append(self.stands_for(self.predicate, [binding.get(word, word) for word in self.args]))
+
+
+class _CarriedNegation(_Carried):
+    stands_for = pddl.NegatedAtom
 
 
 @contextmanager
@@ -134,8 +136,9 @@ def parse_problem(strict: StrictDomain, domain: Domain, source: Source) -> Probl
     with _contained(source, strict.predicates | constants | set(tree[3][1::3])):
         context = parsing_functions.Context()
         predicates = domain.predicate_by_name | {
-            name: pddl.Predicate(name, [pddl.TypedObject(term, "object") for term in formula.terms])
-            for name, formula in strict.numbers.formulas.items()
+            node[0]: pddl.Predicate(node[0], [pddl.TypedObject(term, "object") for term in node[1:]])
+            for node in walk(tree[-1])
+            if is_placeholder(head(node))
         }
         parts = parsing_functions.parse_problem_pddl(context, tree, domain.type_by_name, predicates, constants)
         problem = Problem(*parts)._replace(numbers=numbers)
@@ -219,7 +222,7 @@ def _carry_placeholders(task: Any, numbers: GroundNumbers, objects_by_type: dict
     def carried(condition: Any, type_of: dict[str, str]) -> Any:
         if not isinstance(condition, pddl.Literal):
             return condition.change_parts([carried(part, type_of) for part in condition.parts])
-        if not is_placeholder(condition.predicate):
+        if not is_placeholder(condition.predicate) or isinstance(condition, _Carried):  # split actions share effects
             return condition
         choices = [objects_by_type[type_of[word]] if word in type_of else [word] for word in condition.args]
         if math.prod(map(len, choices)) in TABULATED:
@@ -227,14 +230,14 @@ def _carry_placeholders(task: Any, numbers: GroundNumbers, objects_by_type: dict
             if true is not None and len(true) < size.MAX_GROUND_FACTS // 4:
                 facts.update(dict.fromkeys(pddl.Atom(condition.predicate, arguments) for arguments in true))
                 return condition
-        return _Unread(condition)
+        return (_CarriedNegation if condition.negated else _Carried)(condition.predicate, condition.args)
 
     for place in normalize.all_conditions(task, goal=False):
         place.set(carried(place.condition, place.get_type_map()))
     task.init += facts
     for effect in (effect for action in task.actions for effect in action.effects):
         if is_placeholder(effect.literal.predicate):
-            effect.literal = _Unread(effect.literal.negate())
+            effect.literal = _CarriedNegation(effect.literal.predicate, effect.literal.args)
 
 
 def _choices(variables: Any, objects_by_type: dict[str, list[str]]) -> int:

@@ -6,23 +6,25 @@ read falls on the same side at both ends, and the values again grow by d, then t
 between. So those K states are all reachable. Where no such proof is found, the search goes on until it meets the limit.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.pddl.task import MAX_NUMBER, Comparison, Grounding, Terms
+from planfit.pddl.task import MAX_NUMBER, Comparison, Condition, Grounding, Terms
 from planfit.search.numeric_relaxation import value_of
 from planfit.search.space import StateSpace
 from planfit.wording import first_few
 
 _ENDS = 8
-_LONGEST_PATH = 40
-_TRIES_PER_END = 6
+_LONGEST_PATH = 400
+_TRIES = 4
 
 
 def refuse_endless_growth(space: StateSpace, expanded: int) -> None:
@@ -30,11 +32,11 @@ def refuse_endless_growth(space: StateSpace, expanded: int) -> None:
     # States are numbered as they are found, so the greatest target so far tells which edge found each.
     newest = np.maximum.accumulate(space.store.edge_target[: space.edge_count])
     for end in np.unique(np.linspace(expanded, space.state_count - 1, _ENDS).astype(int)).tolist():
-        for states, actions in islice(_loops(space, expanded, newest, end), _TRIES_PER_END):
+        for states, actions in _loops(space, expanded, newest, end):
             if _repeats_past_the_limit(space, states, actions):
                 values = space.states[[states[0], states[-1]], space.packing.fluent_words]
                 fluent = space.grounding.fluents[np.argmax(values[0] != values[1])]
-                names = first_few([space.grounding.actions[action] for action in actions])
+                names = first_few([space.grounding.actions[action] for action in dict.fromkeys(actions)])
                 raise TooLargeError(
                     f"The search passes the limit of {space.limits.max_states:,} states, as repeating {names} takes "
                     f"{fluent} through more values than that. Bound it with a precondition, or raise --max-states."
@@ -42,15 +44,20 @@ def refuse_endless_growth(space: StateSpace, expanded: int) -> None:
 
 
 def _loops(space: StateSpace, expanded: int, newest: Array, end: int) -> Iterator[tuple[list[int], list[int]]]:
-    """The last parts of the path to `end` that begin with the same atoms as it has, shortest first."""
-    store, atom_words = space.store, slice(space.packing.fluent_words.start)
+    """Some last parts of the path to `end` that begin with the same atoms as it has, as states and actions."""
+    store, words = space.store, space.packing.fluent_words
     states, actions = [end], list[int]()
     while states[0] and len(actions) < _LONGEST_PATH:
         edge = newest.searchsorted(np.int32(states[0]))
-        states = [int(store.edge_end[:expanded].searchsorted(np.int32(edge), side="right")), *states]
-        actions = [int(store.edge_action[edge]), *actions]
-        if (space.states[states[0], atom_words] == space.states[end, atom_words]).all():
-            yield states, actions
+        states.insert(0, int(store.edge_end[:expanded].searchsorted(np.int32(edge), side="right")))
+        actions.insert(0, int(store.edge_action[edge]))
+    differs = space.states[states[:-1]] != space.states[end]
+    shortest = np.flatnonzero(~differs[:, : words.start].any(axis=1))[::-1]
+    # A clock's hours repeat only once its minutes are back, so also try the shortest for each set of changed fluents.
+    changed, places = np.unique(differs[shortest, words], axis=0, return_index=True)
+    most_alike = shortest[places[np.argsort(changed.sum(axis=1), kind="stable")]]
+    for first in dict.fromkeys([*shortest[:_TRIES], *most_alike[:_TRIES]]):
+        yield states[first:], actions[first:]
 
 
 def _repeats_past_the_limit(space: StateSpace, states: list[int], actions: list[int]) -> bool:
@@ -60,8 +67,8 @@ def _repeats_past_the_limit(space: StateSpace, states: list[int], actions: list[
     far_values = near[:, words].astype(object) + shift
     if abs(far_values).max() > MAX_NUMBER:
         return False
-    read = [_arithmetic_of(grounding, action) for action in actions]
-    for step, (comparisons, amounts) in enumerate(read):
+    for step, action in enumerate(actions):
+        comparisons, amounts = _arithmetic_of(grounding, action)
         if any(len(fluents) > 1 for terms in [*amounts, *(c.terms for c in comparisons)] for _, fluents in terms):
             return False
         for comparison in comparisons:
@@ -81,17 +88,24 @@ def _repeats_past_the_limit(space: StateSpace, states: list[int], actions: list[
 
 def _arithmetic_of(grounding: Grounding, action: int) -> tuple[list[Comparison], list[Terms]]:
     """The comparisons on which an action depends, directly or through derived atoms, and the amounts of its updates."""
-    operators = [operator for operator in grounding.operators if operator.action == action]
+    first, end = (find(grounding.operators, action, key=attrgetter("action")) for find in (bisect_left, bisect_right))
+    operators, bodies = grounding.operators[first:end], _bodies(grounding)
     pending = [operator.precondition for operator in operators]
     pending += [part.condition for part in operators[0].effects] + [part.condition for part in operators[0].updates]
-    bodies = defaultdict(list)
-    for head, body in (rule for stratum in grounding.strata for rule in stratum):
-        bodies[head].append(body)
     read: set[int] = set()
     while pending:
         condition = pending.pop()
         for atom in {*condition.true, *condition.false} - read:
             read.add(atom)
-            pending += bodies[atom]
-    comparisons = enumerate(grounding.comparisons, start=grounding.basic_count)
-    return [test for atom, test in comparisons if atom in read], [update.terms for update in operators[0].updates]
+            pending += bodies.get(atom, [])
+    numbers = (atom - grounding.basic_count for atom in read)
+    comparisons = [grounding.comparisons[number] for number in numbers if 0 <= number < len(grounding.comparisons)]
+    return comparisons, [update.terms for update in operators[0].updates]
+
+
+@lru_cache(maxsize=1)
+def _bodies(grounding: Grounding) -> dict[int, list[Condition]]:
+    bodies = defaultdict(list)
+    for head, body in (rule for stratum in grounding.strata for rule in stratum):
+        bodies[head].append(body)
+    return bodies
