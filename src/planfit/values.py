@@ -35,9 +35,8 @@ def read_numbers(table: pd.DataFrame, column: str, file: str) -> tuple[Array, Ar
         numbers = table[column].to_numpy(float, na_value=np.nan)
         return numbers, np.isinf(numbers)
     codes, distinct = pd.factorize(table[column].to_numpy(), use_na_sentinel=False)
-    cells = [
-        "" if pd.isna(cell) else "".join(str(cell).lower().replace("\N{MINUS SIGN}", "-").split()) for cell in distinct
-    ]
+    texts = np.where(pd.isna(distinct), "", distinct)
+    cells = ["".join(str(cell).lower().replace("\N{MINUS SIGN}", "-").split()) for cell in texts]
     marked = [cell for cell in cells if "," in cell or "." in cell]
     fits = {mark: sum(bool(pattern.fullmatch(cell)) for cell in marked) for mark, pattern in _NUMBER_WITH.items()}
     if fits["."] == fits[","]:

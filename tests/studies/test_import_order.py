@@ -179,3 +179,8 @@ def test_the_experiment_factorys_clock_may_go_back_anywhere(read, root, back_ms)
     for row in range(1, len(log)):
         shifted = log.assign(time_elapsed=log["time_elapsed"] + back_ms * (log.index < row))
         assert read(shifted.to_csv(index=False), "expfactory").steps[list(expected)].equals(expected)
+
+
+@pytest.mark.parametrize(("written", "read_as"), [(["31.0", "007"], ["007", "31"]), (["1.0", "1.1"], ["1.0", "1.1"])])
+def test_ids_that_were_saved_as_floats(read, written, read_as):
+    assert read(solved("sub,trial", *(f"{name},1" for name in written))).trials["participant"].tolist() == read_as

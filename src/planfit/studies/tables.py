@@ -101,9 +101,29 @@ def _part(sheet: Sheet, header: Sequence[str], columns: list[tuple[Array, Array]
     return pd.DataFrame(named, rows, dtype=object, copy=False)
 
 
+def coded(cells: pd.Series | Array) -> tuple[Array, Array]:
+    """A code for each cell, and the value of each code. None or NaN, if there is any, is the last value."""
+    cells = np.asarray(cells)
+    if len(cells) and isinstance(cells[0], tuple):  # rows share their boards, which are slow to hash
+        same, _ = pd.factorize(np.fromiter(map(id, cells), np.int64, len(cells)))
+        codes, distinct = pd.factorize(cells[_a_row_of_each(same)])
+        codes = codes[same]
+    else:
+        codes, distinct = pd.factorize(cells)
+    if (missing := codes < 0).any():
+        return np.where(missing, len(distinct), codes), np.concatenate([distinct, cells[missing][:1]])
+    return codes, distinct
+
+
+def _a_row_of_each(codes: Array) -> Array:
+    rows = np.zeros(codes.max(initial=-1) + 1, np.int64)
+    rows[codes] = np.arange(len(codes))
+    return rows
+
+
 def map_distinct(cells: pd.Series | Array, function: Callable, dtype: type = object) -> Array:
     """Apply a function once to each distinct value of a column."""
-    codes, distinct = pd.factorize(np.asarray(cells), use_na_sentinel=False)
+    codes, distinct = coded(cells)
     return np.array([function(value) for value in distinct], dtype)[codes]
 
 
@@ -111,9 +131,9 @@ def map_rows(columns: list[Array], function: Callable) -> Array:
     """Apply a function once to each distinct combination of cells."""
     codes = np.zeros(len(columns[0]), np.int64)
     for cells in columns:
-        own, distinct = pd.factorize(cells, use_na_sentinel=False)
+        own, distinct = coded(cells)
         codes, _ = pd.factorize(codes * len(distinct) + own)
-    rows = np.unique(codes, return_index=True)[1]
+    rows = _a_row_of_each(codes)
     return np.fromiter((function(*(cells[row] for cells in columns)) for row in rows), object, len(rows))[codes]
 
 

@@ -89,8 +89,8 @@ def _people(log: Log, column: str | None) -> Array:
     if column:
         add_place_columns(log, [name := column_name(column)])
         require_column(log, name, "--participant")
-        return log[name]
-    return log["worker_id"] if "worker_id" in log.cells else people_by_place(log)
+        return log.ids(name)
+    return log.ids("worker_id") if "worker_id" in log.cells else people_by_place(log)
 
 
 def _order(log: Log, run: Array, kind: Array, closes: Array, inputs: Array, clock: Array) -> Array:

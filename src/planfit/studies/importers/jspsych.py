@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from planfit.conditions import TRUE, spelling
+from planfit.conditions import TRUE
 from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.studies.cells.records import JSON_ENDINGS, OnFault, read_records
@@ -70,7 +70,7 @@ def read_jspsych(source: Path, skip_invalid: bool = False) -> StudyFiles:
         for row, place, task, events, reason in trials:
             if reason or task is None:
                 continue
-            if (content := (named, _index(row), task, json.dumps(events))) in seen:
+            if (content := (named, _index(row), task, tuple(tuple(event.values()) for event in events))) in seen:
                 left_out["trials saved twice"] += 1
                 continue
             seen.add(content)
@@ -112,15 +112,19 @@ def _runs(file: DataFile, unreadable: Unreadable, left_out: Counter[str]) -> lis
         if (index := _index(row)).isdecimal():
             run += int(index) <= last_index
             last_index = int(index)
-        if spelling(row.get("trial_type")) in _PLUGINS:
+        if _word(row, "trial_type") in _PLUGINS:
             runs[cell_text(row.get("participant")).strip(), run].append(_read_trial(row, place, unreadable))
         else:
             left_out["trials of other plugins"] += 1
     return [_Run(participant, trials) for (participant, _), trials in runs.items()]
 
 
+def _word(row: Row, key: str) -> str:
+    return str(row.get(key, "")).strip().lower().removesuffix(".0")
+
+
 def _index(row: Row) -> str:
-    return spelling(row.get("trial_index"))
+    return _word(row, "trial_index")
 
 
 def _rows(file: DataFile, unreadable: OnFault) -> Iterator[tuple[str, Row]]:
@@ -143,14 +147,18 @@ def _rows(file: DataFile, unreadable: OnFault) -> Iterator[tuple[str, Row]]:
 
 
 def _read_trial(row: Row, place: str, unreadable: Unreadable) -> _Trial:
-    if all(not row.get(key) or str(row[key])[:9].lower() in MISSING for key in ("task", "events")):
+    if all(_is_empty(row.get(key)) for key in ("task", "events")):
         return _Trial(row, place, None, [], _UNRECORDED)
     try:
         task, events = _task_and_events(row, place)
     except PlanfitError as error:
         unreadable(error)
         return _Trial(row, place, None, [], IS_INVALID)
-    return _Trial(row, place, task, events, PRACTICE if spelling(row.get("practice")) in TRUE else "")
+    return _Trial(row, place, task, events, PRACTICE if _word(row, "practice") in TRUE else "")
+
+
+def _is_empty(value: Any) -> bool:
+    return value.lower() in MISSING if isinstance(value, str) else not value
 
 
 def _task_and_events(row: Row, place: str) -> tuple[TaskText, list[Row]]:
@@ -175,4 +183,7 @@ def _event(event: Row) -> Row:
 
 @lru_cache(maxsize=1000)
 def _task(name: str, definition: str) -> TaskText:
-    return task_text(name, json.loads(definition))
+    found = json.loads(definition)
+    if "pegs" in found:  # some tools write 3 as 3.0
+        found["pegs"] = [int(cell_text(height)) for height in found["pegs"]]
+    return task_text(name, found)

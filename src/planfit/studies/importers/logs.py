@@ -1,5 +1,6 @@
 """A raw log: the rows of one file, or of all files of a folder, each of which knows where it came from."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from unicodedata import normalize
@@ -56,6 +57,13 @@ class Log:
 
     def words(self, column: str) -> Array:
         return map_distinct(self[column], str.lower)
+
+    def ids(self, column: str) -> Array:
+        """Text, but `31.0` is the `31` that pandas or SPSS saved as a float, unless other ids have decimals."""
+        codes, distinct = pd.factorize(self[column])
+        if any(re.fullmatch(r"\d+\.(?!0$)\d+", name) for name in distinct):
+            return self[column]
+        return np.array([re.sub(r"^(\d+)\.0$", r"\1", name) for name in distinct], object)[codes]
 
     def numbers(self, column: str, needed: Array | bool = False, used: Array | bool = True) -> Array:
         """NaN where a cell is empty. Text in a `used` row is a fault, and so is an empty cell in a `needed` one."""

@@ -84,7 +84,8 @@ def _puzzle(name: str, pegs: Sequence[int] | None, preset: str | int | None) -> 
 
 def _visits(log: Log, trial: Array, step: Array, clock: Array) -> pd.DataFrame:
     """ "Add Session" appends to a person's file, and both `abstime` and the trial numbers start again."""
-    record = log.cells.groupby([log["sub"], log.part]).ngroup().to_numpy()
+    person = log.ids("sub")
+    record = log.cells.groupby([person, log.part]).ngroup().to_numpy()
     lowest = pd.Series(trial).groupby(record).transform("min").to_numpy()
 
     def breaks(before: Array, row: Array) -> Array:
@@ -104,7 +105,7 @@ def _visits(log: Log, trial: Array, step: Array, clock: Array) -> pd.DataFrame:
     session[order] = pd.Series(opens & again & ~changes(record[order])).groupby(record[order]).cumsum() + 1
     if session.max() > 1 and "session" not in log.cells:
         log.cells["session"] = session.astype(str).astype(object)
-    events = pd.DataFrame({"participant": log["sub"], "trial": log["trial"], "kind": INPUT}, dtype=object)
+    events = pd.DataFrame({"participant": person, "trial": log["trial"], "kind": INPUT}, dtype=object)
     return in_visits(log, events, [session, trial], [place])
 
 

@@ -18,7 +18,7 @@ from planfit.puzzles.tower import Tower
 from planfit.studies.importers.boards import board_name
 from planfit.studies.importers.logs import Log
 from planfit.studies.recordings import TASK_NAME
-from planfit.studies.tables import map_distinct
+from planfit.studies.tables import coded, map_distinct
 from planfit.studies.taskset import TaskSet
 
 
@@ -52,7 +52,9 @@ def peg_puzzle(name: str | None, pegs: Sequence[int] | None) -> PegPuzzle:
 
 def name_tasks(tasks: Array, names: Array | None = None) -> tuple[Array, dict[str, TowerTask]]:
     """Each row's task by name; empty where `tasks` has None. The log's `names` stay if each is one task."""
-    codes, distinct = pd.factorize(tasks)
+    codes, distinct = coded(tasks)
+    if distinct[-1] is None:
+        codes, distinct = np.where(codes == len(distinct) - 1, -1, codes), distinct[:-1]
     if names is not None:
         names = map_distinct(names, lambda name: "-".join(name.lower().split()))
         pairs = pd.DataFrame({"name": names, "code": codes})[codes >= 0].drop_duplicates()

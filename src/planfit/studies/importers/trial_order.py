@@ -83,7 +83,7 @@ def refuse_sittings_as_retries(options: TableOptions, log: Log, events: pd.DataF
 
 def _participants(options: TableOptions, log: Log) -> Array:
     if options.participant:
-        return log[options.participant]
+        return log.ids(options.participant)
     if log.source.is_dir() or len(log.paths) > 1 or len(log.paths[0]) > 1:
         note("No column names the participant, so each file or sheet is one. Otherwise, pass --participant COLUMN.")
         return people_by_place(log)
