@@ -129,7 +129,7 @@ def parquet_of(cells):
 )
 def test_an_oversize_log_is_refused_before_it_is_loaded(name, write, limit, tmp_path, monkeypatch):
     write(tmp_path / name)
-    monkeypatch.delattr(delimited, "pd")
+    monkeypatch.delattr(delimited, "Column")
     monkeypatch.delattr(workbook, "CalamineWorkbook")
     with pytest.raises(planfit.TooLargeError, match=limit):
         steps(tmp_path / name)
@@ -202,3 +202,15 @@ def test_jspsych_as_a_workbook_and_with_one_result_cut_among_others(root, tmp_pa
     table[["task", "events"]] = table[["task", "events"]].map(json.dumps)
     table.to_excel(tmp_path / "data.xlsx", startrow=2)
     assert planfit.import_study("jspsych", tmp_path / "data.xlsx").steps.equals(expected[:4])
+
+
+@pytest.mark.parametrize("row", [1, 2, 30])
+def test_a_row_wider_than_the_header_is_a_fault_unless_the_rest_is_empty(row, clean, tmp_path):
+    lines = LOG.to_csv(index=False).splitlines()
+    lines[row] += ",,"
+    (tmp_path / "log.csv").write_text("\n".join(lines))
+    pd.testing.assert_frame_equal(steps(tmp_path / "log.csv")[COMPARED], clean)
+    lines[row] += "x"
+    (tmp_path / "log.csv").write_text("\n".join(lines))
+    with pytest.raises(planfit.PlanfitError, match=f"row {row + 1}: it has more cells"):
+        steps(tmp_path / "log.csv")

@@ -184,3 +184,15 @@ def test_the_experiment_factorys_clock_may_go_back_anywhere(read, root, back_ms)
 @pytest.mark.parametrize(("written", "read_as"), [(["31.0", "007"], ["007", "31"]), (["1.0", "1.1"], ["1.0", "1.1"])])
 def test_ids_that_were_saved_as_floats(read, written, read_as):
     assert read(solved("sub,trial", *(f"{name},1" for name in written))).trials["participant"].tolist() == read_as
+
+
+def test_a_pebl_session_that_was_pasted_twice_is_no_added_session(read):
+    rows = "s,1,|1|||,||1||,0,0,1,1000\ns,1,||1||,||1||,1,0,1,2500\n"
+    with pytest.raises(planfit.PlanfitError, match="row 5: an earlier row has this trial, step and abstime"):
+        read(PEBL + 2 * rows, "pebl", preset=3)
+
+
+def test_the_one_whole_upload_keeps_its_folders_name(read, root):
+    text = (root / "tests/studies/awkward/expfactory-outputs/server-json/a/tower-of-london-results.json").read_text()
+    study = read({"a/results.json": text, "b/results.json": text[:200]}, "expfactory", skip_invalid=True)
+    assert study.trials["participant"].tolist() == ["a"]

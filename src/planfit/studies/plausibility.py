@@ -48,7 +48,7 @@ def _wrong_scale(times: Array) -> str:
     positive = times[times > 0]
     if len(times) >= _SEVERAL and len(positive) < len(times) / 2 and not (positive % 10_000).any():
         return f"{len(times) - len(positive):,} of {len(times):,} pauses are 0 ms, so the clock is too coarse for steps"
-    if len(positive) < _FEW:
+    if len(positive) < 2:
         return ""
     if (median := np.median(positive)) > _TOO_LONG_MS:
         return f"the median pause is {median / 1000:,.0f} s. No person's pauses are that long"

@@ -36,16 +36,19 @@ def read_delimited(file: DataFile, expected: Collection[str]) -> Sheet:
 
 
 def _columns(place: str, content: bytes, separator: str, titles: list[str]) -> list[Column]:
-    # pandas must be told the width of the widest row, or it takes further cells for an index.
-    mark = separator.encode()
-    counts = [line.count(mark) for line in io.BytesIO(_QUOTED.sub(b"", content))]
-    width = max(len(titles), max(counts, default=0) + 1)
-    check_size(place, len(counts), width)
-    try:
-        raw = pd.read_csv(
+    def read(width: int) -> pd.DataFrame:
+        check_size(place, content.count(b"\n"), width)
+        return pd.read_csv(
             io.BytesIO(content), sep=separator, names=range(width), dtype="category", na_filter=False,
             skip_blank_lines=False, skipinitialspace=True, low_memory=False,
         )  # fmt: skip
-    except pd.errors.ParserError as error:
-        raise PlanfitError(f"{place} is not a well-formed table ({error}). Look for an unclosed quote.") from None
+
+    try:
+        raw = read(max(len(titles), 1))
+    except pd.errors.ParserError:  # a row is wider than the header, which is no fault if its further cells are empty
+        widest = max(line.count(separator.encode()) for line in _QUOTED.sub(b"", content).splitlines()) + 1
+        try:
+            raw = read(widest)
+        except pd.errors.ParserError as error:
+            raise PlanfitError(f"{place} is not a well-formed table ({error}). Look for an unclosed quote.") from None
     return [Column(cells.array.codes[1:], cells.array.categories.tolist()) for _, cells in raw.items()]

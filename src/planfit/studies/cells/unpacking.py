@@ -24,7 +24,8 @@ MAX_NESTING = 4
 
 _COMPRESSED: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zst": zstd.open}
 _ZIP, _TAR = (".zip", ".jrzip"), (".tar", ".tgz")
-_PACKED = (*_COMPRESSED, *_ZIP, *_TAR)
+ARCHIVE_ENDINGS = (*_ZIP, *_TAR)
+_PACKED = (*_COMPRESSED, *ARCHIVE_ENDINGS)
 # zipfile raises RuntimeError for a password, and its subclass NotImplementedError for a method that it lacks.
 _BROKEN = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError)

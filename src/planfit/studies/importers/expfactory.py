@@ -97,7 +97,8 @@ def _order(log: Log, run: Array, kind: Array, closes: Array, inputs: Array, cloc
     """The task's rows as the clock has them, or as the file does if more boards then follow from the ones before."""
     start = _TOWER.read_boards([_START])[_START]
     is_click = kind == INPUT
-    problem = pd.to_numeric(log.cells["problem_id"], errors="coerce").where(is_click).ffill().to_numpy()
+    numbers = map_distinct(log["problem_id"], lambda cell: pd.to_numeric(cell, errors="coerce"), float)
+    problem = pd.Series(numbers).where(is_click).ffill().to_numpy()
 
     def follows(closed: bool, before: TowerInput, given: TowerInput) -> bool:
         earlier = start if closed or not before.board else before.board
@@ -122,7 +123,12 @@ def _visits(log: Log, participant: Array, kind: Array, closes: Array, inputs: Ar
     if len(order):
         problem = log.cells["problem_id"].iloc[order].where(lambda ids: ~ids.str.lower().isin(MISSING)).ffill()
         new_run = changes(run[order])
-        twice = pd.DataFrame({"run": run, "clock": clock, "kind": kind}).iloc[order].duplicated().to_numpy()
+        twice = (
+            pd.DataFrame({"run": run, "clock": clock, "kind": pd.factorize(kind)[0]})
+            .iloc[order]
+            .duplicated()
+            .to_numpy()
+        )
         begins = new_run | np.roll(closes[order], 1) | changes(problem.fillna("").to_numpy(), kind[order] == PRACTICE)
         trial[order] = pd.Series(begins).groupby([np.cumsum(new_run), kind[order] == PRACTICE]).cumsum()
         log.blame(

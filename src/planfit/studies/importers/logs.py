@@ -1,6 +1,7 @@
 """A raw log: the rows of one file, or of all files of a folder, each of which knows where it came from."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from unicodedata import normalize
@@ -131,6 +132,7 @@ def read_log(
     fits = [2 * len(known.intersection(part.header)) > len(known) or part is best for _, part in found]
     if others := [part.place for (_, part), fit in zip(found, fits, strict=True) if not fit]:
         note(f"Passed over {counted(len(others), 'table')} without the log's columns: {first_few(others, joint='; ')}.")
+    namesakes = Counter(name for _, name in {(file.place, file.name.name) for file, _ in found})
     found = [item for item, fit in zip(found, fits, strict=True) if fit]
     for _, part in found:
         require_columns(part, required)
@@ -143,6 +145,9 @@ def read_log(
         (*file.name.with_suffix("").parts, *([part.name] if several_sheets and part.name else []))
         for file, part in found
     ]
+    # A file whose namesakes were all left out is still known by its folder.
+    if len(paths) == 1 and namesakes[found[0][0].name.name] > 1:
+        paths = [paths[0][:-1] or paths[0]]
     return Log(source, [part for _, part in found], paths)
 
 

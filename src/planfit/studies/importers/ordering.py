@@ -20,6 +20,11 @@ def changes(*columns: Array) -> Array:
     return np.append(True, np.any([cells[1:] != cells[:-1] for cells in columns], axis=0))
 
 
+def with_text(events: pd.DataFrame, **columns: Array) -> pd.DataFrame:
+    """As `assign`, but the strings stay Python's own, which pandas would copy to Arrow and back at every use."""
+    return events.assign(**{name: pd.Series(cells, events.index, object) for name, cells in columns.items()})
+
+
 def likeliest_order(group: Array, orders: Sequence[Array], breaks: Callable[[Array, Array], Array]) -> Array:
     """For each group, the first of the orders in which the fewest rows fail to follow the row before.
 
@@ -60,13 +65,13 @@ def blame_returns(log: Log, events: pd.DataFrame, key: Array, attempt: Array, is
 
     `key` is the step number or the clock of each row of the log, if there is one.
     """
-    played = events[events["kind"].isin(PLAYED)].sort_index().sort_values("participant", kind="stable")
+    played = events.loc[events["kind"].isin(PLAYED), ["participant", "visit", "kind"]]
+    played = played.iloc[np.lexsort((played.index, pd.factorize(played["participant"])[0]))]
     rows, visit = played.index.to_numpy(), played["visit"].to_numpy()
     if not len(rows):
         return
     begins = changes(visit, attempt[rows])
-    runs = pd.DataFrame({"visit": visit, "attempt": attempt[rows], "row": rows, "kind": played["kind"].to_numpy()})
-    runs = runs.assign(person=played["participant"].to_numpy(), first=key[rows])[begins]
+    runs = played.assign(attempt=attempt[rows], row=rows, first=key[rows])[begins].reset_index(drop=True)
     runs["last"] = np.fmax.reduceat(key[rows], np.flatnonzero(begins))
     earlier = runs.groupby(["visit", "attempt"])[["row", "first", "last"]].shift()
     again = earlier["row"].notna() & (runs["kind"] != RESTART)
@@ -74,7 +79,7 @@ def blame_returns(log: Log, events: pd.DataFrame, key: Array, attempt: Array, is
         rises = np.diff(key[rows])[~begins[1:]]
         again &= (rises > 0).sum() > max(_IN_ORDER * (rises < 0).sum(), begins.sum() / 2)
         overlaps = (runs["first"] <= earlier["last"]) & (runs["last"] >= earlier["first"])
-        again &= overlaps if is_step else overlaps | (again.groupby(runs["person"]).transform("sum") > 1)
+        again &= overlaps if is_step else overlaps | (again.groupby(runs["participant"]).transform("sum") > 1)
     before = pd.Series(earlier["row"][again].to_numpy(np.int64), runs["row"][again])
     log.blame(
         before.index.to_numpy(),
@@ -105,9 +110,10 @@ def by_key(events: pd.DataFrame, key: Array, attempt: Array, is_step: bool) -> p
     rows, visit, kind = events.index.to_numpy(), events["visit"].to_numpy(), events["kind"].to_numpy()
     group = np.cumsum(changes(visit, attempt[rows]))
     key = key[rows]
-    repeated = pd.DataFrame({"group": group, "key": key}).assign(kind=kind).duplicated().to_numpy() & (kind == INPUT)
+    code = pd.factorize(kind)[0]
+    repeated = pd.DataFrame({"group": group, "key": key, "kind": code}).duplicated().to_numpy() & (kind == INPUT)
     begins_again = ((kind == RESTART) & (np.isnan(key) | (not is_step))) | (repeated & is_step)
-    begins_again |= (kind == SHOWN) & pd.DataFrame({"group": group, "kind": kind}).duplicated().to_numpy()
+    begins_again |= (kind == SHOWN) & pd.DataFrame({"group": group, "kind": code}).duplicated().to_numpy()
     key = np.where(np.isnan(key), np.where(kind == SHOWN, -np.inf, np.inf), key)
     return events.iloc[np.lexsort((np.where(np.isin(group, group[begins_again]), 0, key), group))]
 

@@ -12,7 +12,7 @@ from planfit.puzzles.pegs import PegPuzzle
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import study_files
 from planfit.studies.importers.logs import Log, read_log
-from planfit.studies.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit
+from planfit.studies.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit, with_text
 from planfit.studies.importers.playback import INPUT, RESTART, SHOWN, TIMED_OUT, Playback
 from planfit.studies.importers.timing import pauses_of_clock
 from planfit.studies.importers.tower_checks import note_hanoi
@@ -35,7 +35,7 @@ def read_pebl(
 ) -> StudyFiles:
     """PEBL times only whole moves, so the study has the whole-move domain. The times come from `abstime`."""
     log = read_log(source, _COLUMNS, ["reset", "tries"], sheet, skip_invalid)
-    is_hanoi = log.cells["end"].str.fullmatch(r"\d+(\.0)?").mean() > 0.5
+    is_hanoi = log.cells["end"].drop_duplicates().str.fullmatch(r"\d+(\.0)?").mean() > 0.5
     tower = _puzzle(puzzle or ("hanoi" if is_hanoi else "london"), pegs, preset)
     boards = tower.read_boards([*pd.unique(log["current"]), *pd.unique(log["end"])])
     for column in ("current", "end"):
@@ -53,7 +53,8 @@ def read_pebl(
     moves = TowerMoves(log, task, tasks, whole_moves=True)
     kind, retry = _kinds(log, rows, first, step[rows], (log["current"] == start)[rows])
     inputs = map_rows([log["current"]], lambda cell: TowerInput(None, boards.get(cell)))
-    events = one_task_a_visit(log, events.assign(task=task[rows], kind=kind, input=inputs[rows], retry=retry))
+    events = one_task_a_visit(log, with_text(events, task=task[rows], kind=kind, input=inputs[rows]))
+    events["retry"] = retry
     events["pause"] = pauses_of_clock(log, events, clock, "abstime", "session")
     # PEBL writes no row for a click that it refuses, so a move that changes nothing is a piece put back.
     played = Playback(log, events, moves.tasks, moves, puts_back=lambda *_: True)
@@ -98,9 +99,11 @@ def _visits(log: Log, trial: Array, step: Array, clock: Array) -> pd.DataFrame:
     order = likeliest_order(record, [in_file, backwards, np.lexsort((step, clock, trial, record))], breaks)
     before, opens = np.roll(order, 1), step[order] == 0
     # A retry has the start of the attempt before it.
-    task = pd.Series(log["current"][order] + log["end"][order]).where(opens).ffill().to_numpy()
+    task = pd.Series(log.cells.groupby(["current", "end"]).ngroup().to_numpy()[order]).where(opens).ffill().to_numpy()
     again = (trial[order] < trial[before]) | (clock[order] < clock[before])
     again |= (trial[order] == trial[before]) & changes(task)
+    twice = pd.DataFrame({"record": record, "trial": trial, "step": step, "clock": clock}).duplicated().to_numpy()
+    log.blame(twice & (step > 0), lambda _: "an earlier row has this trial, step and abstime. Remove the copy.")
     session, place = np.empty(len(log), np.int64), np.argsort(order)
     session[order] = pd.Series(opens & again & ~changes(record[order])).groupby(record[order]).cumsum() + 1
     if session.max() > 1 and "session" not in log.cells:

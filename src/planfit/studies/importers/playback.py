@@ -90,8 +90,9 @@ class Playback:
         self.step = [0] * len(events)
         self.action = [""] * len(events)
         self.time_ms = [math.nan] * len(events)
-        first = np.flatnonzero(np.diff(events["visit"], prepend=-1))
-        for task, start, end in zip(events["task"].iloc[first], first, [*first[1:], len(events)], strict=True):
+        first = np.flatnonzero(np.diff(events["visit"], prepend=-1)).tolist()
+        tasks_shown = events["task"].to_numpy(object)[first]
+        for task, start, end in zip(tasks_shown, first, [*first[1:], len(events)], strict=True):
             if task in tasks.problems:
                 self._play(task, range(start, end))
             elif task == "":

@@ -69,8 +69,8 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
             ),
         )
     rows = events.index
-    events = events.assign(
-        kind=kind[rows], task=np.where(kind == IGNORED, "", moves.task)[rows], input=moves.inputs[rows]
+    events = ordering.with_text(
+        events, kind=kind[rows], task=np.where(kind == IGNORED, "", moves.task)[rows], input=moves.inputs[rows]
     )
     events = _timed(options, log, ordering.one_task_a_visit(log, events), moves, attempt)
     refuse_sittings_as_retries(options, log, events)
@@ -141,7 +141,7 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
     # The start board opens an attempt, unless a pause before it shows it to be a click that moved nothing.
     opens = (steps[rows] == 0) | ~(times[rows] > 0) | (zero == "session") | pd.isna(events["input"])
     opens &= moves.at_start[rows] & (first | events["retry"]) & (events["kind"] == INPUT)
-    events["kind"] = np.where(opens, SHOWN, events["kind"])
+    events = ordering.with_text(events, kind=np.where(opens, SHOWN, events["kind"]))
     log.blame(rows[(events["kind"] == INPUT) & pd.isna(events["input"])].to_numpy(), lambda _: "the row has no step.")
     if options.clock:
         timing.refuse_whole_minutes(log, options.clock, times)

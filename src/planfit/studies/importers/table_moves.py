@@ -219,5 +219,6 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
         )
     raise PlanfitError(
         f"What are the tasks of {log.source}? Give their boards with --start and --goal, each a column or one board "
-        'for all, such as --start "RG|B|"; or give a folder from `planfit generate tower` with --tasks.'
+        'for all, such as --start "RG|B|"; or give a folder from `planfit generate tower` with --tasks. '
+        "Starts that were not logged follow from --board, together with --click or with --from and --to."
     )

@@ -89,7 +89,7 @@ def _stamps(cells: pd.Series) -> Array:
 
 def refuse_whole_minutes(log: Log, column: str, clock: Array) -> None:
     known = clock[~np.isnan(clock)]
-    if len(known) > 2 and not (known % 60_000).any() and len(np.unique(known)) < len(known):
+    if len(known) > 1 and not (known % 60_000).any():
         raise PlanfitError(
             f"{log.source}: {column} has no seconds, as in '{_first_cell(log, column)}', so it cannot time a step. A "
             'spreadsheet may have cut them off. Export it with them, or pass --clock "" for a study without times.'

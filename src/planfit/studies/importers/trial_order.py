@@ -14,6 +14,7 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
 from planfit.progress import note
+from planfit.studies.cells.unpacking import ARCHIVE_ENDINGS
 from planfit.studies.importers import timing
 from planfit.studies.importers.columns import IGNORED, TableOptions
 from planfit.studies.importers.logs import Log
@@ -84,7 +85,7 @@ def refuse_sittings_as_retries(options: TableOptions, log: Log, events: pd.DataF
 def _participants(options: TableOptions, log: Log) -> Array:
     if options.participant:
         return log.ids(options.participant)
-    if log.source.is_dir() or len(log.paths) > 1 or len(log.paths[0]) > 1:
+    if log.source.is_dir() or len(log.paths) > 1 or log.source.suffix.lower() in ARCHIVE_ENDINGS:
         note("No column names the participant, so each file or sheet is one. Otherwise, pass --participant COLUMN.")
         return people_by_place(log)
     raise PlanfitError(
