@@ -1,16 +1,14 @@
 """The web server: the pages, and four routes. None of them names a participant, so none can reach another's data."""
 
 import gc
-import mimetypes
 import socket
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
 
 from planfit.errors import PlanfitError
 from planfit.experiment.database import GroupCommit, for_writing
@@ -22,6 +20,9 @@ from planfit.experiment.tasks import prepare_tasks
 from planfit.experiment.template import STATIC
 from planfit.files import PathLike
 from planfit.progress import note
+
+# Not from `mimetypes`: Windows can call a script text/plain, which browsers will not run.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def serve_experiment(
@@ -108,10 +109,19 @@ def _app(settings: Settings, store: Store, commits: GroupCommit) -> FastAPI:
         note(f"Cannot store data: {error}. Check the disk. Open pages keep their data and try again.")
         return JSONResponse({"error": "The server cannot store data just now. Send this again."}, 503)
 
-    mimetypes.add_type("text/javascript", ".js")  # Windows can say text/plain, which browsers will not run
-    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    # From memory, which spares the disk when everyone arrives at once.
+    files = {f"/{file.name}": file for file in STATIC.iterdir() if file.suffix in _MEDIA_TYPES}
+    for path, file in (files | {"/": STATIC / "index.html"}).items():
+        app.add_route(path, _always(file.read_bytes(), _MEDIA_TYPES[file.suffix]))
     app.add_middleware(SafeHeaders)
     return app
+
+
+def _always(content: bytes, media_type: str) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(_request: Request) -> Response:
+        return Response(content, media_type=media_type)
+
+    return answer
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -41,7 +41,8 @@ async function run() {
   const session = earlier ?? (await enrol(experiment, outbox, given));
   if (!session) return;
   // Someone who began under earlier settings keeps them.
-  Object.assign(experiment, session.look, { labels: Object.assign(labels, session.look.labels) });
+  Object.assign(labels, session.look.labels);
+  Object.assign(experiment, session.look, { labels });
   await runPages(experiment, session, outbox, earlier !== null);
   await finish(experiment, session, outbox);
 }
@@ -89,13 +90,7 @@ async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, re
     await clear(display);
     if (page.type === "trial") {
       const counter = filled(page.practice ? labels.practice : labels.counter, page);
-      if (!playing) {
-        const heading = [page.title, counter].filter(Boolean).join(": ");
-        const afterPractice = !page.practice && session.pages.slice(0, index).findLast(({ type }) => type === "trial")?.practice;
-        const lines = [afterPractice ? labels.practice_over : "", page.text, labels.ready];
-        await proceed(display, heading, lines.join("\n\n"), labels.start);
-        await clear(display);
-      }
+      if (!playing) await announceTrial(page, session.pages.slice(0, index), counter, labels);
       playing = true;
       const options = { labels, record, counter, text: page.text, past, feedbackMs, signal: halted.signal };
       await playTrial(display, { task: session.tasks[page.task], oldestMs: session.oldestMs, ...options });
@@ -105,6 +100,14 @@ async function runPages({ labels, feedback_ms: feedbackMs }, session, outbox, re
       record({ type: "end" });
     }
   }
+}
+
+async function announceTrial(page, earlierPages, counter, labels) {
+  const heading = [page.title, counter].filter(Boolean).join(": ");
+  const lastTrial = earlierPages.findLast(({ type }) => type === "trial");
+  const lines = [lastTrial?.practice && !page.practice ? labels.practice_over : "", page.text, labels.ready];
+  await proceed(display, heading, lines.join("\n\n"), labels.start);
+  await clear(display);
 }
 
 run().catch((error) => {
