@@ -8,8 +8,10 @@ import resource
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
 import planfit
@@ -54,7 +56,7 @@ def simulated_study(tasks, participants, trials, max_steps):
     step = {"participant": "p", "trial": 1, "task": "task1", "step": 1, "action": tasks.play("task1").options[0]}
     player = planfit.make_model("vanilla", max_depth=3, temperature=0.3, heuristic="unmet-goals")
     player.fit(planfit.Study(tasks, pd.DataFrame([step | {"time_ms": 500}])))
-    player.learned["intercept"] = [3]
+    player.result = replace(player.fitted, learned=replace(player.learned, intercept=np.array([3.0])))
     return player.simulate(planfit.Design.random(tasks, participants, trials), max_steps=max_steps)
 
 

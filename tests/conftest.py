@@ -118,3 +118,12 @@ def mst(public_data):
     return functools.cache(
         lambda experiment: planfit.import_study("kryven-mst", public_data / "kryven-mst", experiment)
     )
+
+
+@pytest.fixture(scope="session")
+def rescuers(tmp_path_factory):
+    """Ten simulated people in five rescue mazes."""
+    folder, files = tmp_path_factory.mktemp("mazes"), sorted((ROOT / "problems/rescue").glob("test-*.txt"))[:5]
+    planfit.write_mazes(folder, {file.stem: planfit.read_maze(file) for file in files})
+    mazes = planfit.load_tasks(folder)
+    return planfit.make_model("linear").made_up(mazes).simulate(planfit.Design.random(mazes, 10, 5))

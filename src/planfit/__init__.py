@@ -4,6 +4,9 @@ The names below load when first used, so that importing planfit is quick.
 """
 
 lazy from planfit.demo import demo_study, run_demo, save_demo_report
+lazy from planfit.environments.base import Environment
+lazy from planfit.environments.pddl import Budget, TaskSet
+lazy from planfit.environments.position import Position
 lazy from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 lazy from planfit.evaluation.comparison import Comparison, compare
 lazy from planfit.evaluation.decision_table import decision_table, group_decisions, scores_by
@@ -16,7 +19,9 @@ lazy from planfit.experiment.server import serve_experiment
 lazy from planfit.experiment.status import experiment_status, write_approvals
 lazy from planfit.experiment.template import init_experiment
 lazy from planfit.files import write_texts
+lazy from planfit.inference.parameters import Positive, Real, Share
 lazy from planfit.models.base import Model
+lazy from planfit.models.design import Design
 lazy from planfit.models.detector import ReplanningDetector
 lazy from planfit.models.ensemble.model import Ensemble
 lazy from planfit.models.live import LivePredictor
@@ -24,8 +29,8 @@ lazy from planfit.models.proact import ProAct
 lazy from planfit.models.profiles import CustomProAct
 lazy from planfit.models.registry import MODEL_NAMES, make_model
 lazy from planfit.models.replanner.model import Replanner
-lazy from planfit.models.rollout import Design
 lazy from planfit.models.saving import load_model, save_model
+lazy from planfit.models.theory import Theory
 lazy from planfit.pddl.ground import load_task
 lazy from planfit.pddl.task import Task
 lazy from planfit.pddl.write import domain_text, problem_text, write_tasks
@@ -63,7 +68,6 @@ lazy from planfit.studies.loading import load_study, load_tasks, study_of
 lazy from planfit.studies.results import save_table, save_tables
 lazy from planfit.studies.structure import task_structure
 lazy from planfit.studies.study import Study
-lazy from planfit.studies.taskset import Budget, TaskSet
 
 __all__ = [
     "MODEL_NAMES",
@@ -73,6 +77,7 @@ __all__ = [
     "Decisions",
     "Design",
     "Ensemble",
+    "Environment",
     "Episode",
     "Hanoi",
     "Limits",
@@ -82,7 +87,10 @@ __all__ = [
     "Model",
     "Performance",
     "PlanfitError",
+    "Position",
+    "Positive",
     "ProAct",
+    "Real",
     "Recovery",
     "Replanner",
     "ReplanningDetector",
@@ -92,12 +100,14 @@ __all__ = [
     "RescuePlanner",
     "RescueSettings",
     "RescueTask",
+    "Share",
     "Situation",
     "Solution",
     "StateGraph",
     "Study",
     "Task",
     "TaskSet",
+    "Theory",
     "TooLargeError",
     "Tower",
     "TowerTasks",

@@ -74,3 +74,10 @@ def lookup_each(keys: Sequence[Array], wanted: Iterable[Array]) -> list[Array]:
         found.append(lookup(known, values) + offset)
         offset += len(known) + 1
     return found
+
+
+def distinct_keys(keys: Sequence[str], codes: Array) -> tuple[tuple[str, ...], Array]:
+    """The distinct keys among the coded ones, in order of their codes, and an index into them for each code."""
+    present = tuple(dict.fromkeys(keys[code] for code in np.unique(codes)))
+    index = {key: number for number, key in enumerate(present)}
+    return present, np.array([index.get(key, -1) for key in keys])[codes]

@@ -5,15 +5,15 @@ import os
 import tempfile
 from pathlib import Path
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison, compare
+from planfit.models.design import Design
 from planfit.models.replanner.model import Replanner
-from planfit.models.rollout import Design
 from planfit.progress import note
 from planfit.puzzles.berg import TOWER, berg_tasks
 from planfit.report.page import Report
 from planfit.studies.study import Study
-from planfit.studies.taskset import TaskSet
 
 FOLDER = "planfit-demo"
 

@@ -124,3 +124,26 @@ import planfit
 planfit.compare(planfit.load_study({str(study_folder)!r}), ["proact", "optimal"])
 print(sorted({{"numba", "sklearn", "unified_planning", "matplotlib"}} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("model", "option"),
+    [("optimal", "--temperature=3"), ("replanner", "--step-cost=1"), ("proact", "--planner=builtin"),
+     ("no-undo", "--heuristic=h-ff"), ("proact", "--covariates=trial"), ("du", "--max-depth=2")],
+)  # fmt: skip
+def test_fit_refuses_an_option_that_would_change_nothing(model, option, cli, study_folder, tmp_path):
+    run = cli("fit", study_folder, "--model", model, option, "--out", tmp_path / "model.json")
+    assert run.status == 2 and f"{model} does not use {option.partition('=')[0]}" in run.err
+
+
+def test_fit_learns_from_the_steps_that_it_is_given(cli, study, study_folder, tmp_path):
+    run = cli("fit", study_folder, "--model", "replanner", "--steps", 2, "--out", tmp_path / "model.json")
+    assert "learns from those steps alone" in run.err
+    expected = planfit.Replanner().fit(study, study.steps["step"] <= 2).predict(study)
+    pd.testing.assert_frame_equal(planfit.load_model(tmp_path / "model.json").predict(study), expected)
+
+
+def test_the_papers_tests_are_written_only_with_its_design(cli, study_folder, tmp_path):
+    cli("compare", study_folder, "--models", "proact,proact-untimed,task,task-untimed", "--out", tmp_path)
+    written = {path.name for path in tmp_path.iterdir()}
+    assert "participant_tests.csv" in written and not {"t_tests.csv", "anova.csv"} & written

@@ -61,9 +61,9 @@ def test_the_anova_of_a_textbook_layout():
     cells = {"user": [1, 3], "user-untimed": [2, 4], "task": [5, 7], "task-untimed": [10, 12]}
     rows = [(name, split, value) for name, values in cells.items() for split, value in enumerate(values)]
     table = statistics.two_way_anova(pd.DataFrame(rows, columns=["name", "split", "accuracy"]))
-    assert table["sum_of_squares"].tolist() == [72, 18, 8, 8]
-    assert table["F"][:3].tolist() == [36, 9, 4]
-    assert table["partial_eta_squared"][0] == 0.9
+    assert table["sum_of_squares"].tolist() == pytest.approx([72, 18, 8, 8])
+    assert table["F"][:3].tolist() == pytest.approx([36, 9, 4])
+    assert table["partial_eta_squared"][0] == pytest.approx(0.9)
     assert table["p"][2] == pytest.approx(2 * stats.t.sf(2, 4))
 
 
@@ -89,3 +89,28 @@ def test_a_huge_space_is_never_enumerated_and_a_planner_timeout_skips_a_model(ca
     comparison = planfit.compare(study, ["proact", "optimal-no-undo"], max_depth=3, repeats=1)
     assert comparison.models["name"].tolist() == ["proact"]
     assert "Skipped optimal-no-undo" in caplog.text and "--timeout" in comparison.skipped["optimal-no-undo"]
+
+
+def test_tests_over_participants_equal_scipys(comparison):
+    tests = comparison.participant_tests
+    for row in tests.itertuples():
+        means = comparison.by_participant.pivot(index="participant", columns="name", values=row.measure)
+        expected = stats.ttest_rel(means[row.model], means[row.against])
+        assert (row.t, row.df, row.p) == pytest.approx((expected.statistic, 11, expected.pvalue))
+    least = tests[tests["measure"] == "accuracy"].nsmallest(1, "p").iloc[0]
+    assert least["p_holm"] == pytest.approx(10 * least["p"])
+
+
+@pytest.mark.parametrize("split", ["trials", "participants", "tasks", "decisions"])
+@pytest.mark.parametrize("same_order", [False, True])
+def test_renaming_people_and_tasks_changes_no_score(split, same_order, study, fitted):
+    if same_order:  # only what people did tells them apart
+        design = study.trials.assign(task=np.resize(study.trials["task"][:8], len(study.trials)))
+        study = fitted("proact").simulate(planfit.Design(study.tasks, design[["participant", "trial", "task"]]), 0, 12)
+    people = dict(zip(study.decisions.participant_names, "qwertyuiopas", strict=True))
+    tasks = dict(zip(study.tasks.problems, "mnbvcxzlkj", strict=True))
+    problems = {tasks[name]: source.text.replace(name, "x") for name, source in study.tasks.problems.items()}
+    steps = study.steps.assign(participant=study.steps["participant"].map(people), task=study.steps["task"].map(tasks))
+    renamed = planfit.Study(planfit.TaskSet.from_texts(study.tasks.domain.text, problems), steps)
+    first, second = (planfit.compare(own, "proact,proact-shuffled", split=split).models for own in (study, renamed))
+    pd.testing.assert_frame_equal(first, second, atol=1e-9)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import planfit
-from planfit.models.covariates import choose_terms, term_values
+from planfit.inference.covariates import choose_terms, term_values
 
 
 def with_covariate(*values):
@@ -20,7 +20,7 @@ def terms_of(study):
 
 def test_none_is_a_level_and_na_is_missing():
     (term,) = terms_of(with_covariate("None", "none", "visual", "visual", "NA"))
-    assert (term["label"], term["centre"]) == ("x: visual against none", 0.5)
+    assert (term.label, term.centre) == ("x: visual against none", 0.5)
 
 
 def test_levels_keep_their_meaning_when_only_numeric_ones_are_left(caplog):

@@ -1,140 +1,147 @@
-"""Promises that hold for all models alike."""
+"""One set of checks for every model: the built-in ones of each environment, and a researcher's own theory."""
 
-import json
+import copy
+import functools
 
-import corridor
 import numpy as np
 import pandas as pd
 import pytest
+from theories import Stubborn
 
 import planfit
+from planfit.evaluation.peeking import check_does_not_peek
+from planfit.evaluation.scores import score
+from planfit.models.registry import ALL_NAMES, is_built_in
 
-every_model = pytest.mark.parametrize("name", planfit.MODEL_NAMES)
 KEY = ["participant", "trial", "step", "option"]
+SEARCH_MAZES = {
+    "fork": "7\n4\n0033300\n2033300\n6665666\n3330333\n",
+    "hall": "7\n4\n0303002\n0303000\n6656666\n3033303\n",
+    "nook": "6\n4\n033300\n033320\n665666\n303333\n",
+}
 
 
-def with_another_future(study, trial, step):
-    """From that step on, everyone acts at random, for another number of steps, and all later pauses change."""
+@pytest.fixture(scope="module")
+def studies(study, rescuers, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("search")
+    mazes = {
+        name: planfit.search_problem(name, planfit.parse_search_maze(text, name)) for name, text in SEARCH_MAZES.items()
+    }
+    planfit.write_tasks(folder, planfit.search_domain(), mazes)
+    (folder / "mazes").mkdir()
+    tasks = planfit.load_tasks(folder)
+    searchers = planfit.make_model("du").made_up(tasks).simulate(planfit.Design.random(tasks, 10, 9))
     rng = np.random.default_rng(0)
-    positions, rows = study.tasks.positions, []
-    for (person, number), played in study.steps.groupby(["participant", "trial"]):
-        task = played["task"].iloc[0]
-        kept = len(played) if number < trial else step - 1 if number == trial else 0
-        here = positions.start(task)
-        for index in range(kept if number < trial else kept + rng.integers(1, 9)):
-            action = played["action"].iloc[index] if index < kept else rng.choice(list(positions.moves[here]))
-            known = index < kept or (number, index) == (trial, kept)  # the pause before the action may be used
-            rows.append((person, number, task, index + 1, action, played["time_ms"].iloc[index] if known else 77.0))
-            here = positions.after(positions.moves[here][action])
-    return planfit.Study(study.tasks, pd.DataFrame(rows, columns=[*KEY[:2], "task", "step", "action", "time_ms"]))
+
+    def with_pauses(played):
+        pauses = (played.steps["time_ms"] * rng.uniform(0.6, 1, len(played.steps))).round()
+        return planfit.Study(played.tasks, played.steps.assign(time_ms=pauses), settings=played.settings)
+
+    return {"tower": study, "rescue": with_pauses(rescuers), "search": with_pauses(searchers)}
 
 
-@every_model
-def test_no_peeking(name, study):
-    """Later actions and times change neither the fit, which must keep to `train`, nor any earlier prediction."""
-    predictions = []
-    for version in (study, with_another_future(study, trial=7, step=4)):
-        train = (version.steps["trial"] <= 5).to_numpy() & (version.decisions.participant < 10)
-        model = planfit.make_model(name).fit(version, train)
-        assert name != "ensemble" or model.learned["trees"]
-        rows = model.predict(version)
-        predictions.append(rows.query("trial < 7 or (trial == 7 and step <= 4)").reset_index(drop=True))
-    assert not predictions[0]["chosen"].equals(predictions[1]["chosen"])
-    pd.testing.assert_frame_equal(*(rows[[*KEY, "probability"]] for rows in predictions), atol=1e-9)
+def cases():
+    kinds = {"SEARCH": ["tower"], "VICTIMS": ["rescue"], "HIDDEN_EXIT": ["search"], "LOOKOUTS": ["rescue", "search"]}
+    for name in ALL_NAMES:
+        needs = [need.name for need in planfit.make_model(name).needs]
+        yield from (f"{name} in {kind}" for kind in (kinds[needs[0]] if needs else ["tower", "rescue"]))
+    yield "theory in tower"
 
 
-@every_model
-def test_a_saved_model_predicts_the_same_on_part_of_the_study(name, study, study_folder, fitted, tmp_path):
-    planfit.save_model(fitted(name), tmp_path / "model.json")
-    part = f"participant == '{study.decisions.participant_names[-1]}' and trial <= 3"
-    planfit.Study(study.tasks, study.steps.query(part)).save(tmp_path / "part")
-    found = planfit.load_model(tmp_path / "model.json").predict(planfit.load_study(tmp_path / "part"))
-    expected = fitted(name).predict(study).query(part)
-    np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-9)
-    np.testing.assert_allclose(found.groupby(KEY[:3])["probability"].sum(), 1)
-    assert (found["probability"] > 0).all()
+class Case:
+    def __init__(self, name, study):
+        self.name, self.study = name, study
+        self.unfitted = Stubborn() if name == "theory" else planfit.make_model(name)
+        self.train = (study.decisions.participant < 8) & (
+            study.choices["trial"] <= study.steps["trial"].max() - 2
+        ).to_numpy()
+
+    def fit(self, study=None):
+        return copy.deepcopy(self.unfitted).fit(study or self.study, self.train)
+
+    @functools.cached_property
+    def model(self):
+        return self.fit()
 
 
-@every_model
-def test_told_the_same_pauses_the_live_predictor_equals_predict(name, study, study_folder, fitted):
+@pytest.fixture(scope="module", params=list(cases()))
+def case(request, studies):
+    name, _, kind = request.param.split()
+    return Case(name, studies[kind])
+
+
+def test_probabilities_sum_to_one_and_give_the_score_of_a_comparison(case):
+    rows = case.model.predict(case.study)
+    decision = rows.groupby(KEY[:3])["probability"]
+    np.testing.assert_allclose(decision.sum(), 1)
+    assert (rows["probability"] > 0).all() and case.model.describe()
+    best = rows["probability"] >= decision.transform("max") - 1e-9
+    credit = (best * rows["chosen"] / best.groupby([rows[key] for key in KEY[:3]]).transform("sum"))[
+        rows["chosen"] == 1
+    ]
+    np.testing.assert_allclose(score(case.model, case.study, ~case.train).accuracy, credit[~case.train])
+
+
+def test_no_peeking(case, monkeypatch):
+    monkeypatch.setattr("planfit.evaluation.peeking._TOLERANCE", 1e-9)
+    monkeypatch.setattr("planfit.evaluation.peeking._BEYOND_NOISE", 0)
+    check_does_not_peek(case.name, case.unfitted, case.study)
+
+
+def test_a_saved_model_predicts_the_same_on_part_of_the_study(case, tmp_path):
+    planfit.save_model(case.model, tmp_path / "model.json")
+    part = f"participant in {case.study.decisions.participant_names[7:9]} and trial <= 3"
+    planfit.Study(case.study.tasks, case.study.steps.query(part)).save(tmp_path / "part")
+    loaded = planfit.load_model(tmp_path / "model.json", model=None if is_built_in(case.model) else Stubborn)
+    found = loaded.predict(planfit.load_study(tmp_path / "part"))
+    np.testing.assert_allclose(
+        found["probability"], case.model.predict(case.study).query(part)["probability"], atol=1e-9
+    )
+    with pytest.raises(AttributeError):
+        loaded.result.learned = None
+
+
+def test_a_fit_is_the_same_again_under_other_names(case):
+    study = case.study
+    people = dict(zip(study.decisions.participant_names, "zyxwvutsrqpo", strict=False))
+    steps = study.steps.assign(participant=study.steps["participant"].map(people), row=range(len(study.steps)))
+    renamed = planfit.Study(study.tasks, steps, settings=study.settings)
+    order = np.argsort(renamed.choices["row"].to_numpy())
+    again = copy.deepcopy(case.unfitted).fit(renamed, case.train[order.argsort()])
+    expected, found = (
+        score(model, data, np.ones(len(order), bool)).log_likelihood
+        for model, data in ((case.model, study), (again, renamed))
+    )
+    np.testing.assert_allclose(found[order], expected, atol=1e-9)
+
+
+def test_told_the_same_pauses_the_live_predictor_equals_predict(case, tmp_path):
+    study, live, found = case.study, planfit.LivePredictor(case.model), []
+    study.save(tmp_path)
     people = f"participant in {study.decisions.participant_names[7:9]}"  # one with some new trials, and a stranger
-    assert name != "ensemble" or fitted(name).learned["trees"]
-    live, found = planfit.LivePredictor(fitted(name)), []
+    assert case.name != "ensemble" or case.model.learned.trees
     for (person, trial), played in study.steps.query(people).groupby(KEY[:2]):
-        live.start(person, study_folder / f"problems/{played['task'].iloc[0]}.pddl", trial=trial)
+        live.start(person, tmp_path / f"problems/{played['task'].iloc[0]}.pddl", trial=trial)
         for row in played.itertuples():
-            found += live.predict(row.time_ms).probabilities.values()
+            if row.Index in study.decision_rows:
+                found += live.predict(row.time_ms).probabilities.values()
             live.act(row.action, row.time_ms)
-    np.testing.assert_allclose(found, fitted(name).predict(study).query(people)["probability"], atol=1e-9)
+    np.testing.assert_allclose(found, case.model.predict(study).query(people)["probability"], atol=1e-9)
 
 
-@pytest.mark.parametrize("split", ["trials", "participants", "tasks", "decisions", "later"])
-def test_missing_times_short_trials_and_strangers_all_work(split, study):
-    steps = study.steps[(study.steps["step"] <= study.steps["trial"]) & (study.decisions.participant < 6)]
-    times = steps["time_ms"].where(steps.index % 3 > 0) if split in ("trials", "decisions") else np.nan
-    patchy = planfit.Study(study.tasks, steps.assign(time_ms=times))
-    table = planfit.compare(patchy, split=split, steps=5, repeats=1).models
-    assert len(table) == len(planfit.MODEL_NAMES) and np.isfinite(table["log_likelihood"]).all()
-
-
-def test_the_smallest_study_that_can_be_split():
-    table = planfit.compare(corridor.walks("a-b b-g a-c", "g", "ab", "ab", times=[500])).models.set_index("name")
-    assert table.loc["optimal", "accuracy"] == 1 and table.loc["chance", "accuracy"] == 0.5
-    assert np.isfinite(table["log_likelihood"]).all()
-
-
-@pytest.mark.parametrize("name", ["proact", "optimal-no-undo", "cloning", "replanner"])
-def test_simulation_is_seeded_labelled_and_timed(name, study, fitted):
-    first, again, other = (fitted(name).simulate(study, seed, max_steps=12) for seed in (1, 1, 2))
-    assert first.steps.equals(again.steps) and not first.steps.equals(other.steps)
-    assert first.simulated and first.title.startswith("SIMULATED")
-    assert first.trials[["participant", "trial", "task"]].equals(study.trials[["participant", "trial", "task"]])
-    pauses = first.steps.groupby("step")["time_ms"].median()
-    assert pauses[1] > 2 * pauses[4]
-
-
-def test_a_damaged_or_newer_model_file_is_refused(fitted, tmp_path):
-    path = tmp_path / "model.json"
-    planfit.save_model(fitted("chance"), path)
-    saved = json.loads(path.read_text())
-    for text, message in [
-        (path.read_text()[:200], "not a whole planfit model"),
-        (json.dumps(saved | {"planfit_model": 99}), "Upgrade planfit"),
-        (json.dumps(saved | {"learned": {}}), "changed or damaged"),
-    ]:
-        path.write_text(text)
-        with pytest.raises(planfit.PlanfitError, match=message):
-            planfit.load_model(path)
-
-
-def test_a_model_file_never_names_code_to_run(study, tmp_path):
-    def count(state, goal):
-        return len(goal - state)
-
-    planfit.save_model(planfit.ProAct(heuristic=count).fit(study), tmp_path / "model.json")
-    with pytest.raises(planfit.PlanfitError, match="Give it again"):
-        planfit.load_model(tmp_path / "model.json")
-    found = planfit.load_model(tmp_path / "model.json", heuristic=count).predict(study)
-    pd.testing.assert_frame_equal(found, planfit.ProAct().fit(study).predict(study))
-
-
-def test_a_model_refuses_tasks_of_another_domain(fitted):
-    other = corridor.walks("a-b b-g", "g", "ab")
-    for use in (fitted("no-undo").predict, fitted("no-undo").simulate):
-        with pytest.raises(
-            planfit.PlanfitError, match=r"fitted in \(domain tower\), but these tasks are in \(domain walk\)"
-        ):
-            use(other)
-
-
-def test_new_simulated_people_never_take_the_names_of_old_ones(study):
-    assert not set(planfit.Design.like(study, 12, 2).trials["participant"]) & set(study.steps["participant"])
-
-
-@pytest.mark.parametrize("name", ["replanner", "proact", "proact-untimed", "proact-shuffled", "cloning", "no-undo"])
-def test_simulating_from_the_latest_steps_equals_simulating_from_whole_trials(name, fitted, study, monkeypatch):
-    quick = fitted(name).simulate(study, max_steps=30)
-    assert quick.steps["step"].max() > fitted(name)._memory()
-    monkeypatch.setattr(type(fitted(name)), "_memory", lambda _: None)
-    monkeypatch.setattr(type(fitted(name)), "_next_probabilities", planfit.Model._next_probabilities)
-    pd.testing.assert_frame_equal(quick.steps, fitted(name).simulate(study, max_steps=30).steps)
+def test_a_generative_model_simulates_its_own_probabilities_and_can_be_recovered(case):
+    if not case.model.generative:
+        with pytest.raises(planfit.PlanfitError, match="does not simulate"):
+            case.model.simulate(case.study)
+        return
+    design = planfit.Design.like(case.study, 12, 5)
+    truth = case.model.with_people(design, np.random.default_rng(0))
+    first, again, other = (truth.simulate(design, seed, max_steps=25) for seed in (1, 1, 2))
+    pd.testing.assert_frame_equal(first.steps, again.steps)
+    assert not first.steps.equals(other.steps) and first.title.startswith("SIMULATED")
+    rows = truth.predict(first)
+    likely = rows[rows["probability"] > 0.5]
+    spread = (likely["probability"] * (1 - likely["probability"])).sum() ** 0.5
+    assert abs((likely["chosen"] - likely["probability"]).sum()) <= 4 * spread + 2
+    found = planfit.recover(case.study, [case.unfitted], participants=[6], trials=[4], repeats=1, max_steps=25)
+    assert set(found.parameters["parameter"]) >= set(case.model.profile_columns) or not getattr(truth, "users", True)

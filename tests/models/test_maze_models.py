@@ -9,11 +9,10 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, softmax
 
 import planfit
+from planfit.environments.mazes.maze import SearchMazeRules
 from planfit.models.mazes.individual import maximise
-from planfit.models.mazes.values import SEARCH_FAMILIES, exit_values
-from planfit.models.registry import NAMES_BY_KIND
+from planfit.models.mazes.values import FAMILIES, exit_values
 from planfit.rescue.values import RescuePlanner
-from planfit.studies.mazes.maze import SearchMazeRules
 
 
 @pytest.mark.parametrize("experiment", [1, 4])
@@ -30,7 +29,7 @@ def test_trees_and_first_choices_equal_the_authors(experiment, public_data):
         for (model, tau, gamma, beta), group in rows.groupby(["model", "tau", "gamma", "beta"], dropna=False):
             heuristic = model in ("Steps", "Cells")
             values = (
-                SEARCH_FAMILIES[model.lower()].values(junction, None)
+                FAMILIES[model.lower()].values(junction, None)
                 if heuristic
                 else exit_values(junction, None, gamma, beta)
             )
@@ -55,23 +54,12 @@ def test_a_search_maze_by_hand(tmp_path):
     assert rules.costs.tree_size() == 5
 
 
-@pytest.fixture(scope="module")
-def mazes(root, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("mazes")
-    files = sorted((root / "problems/rescue").glob("test-*.txt"))[:5]
-    planfit.write_mazes(folder, {file.stem: planfit.read_maze(file) for file in files})
-    return planfit.load_tasks(folder)
-
-
-@pytest.fixture(scope="module")
-def rescuers(mazes):
-    return planfit.make_model("linear").made_up(mazes).simulate(planfit.Design.random(mazes, 10, 5))
-
-
 @pytest.mark.parametrize("cost", ["linear", "hyperbolic", "inverse-hyperbolic"])
 def test_rescue_probabilities_come_from_the_planner_by_nested_softmaxes(cost, rescuers):
     model = planfit.make_model(cost).made_up(rescuers.tasks)
-    model.learned["median"] = [0.5, 0.8, 0.5]  # temperature 1, gamma 0.8, cost weight 0.2
+    model = model._with(
+        learned=replace(model.learned, median=(0.5, 0.8, 0.5))
+    )  # temperature 1, gamma 0.8, cost weight 0.2
     found, decisions = model.predict(rescuers)["probability"].to_numpy(), rescuers.decisions
     for row in range(0, len(decisions), 3):
         maze, moment, ways, options = rescuers.tasks.junctions[decisions.position[row]]
@@ -132,22 +120,6 @@ def test_the_published_fits_are_matched_and_navigator_leads(mst):
     for name, value in authors.items():
         assert ours[name] * len(study.decisions) / 84 > value - 0.7
     assert ours["navigator"] > ours[list(authors)].max() + 0.07
-
-
-@pytest.mark.parametrize("name", NAMES_BY_KIND["rescue"])
-def test_saved_maze_models_do_not_peek_at_the_route_or_later_times(name, rescuers, tmp_path):
-    train = rescuers.decisions.participant < 8
-    planfit.save_model(planfit.make_model(name).fit(rescuers, train), tmp_path / "model.json")
-    first = rescuers.choices.drop_duplicates(["participant", "trial"])["step"]
-    later = rescuers.steps["step"] > np.repeat(first.to_numpy(), rescuers.trials["steps"])
-    strangers = rescuers.replayed.participant >= 8
-    changed = planfit.study_of(
-        rescuers.tasks, rescuers.steps.assign(time_ms=np.where(later & strangers, 9, rescuers.steps["time_ms"]))
-    )
-    refitted = planfit.make_model(name).fit(changed, train)
-    options = rescuers.decisions.options_of(first.index.to_numpy())
-    before, after = planfit.load_model(tmp_path / "model.json").predict(rescuers), refitted.predict(changed)
-    np.testing.assert_allclose(before["probability"][options], after["probability"][options], atol=1e-9)
 
 
 def test_navigator_gives_the_same_answer_whichever_way_the_person_then_went(rescuers, tmp_path):

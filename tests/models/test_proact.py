@@ -67,7 +67,7 @@ def test_a_users_own_vector_encoding_likelihood_and_prior():
 
 def test_an_uninformative_heuristic_is_replaced_and_a_flat_likelihood_gives_no_depth(caplog):
     study = corridor.walks("a-b b-c c-d d-e e-f f-g a-x", "g", "abc", "axab")
-    assert planfit.ProAct().fit(study).learned["heuristic"] == "h-ff"
+    assert planfit.ProAct().fit(study).learned.setup.lookahead.heuristic == "h-ff"
     assert "uses h-ff" in caplog.text
     tables = planfit.ProAct(heuristic="unmet-goals", max_depth=3).fit(study).tables(study)
     assert "depth is not identified" in caplog.text
@@ -75,13 +75,13 @@ def test_an_uninformative_heuristic_is_replaced_and_a_flat_likelihood_gives_no_d
 
 
 def test_the_tower_keeps_unmet_goals(fitted):
-    assert fitted("proact").learned["heuristic"] == "unmet-goals"
+    assert fitted("proact").learned.setup.lookahead.heuristic == "unmet-goals"
 
 
 def test_the_shuffled_control_ignores_the_real_times(study, fitted):
     other = planfit.Study(study.tasks, study.steps.assign(time_ms=study.steps["time_ms"][::-1].to_numpy()))
     for name, same in (("proact-shuffled", True), ("proact", False)):
-        assert np.allclose(*(fitted(name).predict(s)["probability"] for s in (study, other))) == same
+        assert np.allclose(*(fitted(name).predict(s, same_people=True)["probability"] for s in (study, other))) == same
 
 
 def test_whole_trajectories_come_from_iterating():

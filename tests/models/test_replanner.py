@@ -9,8 +9,8 @@ from scipy.special import expit, softmax
 
 import planfit
 from planfit.evaluation.scores import score
-from planfit.models import pooling
-from planfit.models.replanner import inputs, kernels
+from planfit.inference import estimator
+from planfit.models.replanner import kernels
 
 
 @pytest.fixture(scope="module")
@@ -18,19 +18,18 @@ def scrambled():
     """Random weights, on a walk that slips, undoes and ends in a dead end, with one time missing."""
     study = corridor.walks("a-b b-c c-d d-g a-e b>x x-y x-z", "g", "aeabxy", times=[4000, 500, None, 900, 2000])
     model = planfit.Replanner(max_depth=3, heuristic="unmet-goals").fit(study)
-    prepared, rng = model.prepare(study.decisions), np.random.default_rng(0)
-    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in prepared.weights[1:3])
-    weights = prepared.weights._replace(values=values, option_effects=effects)
-    return model, prepared._replace(weights=weights)
+    likelihood, rng = model.likelihood(study.decisions), np.random.default_rng(0)
+    fitted = likelihood.weights(model.posterior.values(study.decisions))
+    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in fitted[1:3])
+    return likelihood, fitted._replace(values=values, option_effects=effects)
 
 
-def step_probability(model, prepared, t, before, fresh, plan):
+def step_probability(likelihood, weights, t, before, fresh, plan):
     """P(state, pause, action | the plan before), from the equations in the docs."""
-    data, weights = prepared.passes.data, prepared.weights
-    structure = inputs.structure_of(model.learned)
+    data, structure = likelihood.data, likelihood.structure
     value = dict(zip(structure.names, weights.values, strict=True))
     channel = {
-        name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.cues, data.cues[t], strict=True))
+        name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.inputs, data.cues[t], strict=True))
         for name, offset in zip(kernels.CHANNELS, weights.offsets[0], strict=True)
     }
     channel["solution hazard"] += weights.offsets[0, kernels.HAZARD]
@@ -64,10 +63,10 @@ def step_probability(model, prepared, t, before, fresh, plan):
 
 
 def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scrambled):
-    model, prepared = scrambled
+    likelihood, weights = scrambled
     states = list(itertools.product((0, 1), range(4)))
     table = {
-        (t, before, state): step_probability(model, prepared, t, before, *state)
+        (t, before, state): step_probability(likelihood, weights, t, before, *state)
         for t in range(5)
         for before in ([None] if t == 0 else range(4))
         for state in states
@@ -77,40 +76,40 @@ def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scramble
         mass = math.prod(table[t, path[t - 1][1] if t else None, path[t]] for t in range(5))
         total += mass
         replanned += mass * np.array([fresh for fresh, _ in path])
-    results = prepared.passes.run_all(prepared.weights)
+    results = likelihood.smooth(weights)
     assert results.log_likelihood[0] == pytest.approx(math.log(total))
     np.testing.assert_allclose(results.beliefs[:, kernels.REPLANNING_IN_HINDSIGHT], replanned / total, atol=1e-9)
 
 
 @pytest.mark.parametrize("hidden", [[], [1]], ids=["all observed", "one held out"])
 def test_the_gradient_equals_finite_differences(scrambled, hidden):
-    _, prepared = scrambled
-    prepared.passes.data.status[:] = kernels.OBSERVED
-    prepared.passes.data.status[hidden] = kernels.HIDDEN
-    results = prepared.passes.run_all(prepared.weights)
-    size = len(prepared.weights.values)
+    likelihood, weights = scrambled
+    likelihood.data.status[:] = kernels.OBSERVED
+    likelihood.data.status[hidden] = kernels.HIDDEN
+    results = likelihood.smooth(weights)
+    size = len(weights.values)
     analytic = {
         "values": results.scores[0, :size], "offsets": results.scores[0, size:],
         "option_effects": results.option_scores[:, 0],
     }  # fmt: skip
     for name, gradient in analytic.items():
-        at = getattr(prepared.weights, name)
+        at = getattr(weights, name)
 
-        def likelihood(nudge, name=name, at=at):
-            moved = prepared.weights._replace(**{name: at + nudge.reshape(at.shape)})
-            return prepared.passes.run_all(moved).log_likelihood[0]
+        def nudged(nudge, name=name, at=at):
+            moved = weights._replace(**{name: at + nudge.reshape(at.shape)})
+            return likelihood.smooth(moved).log_likelihood[0]
 
-        numeric = [(likelihood(nudge) - likelihood(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(at.size)]
+        numeric = [(nudged(nudge) - nudged(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(at.size)]
         np.testing.assert_allclose(gradient, numeric, atol=1e-6)
-    prepared.passes.data.status[:] = kernels.OBSERVED
+    likelihood.data.status[:] = kernels.OBSERVED
 
 
 def test_simulation_draws_from_the_models_own_probabilities(tower_tasks, fitted):
     """Under the truth, chosen minus predicted has mean 0, and so has replanning minus its filtered probability."""
     design = planfit.Design.random(tower_tasks, 60, 10, seed=1)
-    truth = fitted("replanner").populated(design, np.random.default_rng(0))
+    truth = fitted("replanner").with_people(design, np.random.default_rng(0))
     simulated = truth.simulate(design, seed=3, max_steps=15)
-    rows, steps = truth.predict(simulated), truth.tables(simulated)["replanning"]
+    rows, steps = truth.predict(simulated, same_people=True), truth.tables(simulated, same_people=True)["replanning"]
     for happened, chance in (
         (rows["chosen"], rows["probability"]),
         (simulated.steps["true_replanning"], steps["replanning"]),
@@ -157,7 +156,7 @@ def test_without_times_the_time_profiles_are_not_numbers(study, fitted):
 
 
 def test_a_failure_to_converge_is_reported(study, monkeypatch, caplog):
-    monkeypatch.setattr(pooling, "_ROUNDS", 1)
+    monkeypatch.setattr(estimator, "_ROUNDS", 1)
     fresh = planfit.Study(study.tasks, study.steps)
     assert not planfit.Replanner().fit(fresh).tables(fresh)["fit"]["converged"][0]
     assert "did not converge" in caplog.text
@@ -183,9 +182,9 @@ def test_it_learns_a_stranger_as_they_act(fitted, study_folder, study):
         for row in played.itertuples():
             live.act(row.action, 3 * row.time_ms)
     live.finish()
-    slow, usual = (live.model.learned["people"][name]["effects"][kernels.PAUSE] for name in ("slow", person))
+    slow, usual = live.model.posterior.people.means_of(["slow", person])[:, kernels.PAUSE]
     assert slow - usual == pytest.approx(math.log(3), abs=0.25)
-    assert "slow" not in fitted("replanner").learned["people"]
+    assert "slow" not in fitted("replanner").people
 
 
 def test_on_real_people_the_ensemble_leads_and_both_beat_the_baselines(zhang):
@@ -201,15 +200,15 @@ def test_a_small_real_pilot_converges_and_beats_the_baseline(people, trials, zha
     pilot = planfit.Study(zhang.tasks, zhang.steps[zhang.decisions.participant < people])
     train = (pilot.steps["trial"] <= trials).to_numpy()
     model, baseline = (planfit.make_model(name).fit(pilot, train) for name in ("replanner", "optimal-no-undo"))
-    assert model.learned["converged"]
+    assert model.posterior.converged
     assert score(model, pilot, ~train).log_likelihood.mean() > score(baseline, pilot, ~train).log_likelihood.mean()
 
 
 def test_a_fit_that_starts_from_a_sample_ends_where_one_from_scratch_does(tower_tasks, monkeypatch):
     played = planfit.Replanner.example(tower_tasks).simulate(planfit.Design.random(tower_tasks, 30, 20), max_steps=25)
     afresh = planfit.Replanner().fit(played)
-    monkeypatch.setattr("planfit.models.replanner.model._SAMPLE_DECISIONS", len(played.steps) // 4)
+    monkeypatch.setattr("planfit.models.pooled._SAMPLE_DECISIONS", len(played.steps) // 4)
     sampled = planfit.Replanner().fit(planfit.Study(tower_tasks, played.steps))
-    assert sampled.learned["converged"] and sampled.learned["log_likelihood"] != afresh.learned["log_likelihood"]
+    assert sampled.posterior.converged and sampled.posterior.log_likelihood != afresh.posterior.log_likelihood
     first, second = (model.tables(played)["user_profiles"] for model in (afresh, sampled))
     assert min(first[name].corr(second[name]) for name in afresh.profile_columns) > 0.98

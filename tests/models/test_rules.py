@@ -43,10 +43,10 @@ def test_optimal_means_least_cost_and_then_fewest_steps():
     assert preferred("optimal", planfit.Study(planfit.TaskSet.from_texts(domain, {"t": problem}), steps)) == ["b"]
 
 
-def test_the_open_loop_baseline_misses_once_the_person_leaves_its_plan():
+def test_the_open_loop_baseline_guesses_once_the_person_leaves_its_plan():
     study = corridor.walks(ROADS, "g", "abg", "acabg")
     scores = score(planfit.make_model("optimal-open-loop").fit(study), study, np.ones(6, bool))
-    assert scores.accuracy.tolist() == [1, 1, 0, 0, 0, 0]
+    assert scores.accuracy == pytest.approx([1, 1, 0, 1 / 3, 1 / 2, 1 / 2])
     assert np.exp(scores.log_likelihood[3:]) == pytest.approx([1 / 3, 1 / 2, 1 / 2])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import planfit
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
@@ -13,7 +14,6 @@ from planfit.search.graph import StateGraph
 from planfit.search.heuristics import estimate
 from planfit.search.lookahead import Lookahead
 from planfit.search.signatures import POSITION, option_signatures
-from planfit.studies.taskset import TaskSet
 
 JUGS = """(:types jug) (:functions (amount ?j - jug) (capacity ?j - jug))
 (:action fill :parameters (?j - jug) :precondition (< (amount ?j) (capacity ?j))

@@ -48,7 +48,7 @@ def test_a_maze_study_reads_back_with_its_drawings(tmp_path):
     study.save(tmp_path / "copy")
     assert (tmp_path / "copy/mazes/m.txt").read_text() == MAZE
     pd.testing.assert_frame_equal(planfit.load_study(tmp_path / "copy").options, study.options)
-    with pytest.raises(planfit.PlanfitError, match="proact does not model studies of the kind rescue"):
+    with pytest.raises(planfit.PlanfitError, match="proact needs fully observed tasks"):
         planfit.make_model("proact").fit(study)
 
 
@@ -63,7 +63,7 @@ def test_mirrors_rotations_and_listed_copies_are_one_family(tmp_path):
     }
     planfit.write_mazes(tmp_path, {name: planfit.parse_maze("\n".join(lines)) for name, lines in drawings.items()})
     tasks = planfit.load_tasks(tmp_path)
-    assert len(set(tasks.families().values())) == 3
+    assert len(set(map(tasks.family, tasks.problems))) == 3
     tasks.copy_of["longer"] = "mirror"
     assert [name for name, family in tasks.families().items() if family != tasks.families()["a"]] == ["other"]
 
@@ -75,7 +75,7 @@ def test_kryven_mst_accounts_for_every_trial_and_has_the_authors_decisions(exper
     theirs = study.choices["in_authors_fits"].to_numpy(bool)
     people = study.choices["participant"][theirs].nunique()
     assert -np.log(study.decisions.option_count[theirs]).sum() / people == pytest.approx(chance, abs=0.005)
-    assert len(set(study.tasks.families().values())) == {1: 20, 4: 16}[experiment]
+    assert len(set(map(study.tasks.family, study.tasks.problems))) == {1: 20, 4: 16}[experiment]
 
 
 @pytest.mark.parametrize(

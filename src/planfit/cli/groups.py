@@ -108,6 +108,25 @@ class ModelSettings:
 
 
 @dataclass(frozen=True)
+class Saved:
+    """What a saved model may need besides its file."""
+
+    model: Annotated[
+        str | None, Option(metavar="MODULE:CLASS", help="Your own theory, if the file is a fit of one.")
+    ] = None
+    heuristic: Annotated[
+        str | None, Option(metavar="MODULE:FUNCTION", help="Your own heuristic, if it was fitted with one.")
+    ] = None
+    same_people: Annotated[
+        bool,
+        Option("--same-people", help="Ids that the model has met are those same people, though the study differs."),
+    ] = False
+
+    def load(self, file: Path) -> planfit.Model[Any]:
+        return planfit.load_model(file, self.heuristic, model=self.model)
+
+
+@dataclass(frozen=True)
 class Splitting:
     """`vars(splitting)` gives keywords of `planfit.compare`."""
 

@@ -7,12 +7,15 @@ from typer import Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import Comparing, Cores, ModelSettings, Reading, Spreading, with_groups
+from planfit.cli.groups import Comparing, Cores, ModelSettings, Reading, Saved, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
 from planfit.files import check_free, records
+from planfit.progress import collecting_notes, note
 from planfit.wording import counted
+lazy from planfit.evaluation.peeking import check_does_not_peek
+lazy from planfit.models.registry import is_built_in, unused_settings
 lazy from planfit.models.saving import check_can_save
 
 _ACCURACY_INTERVAL = "{accuracy_low:.1%} to {accuracy_high:.1%}"
@@ -93,7 +96,7 @@ def print_comparison(comparison: planfit.Comparison) -> None:
 def fit(
     study: options.StudyFolder,
     *,
-    model: Annotated[str, Option(help="The model's name.")],
+    model: Annotated[str, Option(help="The model's name, or your own theory as module:Class.")],
     out: options.OutFile,
     steps: options.Steps = None,
     tables: Annotated[Path | None, Option(help="Also write the model's profiles to this folder.")] = None,
@@ -107,14 +110,22 @@ def fit(
     """Fit one model to a whole study, and save it."""
     check_free(out, overwrite)
     check_free(tables, overwrite, folder=True)
-    made = planfit.make_model(model, steps=steps, seed=seed, **vars(settings))
+    given = vars(settings) | {"steps": steps}
+    with collecting_notes():  # a setting that changes nothing is refused instead
+        made = planfit.make_model(model, seed=seed, **given)
     check_can_save(made)
+    for name in unused_settings([made], given | {"covariates": covariates or None}):
+        raise PlanfitError(f"{model} does not use --{name.replace('_', '-')}. Leave it out, or fit a model that does.")
+    if tables and not made.has_tables:
+        raise PlanfitError(f"{model} has no profiles to write. Leave out --tables.")
+    if steps and made.learns_from_whole_trials:
+        note(f"With --steps, {model} learns from those steps alone. It predicts them better when fitted without.")
     loaded = reading.load(study, options.names(covariates))
+    if not is_built_in(made):
+        check_does_not_peek(model, made, loaded)
     made.fit(loaded)
     if tables:  # before the model, which may be saved into this folder
-        if not (found := made.tables(loaded)):
-            raise PlanfitError(f"{made.name} has no profiles to write. Leave out --tables.")
-        planfit.save_tables(found, tables, overwrite, loaded.simulated)
+        planfit.save_tables(made.tables(loaded), tables, overwrite, loaded.simulated)
     planfit.save_model(made, out, overwrite)
     print(f"{describe(loaded.summary())}\nFitted {made.name} and wrote {out}")
 
@@ -122,20 +133,21 @@ def fit(
 @app.command(rich_help_panel="Models")
 @with_groups
 def predict(
-    model: options.ModelFile,
+    model_file: options.ModelFile,
     study: options.StudyFolder,
     *,
     out: options.OutFile,
     steps: options.Steps = None,
     overwrite: options.Overwrite = False,
-    heuristic: options.Heuristic = None,
+    saved: Saved,
     reading: Reading,
     _cores: Cores,
 ) -> None:
     """Write a saved model's probability for every legal option of every decision."""
     check_free(out, overwrite)
-    fitted = planfit.load_model(model, heuristic)
+    fitted = saved.load(model_file)
     loaded = reading.load(study, fitted.covariates)
-    rows = fitted.predict(loaded, steps)
+    rows = fitted.predict(loaded, steps, same_people=saved.same_people)
     planfit.save_table(rows, out, overwrite)
-    print(f"{describe(loaded.summary())}\nWrote {counted(len(rows), 'option')} to {out}")
+    known = fitted.knows(loaded, same_people=saved.same_people)
+    print(f"{describe(loaded.summary())}\n{known}\nWrote {counted(len(rows), 'option')} to {out}")

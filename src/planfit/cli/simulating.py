@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import planfit
 from planfit.cli import options
-from planfit.cli.groups import Reading, Spreading, with_groups
+from planfit.cli.groups import Reading, Saved, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
@@ -24,7 +24,7 @@ app = Typer()
 @app.command(rich_help_panel="Simulation")
 @with_groups
 def simulate(
-    model: options.ModelFile,
+    model_file: options.ModelFile,
     source: Source,
     *,
     out: options.OutFolder,
@@ -33,12 +33,12 @@ def simulate(
     max_steps: MaxSteps = 100,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
-    heuristic: options.Heuristic = None,
+    saved: Saved,
     reading: Reading,
 ) -> None:
     """Let a saved model play a study's design, or a new one, and write the simulated study."""
     check_free(out, overwrite, folder=True)
-    fitted = planfit.load_model(model, heuristic)
+    fitted = saved.load(model_file)
     loaded = _load(source, reading, fitted.covariates)
     if isinstance(loaded, planfit.Study):
         design = (
@@ -48,9 +48,10 @@ def simulate(
         design = planfit.Design.random(loaded, participants, trials or len(loaded.problems), seed, fitted.people)
     else:
         raise PlanfitError(f"{source} has no steps.csv to take a design from. Give --participants.")
-    study = fitted.simulate(design, seed, max_steps)
+    study = fitted.simulate(design, seed, max_steps, same_people=saved.same_people)
     study.save(out, overwrite)
-    print(f"{describe(study.summary())}\nWrote {out}")
+    known = f"{fitted.knows(design, same_people=saved.same_people)}\n" if isinstance(design, planfit.Study) else ""
+    print(f"{describe(study.summary())}\n{known}Wrote {out}")
 
 
 @app.command(rich_help_panel="Simulation")
@@ -99,7 +100,7 @@ def _cell(value: Any) -> str:
     return f"{value:.2f}".replace("nan", "") if isinstance(value, float) else str(value)
 
 
-def _load(folder: Path, reading: Reading, covariates: list[str]) -> planfit.Study | planfit.TaskSet:
+def _load(folder: Path, reading: Reading, covariates: list[str]) -> planfit.Study | planfit.Environment:
     if not entry(folder, "steps.csv").exists():
         if reading.exclude or reading.only or reading.max_pause_ms is not None:
             raise PlanfitError(f"{folder} has no steps.csv to exclude anything from. Leave out the exclusions.")

@@ -18,7 +18,7 @@ from planfit.evaluation.folds import score_splits
 from planfit.evaluation.scores import MEASURES, Scores, calibration_error
 from planfit.evaluation.splits import Split, make_splits
 from planfit.models.base import check_study
-from planfit.models.registry import NAMES_BY_KIND, make_model
+from planfit.models.registry import named_models, suited_models, unused_settings
 from planfit.progress import note
 from planfit.running.settings import running
 from planfit.studies.study import Study
@@ -26,6 +26,8 @@ from planfit.studies.study import Study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed):
+    """What `compare` finds. `models` is the table of scores."""
+
     study: Study
     settings: dict[str, Any]
     unfitted: dict[str, Any]
@@ -111,13 +113,35 @@ class Comparison(Displayed):
         return pd.DataFrame(rows)
 
     @property
-    def t_tests(self) -> pd.DataFrame:
-        """The paper's tests. Splits share training data, so these flatter: prefer `differences`."""
-        return statistics.paired_t_tests(self.by_split)
+    def participant_tests(self) -> pd.DataFrame:
+        """Paired t-tests of every pair of models, with participants as the unit. `p_holm` corrects for all pairs."""
+        by_participant, names = self.by_participant, list(self.models["name"])
+        tables = []
+        for measure in reversed(MEASURES):
+            table = statistics.paired_t_tests(by_participant, "participant", measure, names)
+            table = table.rename(columns={f"{measure}_difference": "difference"})
+            table.insert(2, "measure", measure)
+            tables.append(table.assign(p_holm=statistics.holm(table["p"])))
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def t_tests(self) -> pd.DataFrame | None:
+        """The paper's tests, with splits as the unit; None without its design of `repeats`.
+
+        Splits share their training data and their people, so these flatter: prefer `participant_tests`.
+        """
+        if not self._has_repeats:
+            return None
+        return statistics.paired_t_tests(self.by_split, "split", "accuracy", list(self.scores))
 
     @property
     def anova(self) -> pd.DataFrame | None:
-        return statistics.two_way_anova(self.by_split)
+        """The paper's ANOVA, which flatters as `t_tests` does; None without its design and its models."""
+        return statistics.two_way_anova(self.by_split) if self._has_repeats else None
+
+    @property
+    def _has_repeats(self) -> bool:
+        return bool(self.settings["repeats"]) and len(self.splits) > 1
 
     def loses_to_chance(self, name: str) -> bool:
         """In held-out log-likelihood."""
@@ -152,7 +176,8 @@ class Comparison(Displayed):
 
     @cached_property
     def _resampled(self) -> dict[str, Array]:
-        person = np.unique(self.study.decisions.participant[self.held_out], return_inverse=True)[1]
+        decisions = self.study.decisions
+        person = np.unique(decisions.participant_rank[decisions.participant[self.held_out]], return_inverse=True)[1]
         totals = [np.bincount(person, getattr(scores, key)) for key in MEASURES for scores in self.scores.values()]
         means = statistics.bootstrap_means(np.column_stack(totals), np.bincount(person), self.settings["seed"])
         return dict(zip(MEASURES, np.split(means, len(MEASURES), axis=1), strict=True))
@@ -172,19 +197,27 @@ def compare(
     resume: bool = True,
     **settings: Any,
 ) -> Comparison:
-    """Compare models, given by name or as unfitted objects, on the first `steps` of held-out trials.
+    """Score models on decisions that they were not fitted to.
 
-    Further settings, such as `heuristic`, `max_depth` or `planner`, go to each named model that has them.
-    The result is the same for any number of `workers`, and on the Dask cluster at `scheduler`.
+    Args:
+        study: The data.
+        models: Names or unfitted objects, or a dict of them by label. By default all that suit the study. A model of
+            your own is first probed for peeking.
+        split: What is held out: `trials`, `participants`, `tasks`, `decisions` or `later` trials.
+        steps: Score only this many steps of each trial.
+        repeats: This many random 80/20 splits, instead of folds.
+        folds: Five by default.
+        seed: Of all randomness.
+        workers: How many processes to use; by default all cores, where that pays. The result is the same.
+        scheduler: The address of a Dask cluster to use instead.
+        resume: Keep finished fits, and use those of a run that stopped.
+        settings: Such as `heuristic`, `max_depth` or `planner`. They go to each named model that has them.
     """
     scored = check_study(study).decisions.within(steps)
-    wanted = NAMES_BY_KIND[study.tasks.kind] if models is None else models
-    unfitted = _by_name(wanted, settings | {"steps": steps, "seed": seed})
-    if study.decisions.covariates and not any(getattr(model, "reads_covariates", True) for model in unfitted.values()):
-        note("None of these models reads covariates, so they change nothing.")
-    for name, value in settings.items():
-        if value is not None and not any(hasattr(model, name) for model in unfitted.values()):
-            note(f"None of these models has the setting --{name.replace('_', '-')}, so it changes nothing.")
+    wanted = suited_models(study.tasks) if models is None else models
+    unfitted = named_models(wanted, settings | {"steps": steps, "seed": seed})
+    for name in unused_settings(unfitted.values(), settings | {"covariates": study.decisions.covariates or None}):
+        note(f"None of these models uses --{name.replace('_', '-')}, so it changes nothing.")
     splits = [Split(train, test & scored) for train, test in make_splits(study.decisions, split, repeats, folds, seed)]
     splits = [part for part in splits if part.test.any()]
     if not splits:
@@ -199,18 +232,3 @@ def compare(
     if lost := [name for name in with_profiles if comparison.loses_to_chance(name)]:
         note(f"Chance has a better log-likelihood than {', '.join(lost)}, so do not read meaning into their profiles.")
     return comparison
-
-
-def _by_name(models: Sequence[Any] | Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(models, str):
-        models = [name.strip() for name in models.split(",") if name.strip()]
-    named = {}
-    for label, model in models.items() if isinstance(models, Mapping) else [(None, model) for model in models]:
-        made = make_model(model, **settings) if isinstance(model, str) else model
-        name = label or getattr(made, "name", "") or (model if isinstance(model, str) else type(model).__name__)
-        if name in named:
-            raise PlanfitError(f"Two models are named '{name}'. List it once, or pass a dict that names each.")
-        named[name] = made
-    if not named:
-        raise PlanfitError("There is no model to compare. Name one, or leave out --models.")
-    return named

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.environments.base import Capability
 from planfit.errors import PlanfitError, TooLargeError, UnavailableError, did_you_mean
 from planfit.evaluation import statistics
 from planfit.evaluation.comparison import Comparison
@@ -13,7 +14,6 @@ from planfit.evaluation.scores import MEASURES
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL
 from planfit.studies.trial_scores import SCORES, action_kinds, trial_scores
 from planfit.studies.trial_table import made_way_for, trial_table
 from planfit.wording import column_name
@@ -47,10 +47,9 @@ def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFr
     names = list(comparison.models["name"])
     held_out = comparison.held_out
     values = {(measure, name): getattr(comparison.scores[name], measure) for measure in MEASURES for name in names}
+    person = comparison.study.decisions.participant_rank[comparison.study.decisions.participant[held_out]]
     people = len(comparison.study.decisions.participant_names)
-    cells, cell = np.unique(
-        group[held_out] * people + comparison.study.decisions.participant[held_out], return_inverse=True
-    )
+    cells, cell = np.unique(group[held_out] * people + person, return_inverse=True)
     totals, counts = np.column_stack([np.bincount(cell, column) for column in values.values()]), np.bincount(cell)
     present, first, sizes = np.unique(cells // people, return_index=True, return_counts=True)
     bounds = np.full((len(present), 2, len(values)), np.nan)
@@ -120,9 +119,11 @@ def _described(study: Study, wanted: Collection[str], planner: str | None) -> pd
         "option": choices["option"],
         "kind": action_kinds(choices["option"]),
         "options": decisions.option_count,
-        "undo": decisions.is_undo[decisions.chosen] if study.tasks.kind == PDDL else empty.astype("boolean"),
+        "undo": decisions.is_undo[decisions.chosen]
+        if Capability.SEARCH in study.tasks.offers
+        else empty.astype("boolean"),
     } | {name: empty.astype(dtype) for name, dtype in _SEARCHED.items()}
-    if study.tasks.kind == PDDL and _SEARCHED.keys() & set(wanted):
+    if Capability.SEARCH in study.tasks.offers and _SEARCHED.keys() & set(wanted):
         facts |= _to_the_goal(study, planner)
     return own.assign(**facts)
 

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.environments.base import Capability
 from planfit.errors import PlanfitError, TooLargeError, UnavailableError
+from planfit.evaluation.peeking import check_does_not_peek
 from planfit.evaluation.scores import Scores, score
 from planfit.evaluation.splits import Split
+from planfit.models.registry import is_built_in
 from planfit.progress import note
 from planfit.running.parts import run_parts
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL
 
 
 @dataclass
@@ -31,6 +33,8 @@ class _Folds:
         if name not in self.failures:
             model = copy.deepcopy(self.unfitted[name])
             try:
+                if part[0] == 0 and not is_built_in(model):
+                    check_does_not_peek(name, model, self.study)
                 model.fit(self.study, train.copy())
                 return score(model, self.study, test), self._dead_ends(test)
             except (UnavailableError, TooLargeError) as error:
@@ -42,9 +46,9 @@ class _Folds:
 
     def _dead_ends(self, test: Array) -> Array | None:
         part, rows = self.study.decisions.leading_to(test)
-        if self.study.tasks.kind != PDDL or not self.study.tasks.oracle.knows(part.position, self.planner):
+        if Capability.SEARCH not in part.tasks.offers or not part.searchable.oracle.knows(part.position, self.planner):
             return None
-        return part.memo(("dead ends", self.planner), lambda: np.isinf(part.optimal(self.planner)[1]))[test[rows]]
+        return np.isinf(part.optimal(self.planner)[1])[test[rows]]
 
 
 def score_splits(

@@ -1,6 +1,7 @@
 """Would a design recover the truth? Simulate it from known models, and see what fitting finds."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,29 +10,29 @@ import pandas as pd
 lazy from sklearn.metrics import roc_auc_score
 
 from planfit.display import Displayed, View
+from planfit.environments.base import Environment
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import compare
 from planfit.files import PathLike, records
+from planfit.inference.parameters import Positive
 from planfit.models.base import Model
-from planfit.models.mazes.individual import PerPerson
-from planfit.models.registry import make_model
-from planfit.models.replanner.model import Replanner
-from planfit.models.rollout import MAX_STEPS, Design
+from planfit.models.design import Design
+from planfit.models.registry import named_models, suited_models, unused_settings
+from planfit.models.simulation import MAX_STEPS
 from planfit.progress import note
 from planfit.running.parts import run_parts
 from planfit.running.settings import running
 from planfit.studies.results import save_tables
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL, RESCUE, SEARCH, TaskSet
 
-DEFAULT_MODELS = {
-    PDDL: ("replanner", "proact", "optimal-no-undo"),
-    RESCUE: ("linear", "hyperbolic", "inverse-hyperbolic"),
-    SEARCH: ("eu", "du", "pw", "steps-cells"),
-}
+DEFAULT_MODELS = (
+    *("replanner", "proact", "optimal-no-undo"),
+    *("linear", "hyperbolic", "inverse-hyperbolic"),
+    *("eu", "du", "pw", "steps-cells"),
+)
+"""Of which those that suit the tasks are taken."""
 
 _DESIGN = ["participants", "trials"]
-_FACTORS = ("noise", "pause", "thinking", "hazard", "temperature", "cost_weight", "beta")  # correlated as logs
 _PILOT = (30, 20)
 
 
@@ -74,8 +75,8 @@ class Recovery(Displayed):
 
 
 def recover(
-    source: Study | TaskSet,
-    models: Sequence[str] = (),
+    source: Study | Environment,
+    models: Sequence[Any] | Mapping[str, Any] = (),
     *,
     participants: Sequence[int] = (),
     trials: Sequence[int] = (),
@@ -87,35 +88,47 @@ def recover(
     resume: bool = True,
     **settings: Any,
 ) -> Recovery:
-    """Each model is fitted to the study, and then plays every combination of `participants` and `trials`.
+    """Find out how well a design recovers each model and its parameters, by simulating it and fitting again.
 
-    Without either it plays the study's own design. Given only tasks, people with made-up parameters play them first.
+    Args:
+        source: A pilot study, to which each model is first fitted. Given only tasks, parameters are made up.
+        models: Names or unfitted objects of models that simulate, or a dict of them by label.
+        participants: Numbers of people to try, each with every number of `trials`. Without either, the study's own
+            design is played.
+        trials: Numbers of trials for each person.
+        repeats: Simulated studies for each design and model.
+        seed: Of all randomness.
+        max_steps: A simulated trial stops after this many.
+        workers, scheduler, resume, settings: As in `compare`.
     """
     if repeats < 1:
         raise PlanfitError("Recovery needs at least one repeat.")
     tasks = source.tasks if isinstance(source, Study) else source
-    models = models or DEFAULT_MODELS[tasks.kind]
-    generators = {name: make_model(name, seed=seed, **settings) for name in models}
-    for name, model in generators.items():
-        if not getattr(model, "generative", False):
-            raise PlanfitError(f"{name} does not simulate, so it cannot be recovered. Leave it out of --models.")
+    unfitted = named_models(models or suited_models(tasks, DEFAULT_MODELS), settings | {"seed": seed})
+    for name, model in unfitted.items():
+        if not (isinstance(model, Model) and model.generative):
+            raise PlanfitError(
+                f"{name} does not simulate, so it cannot be recovered. Leave it out, or write it as a planfit.Theory."
+            )
+    for name in unused_settings(unfitted.values(), settings):
+        note(f"None of these models uses --{name.replace('_', '-')}, so it changes nothing.")
     pilot = source if isinstance(source, Study) else _made_up_pilot(source, seed, max_steps)
     people = len(pilot.decisions.participant_names)
     usual = max(1, round(len(pilot.trials) / people))
     own_design = isinstance(source, Study) and not participants and not trials
     sizes = [(count, each) for count in participants or [people] for each in trials or [usual]]
-    parts = [(size, repeat, name) for size in sizes for repeat in range(1, repeats + 1) for name in generators]
-    simulations = _Simulations(pilot, pilot is not source, own_design, generators, settings, seed, max_steps)
+    parts = [(size, repeat, name) for size in sizes for repeat in range(1, repeats + 1) for name in unfitted]
+    simulations = _Simulations(pilot, pilot is not source, own_design, unfitted, {}, seed, max_steps)
     with running(workers, scheduler, resume):
-        fitted = run_parts("Fitting", _Simulations.generator, simulations, list(generators), simulations.identity)
-        simulations.generators = dict(zip(generators, fitted, strict=True))
+        fitted = run_parts("Fitting", _Simulations.generator, simulations, list(unfitted), simulations.identity)
+        simulations.generators = dict(zip(unfitted, fitted, strict=True))
         found = run_parts("Recovering", _Simulations.run, simulations, parts, simulations.identity)
     runs, winners = ([row for rows in part for row in rows] for part in zip(*found, strict=True))
     columns = [*_DESIGN, "repeat", "model", "parameter", "correlation", "coverage", "identified", "auc"]
     return Recovery(
         pd.DataFrame(runs, columns=columns),
         pd.DataFrame(winners, columns=[*_DESIGN, "repeat", "generated_by", "winner"]),
-        [model.name for model in generators.values()],
+        list(unfitted),
     )
 
 
@@ -124,61 +137,63 @@ class _Simulations:
     pilot: Study
     pilot_is_made_up: bool
     own_design: bool
+    unfitted: dict[str, Any]
     generators: dict[str, Any]
-    settings: dict[str, Any]
     seed: int
     max_steps: int
 
     def identity(self) -> dict[str, Any]:
-        return vars(self) | {"pilot": self.pilot.identity(), "generators": list(self.generators)}
+        return vars(self) | {"pilot": self.pilot.identity(), "generators": None}
 
     def generator(self, name: str) -> Any:
-        model, tasks = make_model(name, seed=self.seed, **self.settings), self.pilot.tasks
-        made_up = self.pilot_is_made_up and isinstance(model, PerPerson) and tasks.kind in model.kinds
-        return model.made_up(tasks) if made_up else model.fit(self.pilot)
+        model = copy.deepcopy(self.unfitted[name])
+        return (self.pilot_is_made_up and model.made_up(self.pilot.tasks)) or model.fit(self.pilot)
 
     def run(self, part: tuple[tuple[int, int], int, str]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """One simulated study's rows of `runs` and of `winners`."""
         (size, repeat, name), pilot, seed = part, self.pilot, self.seed
         rng = np.random.default_rng([seed, *size, repeat])
         design = Design.of(pilot) if self.own_design else Design.like(pilot, *size, seed=int(rng.integers(2**31)))
-        truth = self.generators[name].populated(design, rng)
+        truth = self.generators[name].with_people(design, rng)
         study = truth.simulate(design, int(rng.integers(2**31)), self.max_steps)
         label = dict(zip(_DESIGN, size, strict=True)) | {"repeat": repeat}
         runs, winners = [], []
         if truth.profile_columns:
-            fitted = make_model(name, seed=seed, **self.settings).fit(study)
+            fitted = copy.deepcopy(self.unfitted[name]).fit(study)
             runs = [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
         if len(self.generators) > 1:
-            # The maze papers fit each person alone, and cross-validate within the person.
-            split: dict[str, Any] = {"repeats": 1} if study.tasks.kind == PDDL else {"split": "decisions", "folds": 4}
-            scores = compare(study, list(self.generators), seed=seed, **split, **self.settings).scores
+            scores = compare(study, self.unfitted, seed=seed, **self._splitting(study)).scores
             winner = max(scores, key=lambda model: scores[model].log_likelihood.mean())
-            winners = [label | {"generated_by": truth.name, "winner": winner}]
+            winners = [label | {"generated_by": name, "winner": winner}]
         return runs, winners
 
+    @staticmethod
+    def _splitting(study: Study) -> dict[str, Any]:
+        """With few decisions a person, as in mazes, each is cross-validated within, as the maze papers do."""
+        has_few = len(study.decisions) < len(study.steps)
+        return {"split": "decisions", "folds": 4} if has_few else {"repeats": 1}
 
-def _made_up_pilot(tasks: TaskSet, seed: int, max_steps: int) -> Study:
+
+def _made_up_pilot(tasks: Environment, seed: int, max_steps: int) -> Study:
     note("There is no log to fit to, so the simulated people have made-up parameters. A pilot study gives truer ones.")
-    if tasks.kind == PDDL:
-        design = Design.random(tasks, _PILOT[0], min(_PILOT[1], len(tasks.problems)), seed)
-        return Replanner.example(tasks).simulate(design, seed, max_steps)
-    player = PerPerson(family=DEFAULT_MODELS[tasks.kind][0]).made_up(tasks)
-    return player.simulate(Design.random(tasks, _PILOT[0], len(tasks.problems), seed), seed, max_steps)
+    (player,) = named_models(suited_models(tasks, DEFAULT_MODELS)[:1], {}).values()
+    trials = min(_PILOT[1], len(tasks.problems))
+    return player.made_up(tasks).simulate(Design.random(tasks, _PILOT[0], trials, seed), seed, max_steps)
 
 
-def _parameters(truth: Model, fitted: Model, study: Study) -> list[dict[str, Any]]:
+def _parameters(truth: Model[Any], fitted: Model[Any], study: Study) -> list[dict[str, Any]]:
     tables = fitted.tables(study)
     if "user_profiles" not in tables:
         return []
-    true, found = truth.tables(study)["user_profiles"], tables["user_profiles"]
+    true, found = truth.tables(study, same_people=True)["user_profiles"], tables["user_profiles"]
     rows: list[dict[str, Any]] = []
     for name in truth.profile_columns:
         known = true[name].notna() & found[name].notna()
         actual, estimate = true[name][known], found[name][known]
         row = {"parameter": name, "identified": known.mean()}
         if known.sum() > 2 and actual.std() > 0 and estimate.std() > 0:
-            row["correlation"] = np.log(actual).corr(np.log(estimate)) if name in _FACTORS else actual.corr(estimate)
+            as_logs = isinstance(truth.parameters[name], Positive) and min(actual.min(), estimate.min()) > 0
+            row["correlation"] = np.log(actual).corr(np.log(estimate)) if as_logs else actual.corr(estimate)
         if f"{name}_low" in found:
             row["coverage"] = actual.between(found[f"{name}_low"][known], found[f"{name}_high"][known]).mean()
         rows.append(row)

@@ -27,38 +27,40 @@ class Scores(NamedTuple):
     """Those of each decision's options, end to end."""
 
 
-def score(model: Any, study: Study, wanted: Array) -> Scores:
+def predicted(model: Any, study: Study, wanted: Array) -> Array:
+    """The probability of each option of the wanted decisions, from a model that was fitted to part of this study."""
     decisions = study.decisions
-    starts = starts_of(decisions.option_count[wanted])
-    chosen = starts[:-1] + decisions.choice[wanted]
     if isinstance(model, Model) and type(model).predict is Model.predict:
         probabilities = model.probabilities(decisions, wanted)
-        part, rows = decisions.leading_to(wanted)
-        answered = ~model.abstains(part)[wanted[rows]]
     else:
         probabilities = _aligned(model, study)[decisions.options_of(wanted)]
-        answered = np.ones(len(chosen), bool)
-    if not ((probabilities >= 0).all() and np.allclose(np.add.reduceat(probabilities, starts[:-1]), 1, atol=1e-4)):
+    totals = np.add.reduceat(probabilities, starts_of(decisions.option_count[wanted])[:-1])
+    if not ((probabilities >= 0).all() and np.allclose(totals, 1, atol=1e-4)):
         raise PlanfitError(f"{type(model).__name__} must give probabilities that sum to 1 in each decision.")
-    best = is_best(probabilities, starts)
+    return probabilities
+
+
+def score(model: Any, study: Study, wanted: Array) -> Scores:
+    probabilities, starts = predicted(model, study, wanted), starts_of(study.decisions.option_count[wanted])
+    chosen, best = starts[:-1] + study.decisions.choice[wanted], is_best(probabilities, starts)
     with np.errstate(divide="ignore"):
         log_likelihood = np.log(probabilities[chosen])
-    accuracy = answered * best[chosen] / np.add.reduceat(1.0 * best, starts[:-1])
+    accuracy = best[chosen] / np.add.reduceat(1.0 * best, starts[:-1])
     return Scores(accuracy, log_likelihood, np.maximum.reduceat(probabilities, starts[:-1]), probabilities)
 
 
 def _aligned(model: Any, study: Study) -> Array:
     """A user's predictions, in the order of `study.options`."""
-    predicted = model.predict(study)
+    given = model.predict(study)
     key = ["participant", "trial", "step", "option"]
-    if isinstance(predicted, pd.DataFrame) and {*key, "probability"} <= set(predicted):
-        predicted = study.options[key].merge(predicted, on=key, how="left")["probability"]
-    if np.shape(predicted) != (len(study.options),):
+    if isinstance(given, pd.DataFrame) and {*key, "probability"} <= set(given):
+        given = study.options[key].merge(given, on=key, how="left")["probability"]
+    if np.shape(given) != (len(study.options),):
         raise PlanfitError(
             f"{type(model).__name__}.predict must return `study.options` with a column `probability`, "
             f"or one number for each of its {len(study.options):,} rows."
         )
-    return np.asarray(predicted, float)
+    return np.asarray(given, float)
 
 
 def confidence_bins(scores: Scores) -> Array:

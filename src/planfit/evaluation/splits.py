@@ -26,7 +26,7 @@ class Split(NamedTuple):
 def make_splits(
     decisions: Decisions, kind: str = "trials", repeats: int | None = None, folds: int | None = None, seed: int = 0
 ) -> list[Split]:
-    """`repeats` random 80/20 splits, or `folds` folds (five by default). They never depend on what anyone did."""
+    """`repeats` random 80/20 splits, or `folds` folds (five by default). Renaming changes none of them."""
     if kind not in KINDS:
         raise PlanfitError(f"Unknown split '{kind}'.{did_you_mean(kind, KINDS)} Use one of {', '.join(KINDS)}.")
     if repeats is not None and folds is not None:
@@ -37,13 +37,15 @@ def make_splits(
         if repeats and repeats > 1:
             note("The split `later` has nothing random in it, so it is made once. --folds gives several.")
         return _later(decisions, folds)
+    person, task = decisions.participant_rank[decisions.participant], decisions.task_rank[decisions.task]
+    families = [decisions.tasks.family(name) for name in decisions.task_names] if kind == "tasks" else []
     keys = {
-        "trials": decisions.participant * len(decisions.task_names) + decisions.task,  # retries stay together
-        "participants": decisions.participant,
-        "tasks": decisions.task_family,
-        "decisions": np.arange(len(decisions)),
+        "trials": lambda: person * len(decisions.task_names) + task,  # retries stay together
+        "participants": lambda: person,
+        "tasks": lambda: np.unique(families, return_inverse=True)[1][decisions.task],
+        "decisions": lambda: person * len(decisions) + np.arange(len(decisions)),
     }
-    distinct, unit = np.unique(keys[kind], return_inverse=True)
+    distinct, unit = np.unique(keys[kind](), return_inverse=True)
     count = len(distinct)
     if count < (folds or 2):
         what = counted(count, "participant-task pair" if kind == "trials" else kind.removesuffix("s"))
@@ -54,7 +56,7 @@ def make_splits(
         """The units in random order. Decisions stay grouped by person, so that each person is split evenly."""
         order = rng.permutation(count)
         if kind == "decisions":
-            order = order[np.argsort(decisions.participant[order], kind="stable")]
+            order = order[np.argsort(distinct[order] // len(decisions), kind="stable")]
         return np.argsort(order)[unit]
 
     if repeats is None:

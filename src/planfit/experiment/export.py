@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from planfit.environments.mazes.pace import PACE
 from planfit.errors import PlanfitError
 from planfit.experiment.database import snapshot
 from planfit.experiment.people import Person, read_people
@@ -15,7 +16,6 @@ from planfit.files import PathLike, check_free, reading_earlier_output, staged, 
 from planfit.progress import note
 from planfit.studies.folder import read_settings
 from planfit.studies.loading import study_from_files
-from planfit.studies.pace import PACE
 from planfit.studies.recordings import Recording, TaskText, recorded_study
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table

@@ -1,7 +1,8 @@
-"""What planfit's own models share. A user's model needs only `fit(study, train)` and `predict(study)`."""
+"""What all of planfit's models share. A plain predictor needs only `fit(study, train)` and `predict(study)`."""
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,19 +10,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from planfit.arrays import Array, is_best, normalised, starts_of
+from planfit.citations import Citation
+from planfit.environments.base import Capability, Environment
 from planfit.errors import PlanfitError
+from planfit.frozen import Frozen, Stored
+from planfit.inference.parameters import Real
 from planfit.interrupts import interruptible
+from planfit.models.design import Design
+from planfit.models.origin import Known, Origin
 from planfit.models.pauses import draw_pauses, pause_quantiles
-from planfit.models.rollout import MAX_STEPS, Design, Move, Player, roll_out, sample_options
-from planfit.pddl.syntax import Source, spell
+from planfit.models.simulation import MAX_STEPS, Move, Player, sample_options, simulate
 from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL, TaskSet
-lazy from planfit.models.walking import walk_out
 
-Z_90 = 1.6449
-"""Standard errors on each side of a central 90% interval."""
+type Tables = dict[str, pd.DataFrame]
 
 
 class Forecast(NamedTuple):
@@ -29,105 +32,159 @@ class Forecast(NamedTuple):
     replanning: float
 
 
+@dataclass(frozen=True, eq=False)
+class Fit[Learned](Frozen):
+    """All that fitting finds, which is what gets saved."""
+
+    origin: Origin
+    pauses: Stored
+    """The quantiles of the training pauses, by step number. It has no rows if there were no times."""
+    learned: Learned
+
+    @property
+    def is_timed(self) -> bool:
+        return len(self.pauses) > 0
+
+
 @dataclass(kw_only=True, eq=False)
-class Model:
-    """The fields are a model's settings. All that fitting finds goes in `learned`, which is what gets saved."""
+class Model[Learned]:
+    """A model with its settings, which are its fields. Fitting gives it a `result`.
+
+    Args:
+        name: Its name in tables.
+        steps: It learns from this many steps of each trial; None means all.
+    """
 
     name: str = ""
     steps: int | None = None
-    """The paper's models and the baselines learn from this many steps of each trial; None means all."""
-    learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    result: Fit[Learned] | None = field(default=None, init=False, repr=False)
 
+    learned_type: ClassVar[Any]
+    """The class of `learned`, by whose annotations it is saved."""
+    needs: ClassVar[frozenset[Capability]] = frozenset()
+    parameters: ClassVar[Mapping[str, Real]] = {}
+    """Those in which people may differ are the columns of the table `user_profiles`."""
+    description: ClassVar[str] = ""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """Those that it uses beyond planfit's usual ones, for the report's methods."""
     learns_from_whole_trials: ClassVar[bool] = False
-    kinds: ClassVar[tuple[str, ...]] = (PDDL,)
+    """In a comparison that scores only the first steps."""
     reads_covariates: ClassVar[bool] = False
     generative: ClassVar[bool] = True
-    profile_columns: ClassVar[tuple[str, ...]] = ()
-    """The columns of the table `user_profiles` that are a person's parameters."""
+    memory: ClassVar[int | None] = None
+    """How many of a trial's latest decisions a prediction needs, the one to be made included; None for all."""
+
+    @property
+    def title(self) -> str:
+        return self.name or type(self).__name__
+
+    @property
+    def fitted(self) -> Fit[Learned]:
+        if self.result is None:
+            raise PlanfitError(f"The model {self.title} is not fitted. Call fit(study) first.")
+        return self.result
+
+    @property
+    def learned(self) -> Learned:
+        return self.fitted.learned
 
     @property
     def covariates(self) -> list[str]:
         """The columns that the fitted model needs of a study."""
-        return list(self.learned.get("covariates", ()))
+        return []
 
     @property
     def people(self) -> list[str]:
-        """Those who have a profile of their own."""
-        return [*self.learned.get("people", ()), *self.learned.get("users", ())]
+        """The ids of those whom it has learnt from."""
+        return list(self.fitted.origin.trials)
+
+    @property
+    def profile_columns(self) -> tuple[str, ...]:
+        return tuple(name for name, parameter in self.parameters.items() if not parameter.shared)
+
+    @property
+    def explains(self) -> bool:
+        """Whether a comparison's results include its tables."""
+        return bool(self.profile_columns)
+
+    @property
+    def has_tables(self) -> bool:
+        return type(self)._tables is not Model._tables
+
+    def uses(self, setting: str) -> bool:
+        """Whether a setting, such as `max_depth`, changes what the model does."""
+        return self.reads_covariates if setting == "covariates" else hasattr(self, setting)
+
+    def suits(self, tasks: Environment) -> bool:
+        return self.needs <= tasks.offers
 
     def fit(self, study: Study, train: ArrayLike | None = None) -> Self:
-        """Learn from the rows of `study.choices` that `train` marks; all by default."""
+        """Learn from a study, and return the model itself.
+
+        Args:
+            study: The data.
+            train: True or False for each row of `study.choices`; all by default.
+        """
         count = len(check_study(study).decisions)
-        if study.tasks.kind not in self.kinds:
-            raise PlanfitError(
-                f"{self.name or type(self).__name__} does not model studies of the kind {study.tasks.kind}. "
-                "Leave out --models to compare those that do."
-            )
+        self._check_suits(study.tasks)
         mask = np.ones(count, bool) if train is None else np.asarray(train)
         if mask.dtype != bool or mask.shape != (count,):
             raise PlanfitError(f"`train` must hold True or False for each of the study's {count:,} decisions.")
-        if not self.learns_from_whole_trials:
-            mask = mask & study.decisions.within(self.steps)
-        if not mask.any():
+        if not (mask := mask & study.decisions.within(self.steps)).any():
             raise PlanfitError("There are no decisions to learn from. Use more data, or another split.")
-        decisions, rows = study.decisions.leading_to(mask)
-        mask = mask[rows]
-        self.learned = {
-            "domain": study.tasks.domain.text,
-            "kind": study.tasks.kind,
-            "simulated": study.simulated,
-            "pauses": decisions.memo(("pauses", mask.tobytes()), lambda: pause_quantiles(decisions, mask)),
-        }
-        try:
-            with interruptible():
-                self._fit(decisions, mask)
-        except BaseException:
-            self.learned = {}
-            raise
+        decisions, observed = training_part(study.decisions, mask)
+        pauses = decisions.memo("pauses", lambda: pause_quantiles(decisions, observed))
+        begun = self._begun(Origin.of(study, decisions), pauses)
+        with interruptible():
+            self.result = replace(begun.fitted, learned=begun._learn(decisions, observed))
         return self
 
-    def predict(self, study: Study, steps: int | None = None) -> pd.DataFrame:
-        """One row for every legal option of every decision, or of the first `steps` of each trial."""
-        self.check_fitted(check_study(study).tasks)
-        wanted = study.decisions.within(steps)
-        if not wanted.any():
+    def predict(self, study: Study, steps: int | None = None, *, same_people: bool = False) -> pd.DataFrame:
+        """The probability of every legal option of every decision.
+
+        Args:
+            study: The data, which may have other people and tasks than the model was fitted to.
+            steps: Predict only this many steps of each trial.
+            same_people: Take each id that the model has met for that same person, even in another study.
+
+        Returns:
+            A row for each option: participant, trial, step, option, probability and chosen.
+        """
+        decisions = self.recognised(study, same_people)
+        if not (wanted := decisions.within(steps)).any():
             raise PlanfitError(f"No decision is made within the first {steps} steps. Raise --steps.")
-        rows = study.options.take(study.decisions.options_of(wanted)).reset_index(drop=True)
-        rows.insert(4, "probability", self.probabilities(study.decisions, wanted))
+        rows = study.options.take(decisions.options_of(wanted)).reset_index(drop=True)
+        rows.insert(4, "probability", self.probabilities(decisions, wanted))
         return rows.assign(simulated=True) if study.simulated else rows
 
-    def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
-        """The probability of each option of the wanted decisions, end to end."""
-        self.check_fitted()
-        part, rows = decisions.leading_to(wanted)
-        return self._probabilities(part)[part.options_of(wanted[rows])]
+    def tables(self, study: Study, *, same_people: bool = False) -> Tables:
+        """What the fitted model says of a study's people, tasks and steps, such as `user_profiles`, by name."""
+        return self._tables(study, self.recognised(study, same_people))
 
-    def simulate(self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS) -> Study:
-        """A new study, labelled as simulated, in which the model plays each trial of the design."""
-        self.check_fitted(design.tasks)
-        name = self.name or type(self).__name__
+    def knows(self, study: Study, *, same_people: bool = False) -> Known:
+        """How many of the study's participants and tasks the model has learnt from. Others count as average."""
+        return self.fitted.origin.known(self.recognised(study, same_people))
+
+    def simulate(
+        self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS, *, same_people: bool = False
+    ) -> Study:
+        """A new study, labelled as simulated, in which the model plays each trial of a design.
+
+        Args:
+            design: Who plays what. A study stands for its own design.
+            seed: Of all randomness.
+            max_steps: A trial stops after this many.
+            same_people: As in `predict`.
+        """
+        design = self._recognised_design(design, same_people)
         if not self.generative:
-            raise PlanfitError(f"{name} predicts but does not simulate. Use replanner, or another model.")
-        design = Design.of(design) if isinstance(design, Study) else design
-        player = self.populated(design, np.random.default_rng([seed, 1]))._player()
+            raise PlanfitError(f"{self.title} predicts but does not simulate. Use replanner, or another model.")
+        player = self.with_people(design, np.random.default_rng([seed, 1]))._player()
         if absent := [column for column in self.covariates if column not in design.covariates]:
             note(f"The design does not give the covariate '{absent[0]}', so everyone is average in it.")
             empty = {column: np.nan for column in absent if column not in ("trial", "step")}
-            design = Design(design.tasks, design.trials.assign(**empty), [*design.covariates, *absent])
-        return _play(design, player, seed, max_steps, f"played by {name}", self._memory())
-
-    def populated(self, design: Design, rng: np.random.Generator) -> Self:
-        """The model with a profile drawn for each person of the design whom it has not met."""
-        return self
-
-    def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
-        """For the last decision of one trial. Without a theory of time, a pause that goes on counts as over."""
-        return Forecast(self._probabilities(trial)[trial.starts[-2] :], np.nan)
-
-    def last_trial(self, participant: str) -> int:
-        """The number of the last trial of this person that the model has learnt from, where it keeps count."""
-        trials = self.learned.get("people", {}).get(participant, {}).get("trials", [])
-        return max((int(name.split()[0]) for name in trials), default=0)
+            design = replace(design, trials=design.trials.assign(**empty), covariates=[*design.covariates, *absent])
+        return simulate(design, player, seed, max_steps, f"played by {self.title}", self._memory())
 
     def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
         """Predict whole trials by taking the likeliest action again and again. The seed breaks ties."""
@@ -137,70 +194,112 @@ class Model:
             best = normalised(1.0 * is_best(self.probabilities(decisions, last), starts), starts)
             return Move(sample_options(best, decisions.option_count[last], rng), decisions.time_ms[last])
 
-        return _play(design, likeliest, seed, max_steps, "").steps.drop(columns="time_ms")
+        return simulate(self._recognised_design(design), likeliest, seed, max_steps, "").steps.drop(columns="time_ms")
 
-    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
-        """What the fitted model says of the study's people, tasks and steps, by table name."""
-        return {}
+    def recognised(self, study: Study, same_people: bool = False) -> Decisions:
+        """The study's decisions, with the keys by which the model knows its people and tasks."""
+        self.fitted.origin.check_rules(check_study(study).tasks)
+        return self.fitted.origin.recognised(study, same_people)
+
+    def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
+        """The probability of each option of the wanted decisions, end to end."""
+        part, rows = decisions.leading_to(wanted)
+        return self._probabilities(part)[part.options_of(wanted[rows])]
+
+    def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
+        """For the last decision of one trial. Without a theory of time, a pause that goes on counts as over."""
+        return Forecast(self._probabilities(trial)[trial.starts[-2] :], np.nan)
 
     def having_seen(self, decisions: Decisions) -> Self:
         """The model once it has watched these finished trials. Only models that learn a person as they act change."""
         return self
 
-    def abstains(self, decisions: Decisions) -> Array:
-        """The decisions at which the model names no action, which count as misses."""
-        return np.zeros(len(decisions), bool)
+    def made_up(self, tasks: Environment) -> Self | None:
+        """A copy with made-up parameters, to simulate tasks that nobody has played; None if it needs data."""
+        return None
 
-    def check_fitted(self, tasks: TaskSet | None = None) -> None:
-        if not self.learned:
-            raise PlanfitError(f"The model {self.name or type(self).__name__} is not fitted. Call fit(study) first.")
-        if tasks and tasks.domain.text != self.learned["domain"]:
-            theirs, mine = (spell(source.parse()[1]) for source in (tasks.domain, Source("", self.learned["domain"])))
-            if theirs != mine:
-                raise PlanfitError(f"The model was fitted in {mine}, but these tasks are in {theirs}. Fit it to them.")
-        if tasks and tasks.kind != self.learned["kind"]:
-            raise PlanfitError(f"The model was fitted to a study of the kind {self.learned['kind']}, not {tasks.kind}.")
+    def with_people(self, design: Design, rng: np.random.Generator) -> Self:
+        """A copy in which each person of the design whom the model has not met has a profile drawn for them."""
+        return self
 
-    def _fit(self, decisions: Decisions, train: Array) -> None:
-        """Fill `learned`. Decisions outside `train` are the earlier steps of training decisions."""
+    def describe(self) -> str:
+        """A sentence for the report."""
+        return self.description or f"A model supplied for this study, of the class {type(self).__name__}."
+
+    def method(self) -> str:
+        """What a paper should say of the settings that fitting chose, if anything. It follows "The model ..."."""
+        return ""
+
+    def citation(self) -> Citation | None:
+        return None
+
+    def _learn(self, decisions: Decisions, train: Array) -> Learned:
+        """Decisions outside `train` are the earlier steps of training decisions."""
         raise NotImplementedError
 
     def _probabilities(self, decisions: Decisions) -> Array:
         """The probability of every option, from each trial's own past."""
         raise NotImplementedError
 
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
+        return {}
+
     def _memory(self) -> int | None:
-        """How many of a trial's latest steps a simulation needs, the one to be made included; None for all."""
-        return None
+        return self.memory
 
     def _next_probabilities(self, decisions: Decisions, last: Array) -> Array:
-        return self.probabilities(decisions, last)
+        return self._probabilities(decisions)[decisions.options_of(last)]
 
     def _player(self) -> Player:
         """A model without a theory of time pauses as the training data did at that step, then acts given the pause."""
 
         def play(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
-            pauses = draw_pauses(self.learned["pauses"], decisions.step[last], rng.random(last.sum()))
+            pauses = draw_pauses(self.fitted.pauses, decisions.step[last], rng.random(last.sum()))
             decisions.time_ms[last] = pauses
             probabilities = self._next_probabilities(decisions, last)
             return Move(sample_options(probabilities, decisions.option_count[last], rng), pauses)
 
         return play
 
-    def _with(self, learned: dict[str, Any]) -> Self:
-        """A copy in which part of `learned` is replaced."""
+    def _check_suits(self, tasks: Environment) -> None:
+        if lacking := sorted(need.value for need in self.needs - tasks.offers):
+            raise PlanfitError(f"{self.title} needs {lacking[0]}. Leave out --models to compare those that suit these.")
+
+    def _recognised_design(self, design: Study | Design, same_people: bool = False) -> Design:
+        origin = self.fitted.origin
+        origin.check_rules(design.tasks)
+        design = Design.of(design) if isinstance(design, Study) else design
+        names = list(design.tasks.problems)
+        design = replace(design, task_keys=dict(zip(names, origin.task_keys(design.tasks, names), strict=True)))
+        if design.source is None:
+            return design
+        decisions = origin.recognised(design.source, same_people)
+        return replace(design, person_keys=dict(zip(decisions.participant_names, decisions.person_keys, strict=True)))
+
+    def _begun(self, origin: Origin, pauses: Array) -> Self:
+        """A copy that has all of a fit but what the model itself learns."""
         other = copy.copy(self)
-        other.learned = self.learned | learned
+        other.result = Fit[Any](origin, pauses, None)
+        return other
+
+    def _with(self, **parts: Any) -> Self:
+        """A copy in which parts of the fit are replaced."""
+        other = copy.copy(self)
+        other.result = replace(self.fitted, **parts)
         return other
 
 
-def _play(
-    design: Study | Design, player: Player, seed: int, max_steps: int, title: str, memory: int | None = None
-) -> Study:
-    design = Design.of(design) if isinstance(design, Study) else design
-    if design.tasks.kind == PDDL:
-        return roll_out(design, player, seed, max_steps, title, memory)
-    return walk_out(design, player, seed, max_steps, title)
+def training_part(decisions: Decisions, train: Array) -> tuple[Decisions, Array]:
+    """The training decisions and those that lead to them, in an order that no name changes, and which are which."""
+
+    def compute() -> tuple[Decisions, Array]:
+        first = decisions.trial_starts[:-1]
+        lengths = np.maximum.reduceat(train * np.arange(1, len(train) + 1), first) - first
+        part, rows = decisions.of_trials(np.flatnonzero(lengths > 0), lengths[lengths > 0])
+        part, order = part.in_rank_order()
+        return part, train[rows[order]]
+
+    return decisions.memo(("training", train.tobytes()), compute, travels=True)
 
 
 def check_study(study: Any) -> Study:
@@ -209,9 +308,3 @@ def check_study(study: Any) -> Study:
             f"Expected a study, but got {type(study).__name__}. Read one with planfit.load_study(folder)."
         )
     return study
-
-
-def rows_by_name(table: dict[str, Any], names: list[str], width: int) -> Array:
-    """The row that a model holds for each person or task, and zeros for one that it has not seen."""
-    unseen = [0.0] * width
-    return np.array([table.get(name, unseen) for name in names], float).reshape(len(names), width)

@@ -1,5 +1,6 @@
 """What can be known at a decision before it is made, in terms that fit any PDDL domain."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,15 +15,15 @@ SCHEMAS = 3
 """How many of a domain's action names get cues of their own, besides the commonest."""
 
 
-def common_schemas(decisions: Decisions, train: Array) -> list[str]:
+def common_schemas(decisions: Decisions, train: Array) -> tuple[str, ...]:
     """The names of the actions taken most often in training, after the commonest, which is the reference."""
     options, counts = np.unique(decisions.option[decisions.chosen[train]], return_counts=True)
     names, schema = np.unique([decisions.tasks.positions.actions[o][1:-1].split()[0] for o in options], False, True)
-    return names[np.argsort(-np.bincount(schema, counts), kind="stable")][1 : 1 + SCHEMAS].tolist()
+    return tuple(names[np.argsort(-np.bincount(schema, counts), kind="stable")][1 : 1 + SCHEMAS].tolist())
 
 
 class Cues:
-    def __init__(self, decisions: Decisions, lookahead: Lookahead, planner: str | None, schemas: list[str]) -> None:
+    def __init__(self, decisions: Decisions, lookahead: Lookahead, planner: str | None, schemas: Sequence[str]) -> None:
         self.decisions = decisions
         self.schemas = schemas
         first = decisions.starts[:-1]

@@ -1,17 +1,19 @@
 """Chooses the heuristic and the depth range of a model's lookahead, from its training decisions."""
 
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from planfit.arrays import Array, spread, starts_of
+from planfit.environments.base import Capability
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.models.base import Model
 from planfit.plugins import load_object
 from planfit.progress import note
 from planfit.search.heuristics import NAMES, Heuristic
-from planfit.search.lookahead import Lookahead
+from planfit.search.lookahead import MAX_DEPTH, Lookahead
 from planfit.studies.decisions import Decisions
+from planfit.wording import counted
 
 AUTO = "auto"
 WORST_SHORTFALL = 10.0
@@ -20,32 +22,43 @@ WORST_SHORTFALL = 10.0
 _PROBE = Lookahead(depth=3)
 
 
+@dataclass(frozen=True)
+class ChosenLookahead:
+    depth: int
+    heuristic: Literal["unmet-goals", "h-ff"] | None = None
+    """What `auto` came to. A saved model must not be able to name code here."""
+
+
 @dataclass(kw_only=True, eq=False)
-class LookaheadModel(Model):
+class LooksAhead:
+    """The settings of a model that has a lookahead."""
+
     heuristic: Heuristic = AUTO
     """`auto`, `unmet-goals`, `h-add`, `h-ff`, a function of (state, goal), or such a function as `module:name`."""
     max_depth: int | None = None
     """By default, the depth that just solves the longest training task."""
 
+    needs: ClassVar[frozenset[Capability]] = frozenset({Capability.SEARCH})
+
     def __post_init__(self) -> None:
         if isinstance(self.heuristic, str) and ":" in self.heuristic:
             load_object(self.heuristic)  # now, so that workers can be sent the function
 
-    def _choose_lookahead(self, decisions: Decisions, train: Array, deepest: int | None = None) -> None:
+    def _choose_lookahead(self, decisions: Decisions, train: Array, deepest: int | None = None) -> ChosenLookahead:
         names = [decisions.task_names[task] for task in np.unique(decisions.trial_task)]
-        depth = self.max_depth or decisions.tasks.positions.depth_range(names)
-        self.learned["depth"] = depth if self.max_depth or not deepest else min(depth, deepest)
-        if self.heuristic == AUTO:
-            tied = decisions.memo(("tied", train.tobytes()), lambda: _share_tied(decisions, train))
-            self.learned["heuristic"] = "h-ff" if tied > 0.5 else "unmet-goals"
-            if tied > 0.5:
-                note(
-                    "Counting unmet goals leaves all options tied in most training decisions, so the lookahead uses "
-                    "h-ff. Pass --heuristic to choose for yourself."
-                )
+        depth = self.max_depth or min(decisions.tasks.positions.depth_range(names), deepest or MAX_DEPTH)
+        if self.heuristic != AUTO:
+            return ChosenLookahead(depth)
+        if decisions.memo(("tied", train.tobytes()), lambda: _share_tied(decisions, train)) <= 0.5:
+            return ChosenLookahead(depth, "unmet-goals")
+        note(
+            "Counting unmet goals leaves all options tied in most training decisions, so the lookahead uses "
+            "h-ff. Pass --heuristic to choose for yourself."
+        )
+        return ChosenLookahead(depth, "h-ff")
 
-    def _lookahead(self, step_cost: float, may_undo: bool) -> Lookahead:
-        heuristic = self.learned.get("heuristic", self.heuristic)
+    def _lookahead(self, chosen: ChosenLookahead, step_cost: float = 0.0, may_undo: bool = False) -> Lookahead:
+        heuristic = chosen.heuristic or self.heuristic
         if isinstance(heuristic, str) and heuristic not in NAMES:
             if ":" not in heuristic:
                 raise PlanfitError(
@@ -53,7 +66,11 @@ class LookaheadModel(Model):
                     f"Use {AUTO}, {', '.join(NAMES)} or module:function."
                 )
             heuristic = load_object(heuristic)
-        return Lookahead(self.learned["depth"], heuristic, step_cost, may_undo)
+        return Lookahead(chosen.depth, heuristic, step_cost, may_undo)
+
+    def _describe_lookahead(self, chosen: ChosenLookahead) -> str:
+        heuristic = chosen.heuristic or str(getattr(self.heuristic, "__name__", str(self.heuristic)))
+        return f"looked up to {counted(chosen.depth, 'step')} ahead with the heuristic {heuristic}"
 
 
 def shortfall(q_values: Array, starts: Array) -> Array:

@@ -4,46 +4,50 @@ import math
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from planfit.environments.base import Attempt, Environment
+from planfit.environments.kinds import make_environment
+from planfit.environments.pddl import DEFAULT_BUDGET, Budget
 from planfit.errors import PlanfitError
 from planfit.files import PathLike
 from planfit.models.base import Model
 from planfit.models.saving import load_model
 from planfit.pddl.syntax import Source
 from planfit.studies.decisions import Decisions
-from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, Budget, Play, TaskSet
 from planfit.values import level_name
 from planfit.wording import column_name
 
 
 class Prediction(NamedTuple):
     probabilities: dict[str, float]
-    """For every legal action."""
+    """For every option: each legal action, or in a maze each place where the leg may end."""
     replanning: float | None
     """The chance that the person is making a new plan; None from a model that has no such notion."""
 
     @property
     def action(self) -> str:
-        """The likeliest action."""
+        """The likeliest option."""
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
 
 class LivePredictor:
-    """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt."""
+    """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt.
 
-    def __init__(self, model: Model | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
+    Args:
+        model: A fitted model, or its file. Load a `Theory` of your own with `load_model` first.
+        budget: What its searches may spend.
+    """
+
+    def __init__(self, model: Model[Any] | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
-        self.model.check_fitted()
-        if self.model.learned["kind"] != PDDL:
-            raise PlanfitError("Live prediction is of single actions, but this model was fitted to the legs of mazes.")
+        self._origin = self.model.fitted.origin
         self._budget = budget
-        self._task_sets: dict[tuple[str, str], TaskSet] = {}
+        self._environments: dict[tuple[str, str], Environment] = {}
         self._last_trial: dict[str, int] = {}
-        self._play: Play | None = None
-        self._pauses: list[float] = []
+        self._attempt: Attempt | None = None
 
     def start(
         self,
@@ -52,76 +56,93 @@ class LivePredictor:
         trial: int | None = None,
         covariates: Mapping[str, float | str] | None = None,
     ) -> None:
-        """Begin a trial on a problem file, whose name is the task's. By default it is the person's next trial."""
+        """Begin a trial.
+
+        Args:
+            participant: An id that the model has met is taken to be that same person.
+            problem: The task's PDDL file.
+            trial: Its number; by default the person's next.
+            covariates: A value for each that the model was fitted with.
+        """
         given = {column_name(name): _covariate(value) for name, value in (covariates or {}).items()}
         if missing := set(self.model.covariates) - {*given, "trial", "step"}:
             raise PlanfitError(f"The model needs the covariate '{min(missing)}'. Pass it in `covariates`.")
         source, task = Source.read(problem), Path(problem).stem
-        if (task, source.text) not in self._task_sets:
-            domain = Source("the model's domain", self.model.learned["domain"])
-            self._task_sets[task, source.text] = TaskSet(domain, {task: source}, self._budget)
+        if (task, source.text) not in self._environments:
+            domain = Source("the model's domain", self._origin.domain)
+            made = make_environment(domain, {task: source}, self._origin.settings, self._budget)
+            self._environments[task, source.text] = made
         self.finish()
-        self._tasks, self._task, self._participant = self._task_sets[task, source.text], task, str(participant)
-        last = self._last_trial.get(self._participant, self.model.last_trial(self._participant))
-        self._trial = last + 1 if trial is None else trial
+        self._tasks, self._task, self._participant = self._environments[task, source.text], task, str(participant)
+        learnt = [seen.number for seen in self._origin.trials.get(self._participant, ())]
+        self._trial = self._last_trial.get(self._participant, max(learnt, default=0)) + 1 if trial is None else trial
         self._covariates = given | {"trial": self._trial}
-        self._tasks.positions.cover(task)
-        self._play = self._tasks.play(task)
-        if self.options:
+        self._attempt = self._tasks.follow(task)
+        if self._attempt.open_decision(math.nan):
             self.predict()  # searches and compiles now, so that later answers come at once
 
     @property
     def options(self) -> list[str]:
         """The actions that are legal now."""
-        return self._playing().options
+        return self._following().options
 
     @property
     def solved(self) -> bool:
-        return self._playing().solved
+        return self._following().solved
 
     def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
         """Give `pause_ms` if the pause before the action is over, `waiting_ms` if it is still going on, or neither."""
         if pause_ms is not None and waiting_ms is not None:
             raise PlanfitError("Give pause_ms or waiting_ms, not both.")
-        play = self._playing()
-        if not (options := play.options):
-            raise PlanfitError("No action is legal in this state, so there is nothing to predict.")
-        time_ms = _checked(pause_ms if waiting_ms is None else waiting_ms)
-        trial = self._decisions(play.path, [*play.choices, 0], [*self._pauses, time_ms])
+        attempt = self._following()
+        if (decision := attempt.open_decision(_checked(pause_ms if waiting_ms is None else waiting_ms))) is None:
+            raise PlanfitError(
+                "No action is legal in this state, or the trial is over, so there is nothing to predict."
+            )
+        trial = self._decisions([*attempt.decided(), decision])
         probabilities, replanning = self.model.forecast(trial, waiting=waiting_ms is not None)
+        options = [trial.option_names[option] for option in trial.option[trial.starts[-2] :].tolist()]
         chance = None if math.isnan(replanning) else float(replanning)
         return Prediction(dict(zip(options, probabilities.tolist(), strict=True)), chance)
 
     def act(self, action: str, pause_ms: float | None = None) -> None:
-        """Tell the predictor what the person did, and after how long a pause."""
-        time_ms = _checked(pause_ms)
-        self._playing().act(action)
-        self._pauses.append(time_ms)
+        """Tell the predictor what the person did, and after how long a pause. In a maze it may be a whole leg."""
+        self._following().act(action, _checked(pause_ms))
 
     def finish(self) -> None:
         """End the trial and learn from it. `start` does this too."""
-        if self._play and self._pauses:
-            self.model = self.model.having_seen(self._decisions(self._play.path[:-1], self._play.choices, self._pauses))
+        if self._attempt and (decided := self._attempt.decided()):
+            self.model = self.model.having_seen(self._decisions(decided))
             self._last_trial[self._participant] = self._trial
-        self._play, self._pauses = None, []
+        self._attempt = None
 
-    def _playing(self) -> Play:
-        if self._play is None:
+    def _following(self) -> Attempt:
+        if self._attempt is None:
             raise PlanfitError("No trial is under way. Call start(participant, problem) first.")
-        return self._play
+        return self._attempt
 
-    def _decisions(self, path: list[int], choices: list[int], pauses: list[float]) -> Decisions:
+    def _decisions(self, rows: list[tuple[int, int, int, float]]) -> Decisions:
+        step, position, choice, time_ms = map(np.array, zip(*rows, strict=True))
         covariates = {}
         for name in self.model.covariates:
             value = self._covariates.get(name)
-            if name == "step":
-                covariates[name] = np.arange(1.0, len(path) + 1)
-            else:
-                covariates[name] = np.full(len(path), value, object if isinstance(value, str) else float)
-        only = np.zeros(1, np.int64)
+            constant = np.full(len(rows), value, object if isinstance(value, str) else float)
+            covariates[name] = step + 1.0 if name == "step" else constant
         return Decisions(
-            *(self._tasks, [self._participant], [self._task], only, np.array([self._trial]), only),
-            *(np.array([len(path)]), np.array(path), np.array(choices), np.array(pauses), covariates),
+            tasks=self._tasks,
+            participant_names=[self._participant],
+            task_names=[self._task],
+            person_keys=[self._participant],
+            task_keys=self._origin.task_keys(self._tasks, [self._task]),
+            trial_participant=np.zeros(1, np.int64),
+            trial_number=np.array([self._trial]),
+            trial_task=np.zeros(1, np.int64),
+            trial_length=np.array([len(rows)]),
+            position=position,
+            step=step,
+            choice=choice,
+            time_ms=time_ms,
+            covariates=covariates,
         )
 
 

@@ -5,18 +5,19 @@
 3. Predict with z = intercept + the person's profile + the task's profile.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from planfit.arrays import Array
+from planfit.arrays import Array, distinct_keys
 from planfit.errors import PlanfitError
-from planfit.models.base import Model, rows_by_name
-from planfit.models.rollout import Design
+from planfit.frozen import Frozen, Stored
+from planfit.models.base import Model, Tables
+from planfit.models.design import Design
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -24,13 +25,25 @@ _TIE = 1e-9
 _RIDGE = 1e-8
 
 
+@dataclass(frozen=True, eq=False)
+class Profiles[Setup](Frozen):
+    setup: Setup
+    """What the likelihood takes from the training data."""
+    intercept: Stored
+    users: frozendict[str, tuple[float, ...]]
+    tasks: frozendict[str, tuple[float, ...]]
+
+
 @dataclass(kw_only=True, eq=False)
-class ProfileModel(Model):
+class ProfileModel[Setup](Model[Profiles[Setup]]):
     """Subclasses give the encoding: `_candidates`, `_component_names`, perhaps `_log_prior`, and `_given`."""
 
     users: bool = True
     tasks: bool = True
     """Without either profile, one z that is best for all training trials together serves for everyone."""
+
+    def _set_up(self, decisions: Decisions, train: Array) -> Any:
+        return None
 
     def _candidates(self) -> Array:
         """One row for each z that a trial may be encoded as."""
@@ -52,16 +65,25 @@ class ProfileModel(Model):
         """p(a | prefix, z) for every option, where z has a row for each decision."""
         raise NotImplementedError
 
-    def _fit(self, decisions: Decisions, train: Array) -> None:
+    def _learn(self, decisions: Decisions, train: Array) -> Profiles[Setup]:
+        begun = Profiles(self._set_up(decisions, train), np.zeros(0), frozendict(), frozendict())
+        return self._with(learned=begun)._profiled(decisions, train)
+
+    def _profiled(self, decisions: Decisions, train: Array) -> Profiles[Setup]:
         log_likelihoods = self._log_likelihoods(decisions, train)
-        sides = {"users": (decisions.participant_names, decisions.trial_participant)} if self.users else {}
-        sides |= {"tasks": (decisions.task_names, decisions.trial_task)} if self.tasks else {}
+        if np.ptp(log_likelihoods.sum(axis=0)) < _TIE < log_likelihoods.shape[1] - 1:
+            name = " and ".join(self._component_names())
+            note(f"Every {name} explains these decisions equally well, so {name} is not identified. Try --heuristic.")
+        sides = {"users": (decisions.person_keys, decisions.trial_participant)} if self.users else {}
+        sides |= {"tasks": (decisions.task_keys, decisions.trial_task)} if self.tasks else {}
         z, _ = self._most_probable(log_likelihoods if sides else log_likelihoods.sum(axis=0, keepdims=True))
-        levels = {side: np.unique(codes, return_inverse=True) for side, (_, codes) in sides.items()}
-        intercept, effects = additive_effects(z, [inverse for _, inverse in levels.values()])
-        self.learned |= {"intercept": intercept.tolist(), "users": {}, "tasks": {}}
-        for (side, (seen, _)), effect in zip(levels.items(), effects, strict=True):
-            self.learned[side] = dict(zip([sides[side][0][code] for code in seen], effect.tolist(), strict=True))
+        members = {side: distinct_keys(*coded) for side, coded in sides.items()}
+        intercept, effects = additive_effects(z, [member for _, member in members.values()])
+        profiles: dict[str, Any] = {
+            side: frozendict(zip(keys, map(tuple, effect.tolist()), strict=True))
+            for (side, (keys, _)), effect in zip(members.items(), effects, strict=True)
+        }
+        return replace(self.learned, intercept=intercept, **profiles)
 
     def _most_probable(self, log_likelihoods: Array) -> tuple[Array, Array]:
         """For each row, the mean of the candidates that tie for the maximum, and which those are."""
@@ -74,21 +96,23 @@ class ProfileModel(Model):
 
     def _encodings(self, decisions: Decisions) -> Array:
         """For each decision, the z that the profiles give."""
-        width = len(self.learned["intercept"])
-        users = rows_by_name(self.learned["users"], decisions.participant_names, width)[decisions.participant]
-        tasks = rows_by_name(self.learned["tasks"], decisions.task_names, width)[decisions.task]
-        return self.learned["intercept"] + users + tasks
+        users = self._rows(self.learned.users, decisions.person_keys)[decisions.participant]
+        return self.learned.intercept + users + self._rows(self.learned.tasks, decisions.task_keys)[decisions.task]
 
-    def populated(self, design: Design, rng: np.random.Generator) -> Self:
+    def _rows(self, profiles: Mapping[str, tuple[float, ...]], keys: Sequence[str]) -> Array:
+        unseen = (0.0,) * len(self.learned.intercept)
+        return np.array([profiles.get(key, unseen) for key in keys])
+
+    def with_people(self, design: Design, rng: np.random.Generator) -> Self:
         """Each new person borrows the profile of someone in the training data."""
-        known = list(self.learned["users"].values())
-        new = sorted(set(design.trials["participant"].astype(str)) - set(self.learned["users"])) if known else []
-        return self._with({"users": self.learned["users"] | {name: known[rng.integers(len(known))] for name in new}})
+        users = self.learned.users
+        known = list(users.values())
+        new = {key: known[rng.integers(len(known))] for key in design.keys_of_people() if known and key not in users}
+        return self._with(learned=replace(self.learned, users=users | new))
 
-    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
         """Each trial's encoding, and the profiles. A value is left empty where the data cannot identify it."""
-        self.check_fitted()
-        decisions, _ = study.decisions.leading_to(study.decisions.within(self.steps))
+        decisions, _ = decisions.leading_to(decisions.within(self.steps))
         log_likelihoods = self._log_likelihoods(decisions, np.ones(len(decisions), bool))
         z, best = self._most_probable(log_likelihoods)
         identified = np.ptp(log_likelihoods, axis=1) > _TIE
@@ -98,21 +122,28 @@ class ProfileModel(Model):
             trials[f"{name}_lowest"] = np.where(best, candidates, np.inf).min(axis=1)
             trials[f"{name}_highest"] = np.where(best, candidates, -np.inf).max(axis=1)
         tables = {"encodings": trials}
-        for side, key in (("users", "participant"), ("tasks", "task")):
-            if self.learned[side]:
-                profiles = trials.groupby(key)["identified"].agg(trials="size", identified_trials="sum").reset_index()
-                effects = rows_by_name(self.learned[side], list(profiles[key]), z.shape[1])
-                effects[profiles["identified_trials"] == 0] = np.nan
+        sides = {
+            "user": ("participant", self.learned.users, decisions.participant_names, decisions.person_keys),
+            "task": ("task", self.learned.tasks, decisions.task_names, decisions.task_keys),
+        }
+        for side, (column, learned, names, keys) in sides.items():
+            if learned:
+                profiles = (
+                    trials.groupby(column)["identified"].agg(trials="size", identified_trials="sum").reset_index()
+                )
+                key_of = dict(zip(names, keys, strict=True))
+                effects = self._rows(learned, [key_of[name] for name in profiles[column]])
+                effects[(profiles["identified_trials"] == 0) | ~profiles[column].map(key_of).isin(learned)] = np.nan
                 for number, name in enumerate(self._component_names()):
                     profiles[f"{name}_profile"] = effects[:, number]
-                    profiles[name] = self.learned["intercept"][number] + effects[:, number]
-                tables[f"{side[:-1]}_profiles"] = profiles
+                    profiles[name] = self.learned.intercept[number] + effects[:, number]
+                tables[f"{side}_profiles"] = profiles
         return tables
 
 
 @dataclass(kw_only=True, eq=False)
-class CustomProAct(ProfileModel):
-    """The framework with the user's own encoding, likelihood and prior."""
+class CustomProAct(ProfileModel[None]):
+    """ProAct's framework with your own encoding z, likelihood and prior. It can be compared, but not saved."""
 
     candidates: ArrayLike
     """The values of z that are tried for each trial: numbers, or rows of numbers."""

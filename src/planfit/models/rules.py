@@ -1,14 +1,18 @@
 """Baselines that follow a rule, and otherwise lapse: p = (1 - lapse) / preferred options + lapse / all options."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+lazy from scipy import optimize
 
 from planfit.arrays import Array, is_best, normalised
+from planfit.environments.base import Capability
+from planfit.inference.parameters import Real, Share
 from planfit.models.base import Model
+from planfit.models.theory import Theory
 from planfit.studies.decisions import Decisions
-from planfit.studies.taskset import PDDL, RESCUE, SEARCH
 
 
 def fit_lapse(ruled: Array, option_count: Array) -> float:
@@ -16,13 +20,12 @@ def fit_lapse(ruled: Array, option_count: Array) -> float:
 
     A Beta(2, 2) prior keeps it off 0, where a held-out slip would have no likelihood, and off 1.
     """
-    pairs, counts = np.unique(ruled + 1j / option_count, return_counts=True)
-    low, high = 0.0, 1.0
-    for _ in range(40):  # the log-likelihood is concave, so bisect on its slope
-        lapse = (low + high) / 2
-        slope = counts @ ((pairs.imag - pairs.real) / (pairs.real + lapse * (pairs.imag - pairs.real)))
-        low, high = (lapse, high) if slope + 1 / lapse - 1 / (1 - lapse) > 0 else (low, lapse)
-    return lapse
+    gain = 1 / option_count - ruled
+
+    def slope(lapse: float) -> float:
+        return (gain / (ruled + lapse * gain)).sum() + 1 / lapse - 1 / (1 - lapse)
+
+    return float(optimize.brentq(slope, 1e-12, 1 - 1e-12, xtol=1e-11))
 
 
 def with_lapse(probabilities: Array, lapse: float, decisions: Decisions) -> Array:
@@ -30,31 +33,31 @@ def with_lapse(probabilities: Array, lapse: float, decisions: Decisions) -> Arra
 
 
 @dataclass(kw_only=True, eq=False)
-class Rule(Model):
+class Rule(Model[float]):
+    """It learns the lapse alone."""
+
+    learned_type: ClassVar[Any] = float
+    needs: ClassVar[frozenset[Capability]] = frozenset({Capability.SEARCH})
+    memory: ClassVar[int | None] = 2  # to know an undo
+
     def rank(self, decisions: Decisions) -> Array:
         """A number for each option. The rule prefers those that tie for the highest."""
         raise NotImplementedError
 
-    def _ruled(self, decisions: Decisions) -> Array:
+    def ruled(self, decisions: Decisions) -> Array:
         return normalised(1.0 * is_best(1.0 * self.rank(decisions), decisions.starts), decisions.starts)
 
-    def _memory(self) -> int | None:
-        return 2  # to know an undo
-
-    def _fit(self, decisions: Decisions, train: Array) -> None:
-        self.learned["lapse"] = fit_lapse(
-            self._ruled(decisions)[decisions.chosen[train]], decisions.option_count[train]
-        )
+    def _learn(self, decisions: Decisions, train: Array) -> float:
+        return fit_lapse(self.ruled(decisions)[decisions.chosen[train]], decisions.option_count[train])
 
     def _probabilities(self, decisions: Decisions) -> Array:
-        return with_lapse(self._ruled(decisions), self.learned["lapse"], decisions)
+        return with_lapse(self.ruled(decisions), self.learned, decisions)
 
 
 @dataclass(kw_only=True, eq=False)
 class Chance(Rule):
-    """Any legal option."""
-
-    kinds: ClassVar[tuple[str, ...]] = (PDDL, RESCUE, SEARCH)
+    description: ClassVar[str] = "Every legal option is equally likely."
+    needs: ClassVar[frozenset[Capability]] = frozenset()
 
     def rank(self, decisions: Decisions) -> Array:
         return np.zeros(len(decisions.option))
@@ -62,7 +65,7 @@ class Chance(Rule):
 
 @dataclass(kw_only=True, eq=False)
 class NoUndo(Rule):
-    """Any action that does not return to the state of the step before."""
+    description: ClassVar[str] = "A rule: any action that does not return to the previous state."
 
     def rank(self, decisions: Decisions) -> Array:
         return ~decisions.is_undo
@@ -70,9 +73,9 @@ class NoUndo(Rule):
 
 @dataclass(kw_only=True, eq=False)
 class Optimal(Rule):
-    """Any optimal action from the current state."""
-
     planner: str | None = None
+
+    description: ClassVar[str] = "A rule: any action on a shortest way to the goal."
 
     def rank(self, decisions: Decisions) -> Array:
         return decisions.optimal(self.planner)[0]
@@ -80,7 +83,7 @@ class Optimal(Rule):
 
 @dataclass(kw_only=True, eq=False)
 class OptimalNoUndo(Optimal):
-    """An optimal action that is no undo, else any that is no undo."""
+    description: ClassVar[str] = "A rule: an optimal action that undoes nothing, else any action that undoes nothing."
 
     def rank(self, decisions: Decisions) -> Array:
         return ~decisions.is_undo * (1 + super().rank(decisions))
@@ -88,31 +91,26 @@ class OptimalNoUndo(Optimal):
 
 @dataclass(kw_only=True, eq=False)
 class FirstAction(Rule):
-    """The first action of a planner's plan from the current state, optimal or not."""
-
     engine: str
 
+    description: ClassVar[str] = "A rule: the first action of the plan that this planner finds."
+
     def rank(self, decisions: Decisions) -> Array:
-        return decisions.tasks.oracle.first_actions(decisions.position, self.engine)[decisions.option]
+        return decisions.searchable.oracle.first_actions(decisions.position, self.engine)[decisions.option]
 
 
 @dataclass(kw_only=True, eq=False)
 class OptimalOpenLoop(Rule):
-    """The paper's baseline: one optimal plan from the start, right for as long as the person stays on it."""
+    """The paper's baseline: one optimal plan from the start. Once the person has left it, all options tie."""
 
     planner: str | None = None
+
+    description: ClassVar[str] = "A rule: one optimal plan from the start, and a guess once the person has left it."
+    memory: ClassVar[int | None] = None
 
     def rank(self, decisions: Decisions) -> Array:
         planned = self._planned(decisions)
         return (decisions.option == planned[decisions.owner]) & ~self._has_left(decisions, planned)[decisions.owner]
-
-    def _memory(self) -> int | None:
-        return None
-
-    def abstains(self, decisions: Decisions) -> Array:
-        planned = self._planned(decisions)
-        has_plan = planned[decisions.trial_starts[:-1]] >= 0  # without a plan, all options tie
-        return self._has_left(decisions, planned) & has_plan[decisions.trial]
 
     def _has_left(self, decisions: Decisions, planned: Array) -> Array:
         slips = np.cumsum(decisions.earlier(decisions.option[decisions.chosen] != planned, fill=0))
@@ -124,8 +122,25 @@ class OptimalOpenLoop(Rule):
         plans = np.full((len(decisions.task_names), decisions.trial_length.max()), -1)
         for task in np.unique(decisions.trial_task):
             here = positions.start(decisions.task_names[task])
-            plan = decisions.tasks.oracle.plan(decisions.task_names[task], self.planner)
+            plan = decisions.searchable.oracle.plan(decisions.task_names[task], self.planner)
             for step, action in enumerate(plan[: plans.shape[1]]):
                 plans[task, step] = positions.moves[here][action]
                 here = positions.after(plans[task, step])
         return plans[decisions.task, decisions.step]
+
+
+@dataclass(kw_only=True, eq=False)
+class PooledRule(Theory):
+    """A rule from which each person lapses at a rate of their own."""
+
+    rule: str
+    planner: str | None = None
+
+    needs: ClassVar[frozenset[Capability]] = Rule.needs
+    memory: ClassVar[int | None] = Rule.memory
+    parameters: ClassVar[Mapping[str, Real]] = {"lapse": Share(0.2, "the chance of acting at random")}
+    description: ClassVar[str] = "The rule of that name, from which each person lapses at a rate of their own."
+
+    def choice_probabilities(self, decisions: Decisions, **_: Array) -> Array:
+        rules = {"optimal": Optimal, "optimal-no-undo": OptimalNoUndo}
+        return (rules[self.rule](planner=self.planner) if self.rule in rules else NoUndo()).ruled(decisions)

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, cast
 
+from planfit.environments.base import Capability, Environment
+from planfit.environments.mazes.maze import Maze, Moment, RescueMazeRules, SearchMazeRules
+from planfit.environments.mazes.mazeset import MazeSet
+from planfit.environments.pddl import TaskSet
 from planfit.puzzles.registry import PUZZLES, view_of
 from planfit.puzzles.rescue import HIDDEN, START, VICTIM
 from planfit.puzzles.squares import Grid, grid_drawing
 from planfit.puzzles.view import Drawing
 from planfit.report.rescue_board import RESCUE_SQUARES, SAVED, SEEN, UNSEEN_VICTIM, Board
 from planfit.search.sight import bits
-from planfit.studies.mazes.maze import Maze, Moment, RescueMazeRules, SearchMazeRules
-from planfit.studies.mazes.mazeset import MazeSet
-from planfit.studies.taskset import TaskSet
 
 _EXIT = "E"
 _GLYPHS = {START: "S", VICTIM: "+", UNSEEN_VICTIM: "?", SAVED: "✓"}
@@ -83,8 +84,9 @@ class MazeArtist(Artist):
         return [f"{_letter(number)}: {name}" for number, name in enumerate(named)]
 
 
-def artist_for(tasks: TaskSet, name: str) -> Artist:
-    return MazeArtist(tasks.mazes[name]) if isinstance(tasks, MazeSet) else Artist(tasks, name)
+def artist_for(tasks: Environment, name: str) -> Artist:
+    hides_cells = Capability.LOOKOUTS in tasks.offers
+    return MazeArtist(cast("MazeSet", tasks).mazes[name]) if hides_cells else Artist(tasks.pddl, name)
 
 
 def _letter(number: int) -> str:

@@ -11,8 +11,6 @@ from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.decision_table import decision_table, scores_by
 from planfit.files import PathLike, staged, strict_json
 from planfit.models.base import Model
-from planfit.models.mazes.base import MazeModel
-from planfit.models.replanner.model import Replanner
 from planfit.report import figures
 from planfit.studies.results import with_rows, write_tables
 
@@ -44,7 +42,7 @@ def explanations(comparison: Comparison) -> dict[str, Tables]:
     return {
         name: comparison.fitted(name).tables(comparison.study)
         for name, model in models.items()
-        if isinstance(model, MazeModel | Replanner) or (name == "proact" and isinstance(model, Model))
+        if isinstance(model, Model) and model.explains
     }
 
 
@@ -52,7 +50,7 @@ def comparison_tables(
     comparison: Comparison, explained: Mapping[str, Tables], by: str | Sequence[str] | None
 ) -> Tables:
     """By file name, without those that are empty."""
-    scores = ("models", "by_split", "by_step", "by_participant", "differences", "t_tests", "anova")
+    scores = ("models", "by_split", "by_step", "by_participant", "differences", "participant_tests", "t_tests", "anova")
     tables = {"exclusions": comparison.study.exclusions, "decisions": decision_table(comparison)}
     tables |= {name: getattr(comparison, name) for name in scores}
     tables |= {file_name(model, name): table for model, found in explained.items() for name, table in found.items()}

@@ -5,11 +5,10 @@ from typing import Any
 
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.scores import MEASURES
+from planfit.inference.parameters import Real
 from planfit.report import charts
 from planfit.report.figures import svg_text
 from planfit.report.folder import Tables, explanation_figures, file_name
-from planfit.report.glossary import PARAMETERS, Parameter
-from planfit.studies.taskset import PDDL
 
 _PROFILED = 2
 
@@ -19,14 +18,15 @@ def profiled_models(explained: Mapping[str, Tables]) -> list[str]:
     return [name for name, found in explained.items() if "user_profiles" in found][:_PROFILED]
 
 
-def parameters(comparison: Comparison, name: str) -> dict[str, Parameter]:
-    return {column: PARAMETERS.get(column, Parameter("")) for column in comparison.unfitted[name].profile_columns}
+def parameters(comparison: Comparison, name: str) -> dict[str, Real]:
+    model = comparison.unfitted[name]
+    return {column: model.parameters[column] for column in model.profile_columns}
 
 
 def draw_figures(comparison: Comparison, tables: Tables, profiled: Mapping[str, Tables]) -> dict[str, str]:
     """The text of each SVG, by file name."""
     label = "SIMULATED data\n" * comparison.study.simulated
-    check = "Search depth under proact" if comparison.study.tasks.kind == PDDL else "Predicted and observed choices"
+    check = "Search depth under proact" if "depth_distribution" in tables else "Predicted and observed choices"
     drawn = [
         *_of_results(comparison, tables, label),
         *_of_profiles(comparison, profiled, label),
@@ -54,10 +54,10 @@ def _of_profiles(comparison: Comparison, profiled: Mapping[str, Tables], label: 
     for name, found in list(profiled.items())[:1]:
         for side in ("user", "task"):
             profiles = found.get(f"{side}_profiles", {})
-            for column, (_, unit, average) in parameters(comparison, name).items():
+            for column, parameter in parameters(comparison, name).items():
                 if column in profiles and profiles[column].count() > 1:
                     title = label + column.replace("_", " ").capitalize()
                     yield (
                         file_name(name, f"{side}_{column}"),
-                        charts.profile_figure(profiles, column, unit, average, title),
+                        charts.profile_figure(profiles, column, parameter.unit, parameter.average, title),
                     )

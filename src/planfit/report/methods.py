@@ -5,18 +5,17 @@ from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from typing import Any
 
+from planfit import citations
+from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.statistics import RESAMPLES
-from planfit.models.proact import ProAct
-from planfit.models.replanner.model import Replanner
+from planfit.models.base import Model
 from planfit.report.folder import Tables
-from planfit.report.glossary import REFERENCES
 from planfit.studies.importers import zhang2023
-from planfit.studies.taskset import RESCUE, SEARCH
 from planfit.wording import counted, listed
 
-_LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "pandas": "pandas", "numba": "Numba"}
-_LIBRARY_OF = {"Ensemble": {"lightgbm": "LightGBM"}, "Cloning": {"scikit-learn": "scikit-learn"}}
+_LIBRARIES = ("NumPy", "SciPy", "pandas", "Numba")
+_OF_TASKS = {Capability.HIDDEN_EXIT: citations.MAZE_SEARCH, Capability.VICTIMS: citations.RESCUE}
 _UNITS = {
     "trials": "whole trials (a person's retries of a task stayed together)",
     "participants": "whole participants",
@@ -28,9 +27,9 @@ _OF_SPLITTING = ("split", "splits", "repeats", "steps", "seed")
 
 def methods(comparison: Comparison, tables: Tables, fitted: Iterable[str]) -> tuple[str, list[str]]:
     """The paragraph, and the references of the works that it names. `fitted` names the models that give profiles."""
-    cited = dict(_credits(comparison, tables))
-    sentences = [*_data(comparison, tables), *cited.values(), *_analysis(comparison, list(fitted))]
-    return " ".join(sentences), sorted(REFERENCES[key] for key in cited)
+    cited = dict(filter(None, _credits(comparison, tables)))
+    sentences = [*_data(comparison, tables), *cited, *_analysis(comparison, list(fitted))]
+    return " ".join(sentences), sorted(cited.values())
 
 
 def holding_out(comparison: Comparison) -> str:
@@ -62,21 +61,14 @@ def _data(comparison: Comparison, tables: Tables) -> Iterator[str]:
         yield f"These exclusions came first: {'; '.join(tables['exclusions']['rule'])}."
 
 
-def _credits(comparison: Comparison, tables: Tables) -> Iterator[tuple[str, str]]:
+def _credits(comparison: Comparison, tables: Tables) -> Iterator[citations.Citation | None]:
     study = comparison.study
     if study.settings.get("source") == zhang2023.SOURCE and not study.simulated:
-        yield "zhang", "The data are from Zhang, Lipovetzky and Kemp (2023)."
+        yield citations.TOWER_DATA
     if "goal_hierarchy" in tables["tasks"]:
-        yield "berg", "Tasks' move choices and hierarchies follow Berg, Byrd, McNamara and Case (2010)."
-    if study.tasks.kind == SEARCH:
-        yield "kryven", "The Maze Search Task and its utility models are from Kryven, Yu, Kleiman-Weiner and Tenenbaum."
-    if study.tasks.kind == RESCUE:
-        yield "rescue", "The rescue task and its costs of time follow Yuan, Li and Snowdon."
-    if any(isinstance(model, ProAct) for model in comparison.unfitted.values()):
-        yield (
-            "proact",
-            "ProAct is the model of Zhang, Liu, Kulic, Carreno-Medrano and Burke (2025), as planfit reads it.",
-        )
+        yield citations.BERG
+    yield from (_OF_TASKS.get(capability) for capability in study.tasks.offers)
+    yield from (model.citation() for model in comparison.unfitted.values() if isinstance(model, Model))
 
 
 def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
@@ -95,20 +87,13 @@ def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
     if fitted:
         yield "Profiles come from a further fit to the whole study."
     for name in fitted:
-        model = comparison.fitted(name)
-        if "depth" in model.learned:
-            heuristic = model.learned.get("heuristic", model.heuristic)
-            otherwise = ", or held a whole solution" * isinstance(model, Replanner)
-            yield (
-                f"The model {name} looked up to {counted(model.learned['depth'], 'step')} ahead with the heuristic "
-                f"{getattr(heuristic, '__name__', heuristic)}{otherwise}."
-            )
+        if method := comparison.fitted(name).method():
+            yield f"The model {name} {method}."
     if given := [f"{key.replace('_', ' ')} {value}" for key, value in settings.items() if key not in _OF_SPLITTING]:
         yield f"Further settings were: {', '.join(given)}."
-    libraries = _LIBRARIES.copy()
-    for model in comparison.unfitted.values():
-        libraries |= _LIBRARY_OF.get(type(model).__name__, {})
+    own = [name for model in comparison.unfitted.values() if isinstance(model, Model) for name in model.libraries]
+    libraries = [f"{name} {version(name)}" for name in dict.fromkeys([*_LIBRARIES, *own])]
     yield (
         f"The analysis used planfit {version('planfit')} with the seed {settings['seed']}, on Python "
-        f"{platform.python_version()} with {listed(f'{name} {version(key)}' for key, name in libraries.items())}."
+        f"{platform.python_version()} with {listed(libraries)}."
     )

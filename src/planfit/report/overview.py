@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.performance import score_study
 from planfit.evaluation.scores import confidence_bins
@@ -9,7 +10,6 @@ from planfit.report.folder import Tables
 from planfit.studies.results import with_rows
 from planfit.studies.structure import task_structure
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL
 
 _HELD = {
     "participants": "Participants",
@@ -88,4 +88,6 @@ def _tasks(study: Study, trials: pd.DataFrame) -> pd.DataFrame:
             median_first_move_ms=("first_move_ms", "median"),
         )
     )
-    return table.merge(task_structure(study), on="task", how="left") if study.tasks.kind == PDDL else table
+    return (
+        table.merge(task_structure(study), on="task", how="left") if Capability.SEARCH in study.tasks.offers else table
+    )

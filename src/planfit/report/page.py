@@ -13,11 +13,13 @@ import numpy as np
 lazy import jinja2
 
 from planfit.display import Displayed, View
+from planfit.environments.base import Capability
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.evaluation.decision_table import group_decisions
 from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
+from planfit.models.registry import suited_models
 from planfit.progress import note
 from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
 from planfit.report.folder import Tables
@@ -26,13 +28,13 @@ from planfit.report.viewer import forecasts_of, make_viewer, pack
 from planfit.studies.results import labelled, write_tables
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
-from planfit.studies.taskset import PDDL, RESCUE, SEARCH
 
-DEFAULT_MODELS = {
-    PDDL: ("replanner", "proact", "optimal-no-undo", "optimal", "no-undo", "chance"),
-    SEARCH: ("navigator", "eu", "du", "pw", "steps-cells", "chance"),
-    RESCUE: ("navigator", "linear", "hyperbolic", "inverse-hyperbolic", "nearest", "chance"),
-}
+DEFAULT_MODELS = (
+    *("replanner", "proact", "optimal-no-undo", "optimal", "no-undo"),
+    *("navigator", "eu", "du", "pw", "steps-cells", "linear", "hyperbolic", "inverse-hyperbolic", "nearest"),
+    "chance",
+)
+"""Of which those that suit the study are taken."""
 PAGE = "report.html"
 MAX_DOWNLOAD_BYTES = 2_500_000
 
@@ -103,6 +105,7 @@ def make_report(
     html = _render(
         study=study,
         comparison=comparison,
+        has_legs=Capability.LOOKOUTS in study.tasks.offers,
         findings=found,
         cautions=list(findings.cautions(comparison, explained)),
         tables=tables,
@@ -123,13 +126,14 @@ def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
     if lone and settings.get("split", "trials") == "trials":
         note("The study has one person on one task, so single decisions are held out instead of trials.")
         settings = settings | {"split": "decisions"}
+    usual = suited_models(study.tasks, DEFAULT_MODELS)
     try:
-        return compare(study, DEFAULT_MODELS[study.tasks.kind] if models is None else models, **settings)
+        return compare(study, usual if models is None else models, **settings)
     except TooLargeError as error:
-        if models is not None or study.tasks.kind != PDDL:
+        if models is not None or not set(usual) & set(_NEED_OPTIMAL):
             raise
         note(reason := f"{error} The report goes on with the models that need no optimal actions.")
-    rest = compare(study, [name for name in DEFAULT_MODELS[PDDL] if name not in _NEED_OPTIMAL], **settings)
+    rest = compare(study, [name for name in usual if name not in _NEED_OPTIMAL], **settings)
     return replace(rest, skipped=rest.skipped | dict.fromkeys(_NEED_OPTIMAL, reason))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.files import PathLike, staged, write_texts
 from planfit.puzzles.tower import Tower
@@ -12,7 +13,6 @@ from planfit.puzzles.tower_sets import TowerTasks
 from planfit.search.limits import Limits
 from planfit.studies.structure import as_task_set, towers_of
 from planfit.studies.study import Study
-from planfit.studies.taskset import TaskSet
 
 # Three tasks take 180 by 234 mm, which fits both A4 and Letter. The page's size is left to the printer.
 _STYLE = """

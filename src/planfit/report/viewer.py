@@ -137,7 +137,7 @@ class _Frames:
             scenes = [self._scene(task, position, tasks.positions.moves[position]) for position in visited]
             return [*scenes, self._scene(task, tasks.positions.after(moves[-1]), ())]
         moments, walked = artist.follow([actions.option_names[move] for move in moves])
-        offered = [tuple(tasks.junctions[number].options) for number in decisions.position[own]]  # type: ignore[attr-defined]
+        offered = [tuple(tasks.position(number).options) for number in decisions.position[own]]
         stops = zip([*decisions.step[own], len(moves)], [*offered, ()], strict=True)
         return [self._scene(task, (moments[step], walked[: step + 1], options), options) for step, options in stops]
 

@@ -83,6 +83,12 @@ class Positions:
         goal, state = self._per_position[position, :2]
         return self._view(goal)[1].atoms(state)
 
+    def located(self, position: int) -> tuple[StateSpace, int, Condition]:
+        """The space that holds a position's state, the state's number there, and the goal."""
+        goal, state = self._per_position[position, :2].tolist()
+        task, space = self._view(goal)
+        return space, state, task.goal
+
     def goal_atoms(self, position: int) -> list[str]:
         task = self._goals[self._per_position[position, 0]]
         return [task.grounding.atoms[atom] for atom in task.goal.true]

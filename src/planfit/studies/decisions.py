@@ -3,17 +3,22 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from planfit.arrays import Array, ranges, starts_of
+from planfit.environments.base import Capability, Environment
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.running.fingerprints import verbatim
 from planfit.search.lookahead import Lookahead
-from planfit.studies.taskset import TaskSet
+from planfit.studies.features import feature_rows
 
-_MEMO_SIZE = 8
+_MEMO_SIZE = 12
+_PER_TRIAL = ("trial_participant", "trial_number", "trial_task")
+_PER_DECISION = ("position", "step", "choice", "time_ms")
 
 
 def log_seconds(time_ms: Array) -> Array:
@@ -21,28 +26,38 @@ def log_seconds(time_ms: Array) -> Array:
     return np.log(np.maximum(time_ms, 10) / 1000)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Decisions:
-    """Trials in order of participant and trial number, each a run of decisions from its first step.
+    """Trials in order of participant and trial number, each a run of decisions from its first.
 
-    The options of all decisions lie end to end; `starts` says where those of each decision begin.
+    An array has a value for each trial (those named `trial_...`), for each decision, or for each option. The options
+    of all decisions lie end to end: `starts` says where those of each decision begin, and `values[decisions.owner]`
+    repeats a decision's value for each of its options.
     """
 
-    tasks: TaskSet
+    tasks: Environment
     participant_names: list[str]
     task_names: list[str]
+    person_keys: list[str]
+    """What a fitted model knows each participant by: their id, unless it is also the id of someone else."""
+    task_keys: list[str]
+    """What a fitted model knows each task by: its content."""
     trial_participant: Array
     trial_number: Array
     trial_task: Array
     trial_length: Array
     position: Array
+    """For each decision, the environment's number for where it was made."""
+    step: Array
+    """For each decision, how many actions its trial has had before it."""
     choice: Array
     """Which of its options each decision took, from 0. A decision still to be made holds 0, which nothing may read."""
     time_ms: Array
+    """The pause before each decision; NaN where it is unknown."""
     covariates: dict[str, Array] = field(default_factory=dict)
     """For each decision, floats or text."""
-
-    _PER_DECISION: ClassVar[tuple[str, ...]] = ("position", "choice", "time_ms")
+    forgotten: Array | None = None
+    """By trial, the positions before its first decision here. A simulation shows a model only the latest ones."""
 
     def __len__(self) -> int:
         return len(self.position)
@@ -53,12 +68,14 @@ class Decisions:
         return {part.name: getattr(self, part.name) for part in fields(self)} | {"_memo": memory}
 
     def identity(self) -> list[Any]:
+        """All that a model can read, for telling whether saved work is of the same data."""
         trials = [self.trial_participant, self.trial_number, self.trial_task, self.trial_length]
         names = verbatim([self.participant_names, self.task_names])
-        return [self.tasks.identity(), names, trials, self.choice, self.time_ms, self.covariates]
+        return [self.tasks.identity(), names, trials, self.step, self.choice, self.time_ms, self.covariates]
 
     @cached_property
     def trial_starts(self) -> Array:
+        """The index of each trial's first decision, and then the number of decisions."""
         return starts_of(self.trial_length)
 
     @cached_property
@@ -67,46 +84,42 @@ class Decisions:
         return np.arange(len(self.trial_length)).repeat(self.trial_length)
 
     @cached_property
-    def step(self) -> Array:
-        """Counted from 0."""
-        return np.arange(len(self)) - self.trial_starts[self.trial]
-
-    @cached_property
     def participant(self) -> Array:
+        """For each decision, an index into `participant_names`."""
         return self.trial_participant[self.trial]
 
     @cached_property
     def task(self) -> Array:
+        """For each decision, an index into `task_names`."""
         return self.trial_task[self.trial]
 
     @property
-    def task_family(self) -> Array:
-        """Tasks with the same number here are held out together."""
-        return self.task
-
-    @property
     def option_names(self) -> list[str]:
-        return self.tasks.positions.actions
+        """Indexed by `option`."""
+        return self.tasks.option_names
 
     @cached_property
     def log_time(self) -> Array:
+        """For each decision, the log of its pause in seconds."""
         return log_seconds(self.time_ms)
 
     @cached_property
     def _options(self) -> tuple[Array, Array]:
-        return self.tasks.positions.options(self.position)
+        return self.tasks.options(self.position)
 
     @property
     def option(self) -> Array:
-        """For each option, its number in the tables of `tasks.positions`."""
+        """For each option, the environment's number for it."""
         return self._options[0]
 
     @property
     def option_count(self) -> Array:
+        """For each decision, how many options it has."""
         return self._options[1]
 
     @cached_property
     def starts(self) -> Array:
+        """The index of each decision's first option, and then the number of options."""
         return starts_of(self.option_count)
 
     @cached_property
@@ -119,22 +132,32 @@ class Decisions:
         """For each decision, the index of the option taken."""
         return self.starts[:-1] + self.choice
 
+    @property
+    def searchable(self) -> TaskSet:
+        """The tasks, if they are fully observed."""
+        if Capability.SEARCH not in self.tasks.offers:
+            raise PlanfitError(f"Undoing, lookahead and optimal actions need {Capability.SEARCH.value}.")
+        return self.tasks.pddl
+
     @cached_property
     def is_undo(self) -> Array:
         """For each option, whether it returns to the state of the step before."""
-        positions = self.tasks.positions
+        positions = self.searchable.positions
         before = self.earlier(positions.state(self.position), fill=-1)
         return positions.next_state(self.option) == before[self.owner]
 
-    @property
+    @cached_property
     def is_revisit(self) -> Array:
         """For each option, whether it leads to a state in which its trial has been."""
-        positions = self.tasks.positions
-        here = self.trial << 32 | positions.state(self.position)
-        there = self.trial[self.owner] << 32 | positions.next_state(self.option)
+        positions = self.searchable.positions
+        trial, next_state = self.trial[self.owner], positions.next_state(self.option)
+        here, there = self.trial << 32 | positions.state(self.position), trial << 32 | next_state
         order = here.argsort(kind="stable")
         first_visit = order[np.minimum(here[order].searchsorted(there), len(here) - 1)]
-        return (here[first_visit] == there) & (first_visit <= self.owner)
+        found = (here[first_visit] == there) & (first_visit <= self.owner)
+        if self.forgotten is not None:
+            found |= (positions.state(self.forgotten).astype(np.int32)[trial] == next_state[:, None]).any(axis=1)
+        return found
 
     def earlier(self, values: Array, fill: float) -> Array:
         """For each decision, the value of the decision before it, or `fill` at the start of a trial."""
@@ -144,13 +167,34 @@ class Decisions:
         return shifted
 
     def q_values(self, lookahead: Lookahead) -> Array:
-        """For each option, its value at each depth."""
-        return self.tasks.positions.q_values(lookahead, self.position)[self.option]
+        """The value of each option at each depth, with the shape (options, `lookahead.depth`)."""
+        return self.searchable.positions.q_values(lookahead, self.position)[self.option]
 
     def optimal(self, planner: str | None = None) -> tuple[Array, Array]:
-        """Whether each option is optimal, and the steps to the goal from each decision (inf at a dead end)."""
-        steps, optimal = self.tasks.oracle.steps_by(self.position, planner)[self.option].T
-        return optimal == 1, np.minimum.reduceat(np.where(optimal == 1, steps, np.inf), self.starts[:-1])
+        """For each option whether it is optimal, and for each decision the steps to the goal (inf at a dead end)."""
+
+        def compute() -> tuple[Array, Array]:
+            steps, optimal = self.searchable.oracle.steps_by(self.position, planner)[self.option].T
+            found = optimal == 1, np.minimum.reduceat(np.where(optimal == 1, steps, np.inf), self.starts[:-1])
+            for values in found:
+                values.flags.writeable = False
+            return found
+
+        return self.memo(("optimal", planner), compute)
+
+    def feature(self, compute: Callable[..., ArrayLike], *arguments: Hashable) -> Array:
+        """A feature of your own for each option, worked out once for each position and then remembered.
+
+        Args:
+            compute: Takes a position and the arguments, and gives a number, or a row of numbers, for each of its
+                options in order. The position is a `Position`, or in a maze a junction with its `options` and `ways`.
+                It must read nothing else that may change.
+            arguments: Further plain values for `compute`, such as a depth.
+
+        Returns:
+            An array with the shape (options,) or (options, columns).
+        """
+        return feature_rows(self, compute, arguments)
 
     def options_of(self, decisions: Array) -> Array:
         """The indices of the options of some decisions, which are given as a mask or as indices."""
@@ -160,23 +204,61 @@ class Decisions:
         """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
         if wanted[self.trial_starts[1:] - 1].all():
             return self, np.arange(len(self))
-        return self.memo(("leading to", wanted.tobytes()), lambda: self._cut(wanted), travels=True)
 
-    def _cut(self, wanted: Array) -> tuple[Decisions, Array]:
-        first = self.trial_starts[:-1]
-        lengths = np.maximum(np.maximum.reduceat(wanted * np.arange(1, len(self) + 1), first) - first, 0)
-        kept = lengths > 0
-        rows = ranges(self.trial_starts[:-1][kept], lengths[kept])
-        part = replace(
-            self,
-            trial_participant=self.trial_participant[kept],
-            trial_number=self.trial_number[kept],
-            trial_task=self.trial_task[kept],
-            trial_length=lengths[kept],
-            **{name: getattr(self, name)[rows] for name in self._PER_DECISION},
-            covariates={name: values[rows] for name, values in self.covariates.items()},
-        )
-        return part, rows
+        def cut() -> tuple[Decisions, Array]:
+            first = self.trial_starts[:-1]
+            lengths = np.maximum(np.maximum.reduceat(wanted * np.arange(1, len(self) + 1), first) - first, 0)
+            return self.of_trials(np.flatnonzero(lengths), lengths[lengths > 0])
+
+        return self.memo(("leading to", wanted.tobytes()), cut, travels=True)
+
+    def of_trials(self, trials: Array, lengths: Array | None = None) -> tuple[Decisions, Array]:
+        """Those trials, or their first `lengths` decisions, and the indices that the decisions had here."""
+        lengths = self.trial_length[trials] if lengths is None else lengths
+        rows = ranges(self.trial_starts[trials], lengths)
+        parts = {name: getattr(self, name)[trials] for name in _PER_TRIAL}
+        parts |= {name: getattr(self, name)[rows] for name in _PER_DECISION}
+        parts["forgotten"] = None if self.forgotten is None else self.forgotten[trials]
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        return replace(self, trial_length=lengths, covariates=covariates, **parts), rows
+
+    @cached_property
+    def task_rank(self) -> Array:
+        """For each task, a number that no renaming changes. Tasks with the same content share one."""
+        return np.unique(self.task_keys, return_inverse=True)[1]
+
+    @cached_property
+    def participant_rank(self) -> Array:
+        """For each participant, a number that no renaming changes.
+
+        People are in the order of the tasks that they were given, and if those are the same, of what they did first.
+        """
+        people = np.arange(len(self.participant_names) + 1)
+        trials = self.trial_participant.searchsorted(people)
+        rows = self.trial_starts[trials]
+        given = np.column_stack((self.task_rank[self.trial_task], self.trial_number)).astype(">i8")
+        done = np.column_stack((np.nan_to_num(self.time_ms, nan=-1), self.choice))
+
+        def record(person: int) -> tuple[bytes, bytes, str]:
+            own, covariates = slice(*rows[person : person + 2]), self.covariates.values()
+            first = str([values[own][:1] for values in covariates])
+            return given[slice(*trials[person : person + 2])].tobytes(), done[own].tobytes(), first
+
+        return np.argsort(sorted(people[:-1], key=record))
+
+    def in_rank_order(self) -> tuple[Decisions, Array]:
+        """With people and tasks in the order of their ranks, so that no name can change a fit."""
+        people, tasks = self.participant_rank.argsort(), self.task_rank.argsort(kind="stable")
+        part, rows = self.of_trials(self.participant_rank[self.trial_participant].argsort(kind="stable"))
+        return replace(
+            part,
+            participant_names=[self.participant_names[person] for person in people],
+            person_keys=[self.person_keys[person] for person in people],
+            task_names=[self.task_names[task] for task in tasks],
+            task_keys=[self.task_keys[task] for task in tasks],
+            trial_participant=self.participant_rank[part.trial_participant],
+            trial_task=tasks.argsort()[part.trial_task],
+        ), rows
 
     def within(self, steps: int | None) -> Array:
         """Which decisions are among the first `steps` of their trial."""

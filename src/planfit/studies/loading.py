@@ -1,6 +1,5 @@
 """Makes the right kind of study from a folder or from an importer's files."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from planfit.environments.base import Environment
+from planfit.environments.kinds import make_environment
+from planfit.environments.pddl import DEFAULT_BUDGET, Budget
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike, read_text
 from planfit.pddl.syntax import Source
@@ -17,9 +19,6 @@ from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials
 from planfit.studies.replay import COLUMNS, task_names
 from planfit.studies.study import Study
 from planfit.studies.tables import read_table
-from planfit.studies.taskset import DEFAULT_BUDGET, PDDL, RESCUE, SEARCH, Budget, TaskSet
-lazy from planfit.studies.mazes.mazeset import KINDS, MazeSet
-lazy from planfit.studies.mazes.study import MazeStudy
 
 _CURES = {
     "unit": "Give milliseconds without thousands separators, or leave the column empty.",
@@ -53,7 +52,7 @@ def load_study(
     if trials is not None:
         _check_ids_agree(steps, trials, str(trials_file))
     make = partial(
-        study_of, tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files
+        Study, tasks, steps, trials, settings, skip_invalid=skip_invalid, file=str(steps_file), other_tasks=files
     )
     study = make()
     if not settings.get(AS_RECORDED):
@@ -66,27 +65,23 @@ def load_study(
     return study
 
 
-def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> TaskSet:
+def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> Environment:
     """Read `domain.pddl` and everything in `problems/`. The folder needs no log."""
     return _read_tasks(Path(folder), problem_files(Path(folder)), read_settings(Path(folder)), budget)
 
 
 def study_from_files(files: StudyFiles, source: str, skip_invalid: bool = False) -> Study:
     problems = {name: Source(f"problems/{name}.pddl", text) for name, text in files.problems.items()}
-    tasks = _task_set(
-        files.settings.get("kind", PDDL), Source("domain.pddl", files.domain), problems, files.settings, DEFAULT_BUDGET
-    )
+    tasks = make_environment(Source("domain.pddl", files.domain), problems, files.settings)
     tasks.drawings = files.drawings
-    study = study_of(tasks, files.steps, files.trials, files.settings, file=source, skip_invalid=skip_invalid)
+    study = Study(tasks, files.steps, files.trials, files.settings, file=source, skip_invalid=skip_invalid)
     study.set_aside = files.set_aside
     return study
 
 
-def study_of(tasks: TaskSet, *arguments: Any, **options: Any) -> Study:
-    """A study of the tasks' own kind, from the arguments of `Study`."""
-    if tasks.kind == PDDL:
-        return Study(tasks, *arguments, **options)
-    return MazeStudy(tasks, *arguments, **options)
+def study_of(tasks: Environment, *arguments: Any, **options: Any) -> Study:
+    """The same as `Study(tasks, steps, ...)`."""
+    return Study(tasks, *arguments, **options)
 
 
 def _check_ids_agree(steps: pd.DataFrame, trials: pd.DataFrame, file: str) -> None:
@@ -108,22 +103,9 @@ def _check_ids_agree(steps: pd.DataFrame, trials: pd.DataFrame, file: str) -> No
             )
 
 
-def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any], budget: Budget) -> TaskSet:
-    """Without `kind` in study.toml, a folder with `mazes/` is of the kind that its domain is named after."""
+def _read_tasks(folder: Path, files: Mapping[str, Path], settings: dict[str, Any], budget: Budget) -> Environment:
     domain, mazes = Source.read(entry(folder, "domain.pddl")), entry(folder, "mazes")
-    named = re.search(rf"\(\s*domain\s+({RESCUE}|{SEARCH})\s*\)", domain.text.lower())
-    kind = str(settings.get("kind", named[1] if named and mazes.is_dir() else PDDL)).lower()
-    tasks = _task_set(kind, domain, {name: Source.read(path) for name, path in files.items()}, settings, budget)
+    problems = {name: Source.read(path) for name, path in files.items()}
+    tasks = make_environment(domain, problems, settings, budget, has_drawings=mazes.is_dir())
     tasks.drawings = {name: read_text(path) for name in files if (path := mazes / f"{name}.txt").is_file()}
     return tasks
-
-
-def _task_set(
-    kind: str, domain: Source, problems: Mapping[str, Source], settings: dict[str, Any], budget: Budget
-) -> TaskSet:
-    if kind == PDDL:
-        return TaskSet(domain, problems, budget)
-    if kind not in KINDS:
-        kinds = [*KINDS, PDDL]
-        raise PlanfitError(f"study.toml: unknown kind '{kind}'.{did_you_mean(kind, kinds)} Use {', '.join(kinds)}.")
-    return MazeSet(kind, domain, problems, settings, budget)

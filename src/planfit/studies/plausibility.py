@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.environments.base import Capability
 from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.studies.replay import Fault
 from planfit.studies.study import Study
-from planfit.studies.taskset import PDDL
 from planfit.values import read_numbers
 from planfit.wording import counted, first_few
 
@@ -142,7 +142,7 @@ def _chance_of_same_time(times: Array) -> Array:
 def note_unreached_goals(study: Study, place: str) -> None:
     """Only a note, since a study whose trials were cut short on purpose is valid."""
     solved = study.trials["solved"]
-    if study.tasks.kind == PDDL and len(solved) >= _MANY and solved.mean() < 0.05:
+    if Capability.SEARCH in study.tasks.offers and len(solved) >= _MANY and solved.mean() < 0.05:
         note(
             f"{place}: only {solved.sum():,} of {counted(len(solved), 'trial')} reach their goals. Unless they were "
             "cut short on purpose, check that each has the right task."

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from planfit.environments.kinds import RESCUE
+from planfit.environments.mazes.pace import median_seconds, pace_settings
 from planfit.errors import PlanfitError
 from planfit.puzzles.rescue import parse_maze
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.puzzles.tower import Tower, read_board
 from planfit.rescue.settings import RescueSettings
 from planfit.studies.folder import StudyFiles
-from planfit.studies.pace import median_seconds, pace_settings
-from planfit.studies.taskset import RESCUE
 
 TASK_NAME = r"[a-z0-9][a-z0-9_-]{0,59}"
 """Task names become file names, on systems that ignore letter case too."""

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import ground_name
 from planfit.studies.tables import map_distinct
-from planfit.studies.taskset import TaskSet
 from planfit.values import read_numbers
 from planfit.wording import counted
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import TooLargeError
 from planfit.files import PathLike
 from planfit.pddl.syntax import Source
@@ -20,7 +21,6 @@ from planfit.search.limits import Limits
 from planfit.search.optimal_paths import OptimalPaths
 from planfit.studies.loading import load_tasks
 from planfit.studies.study import Study
-from planfit.studies.taskset import TaskSet
 
 _COLUMNS = ["task", "min_steps", "min_cost", "optimal_paths", "move_choices", "note"]
 
@@ -49,7 +49,8 @@ def task_structure(tasks: TaskSet | Study | PathLike, limits: Limits | None = No
 
 
 def as_task_set(tasks: TaskSet | Study | PathLike) -> TaskSet:
-    return load_tasks(tasks) if isinstance(tasks, str | Path) else tasks.tasks if isinstance(tasks, Study) else tasks
+    found = load_tasks(tasks) if isinstance(tasks, str | Path) else tasks.tasks if isinstance(tasks, Study) else tasks
+    return found.pddl
 
 
 def towers_of(tasks: TaskSet) -> dict[Tower, dict[str, Pair]]:

@@ -1,14 +1,16 @@
 """A study: tasks, and a log that has been checked and replayed through them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from planfit.arrays import Array, starts_of
+from planfit.arrays import Array, ranges, starts_of
 from planfit.display import Displayed, View
+from planfit.environments.base import UNCAPPED, Environment, Log
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.progress import note
@@ -17,24 +19,34 @@ from planfit.studies.decisions import Decisions
 from planfit.studies.folder import StudyFiles
 from planfit.studies.replay import COLUMNS, Fault, InvalidStepsError, Replay, task_names
 from planfit.studies.tables import map_distinct
-from planfit.studies.taskset import PDDL, TaskSet
 from planfit.values import read_numbers
 from planfit.wording import column_name, counted
 
 TRIAL_KEY = ["participant", "trial"]
 EXCLUSION_COUNTS = ["participants", "trials", "steps", "pauses"]
-UNCAPPED = "uncapped_time_ms"
-"""The column in which a cap on pauses keeps the times as they were logged."""
 
 _NOT_COVARIATES = {"participant", "task", "action", "time_ms", "outcome", "final_pause_ms"}
 
 
 class Study(Displayed):
-    """`steps` has one row per action, sorted by participant, trial and step. Masks such as `train` follow `choices`."""
+    """Tasks, and a log of actions that has been replayed through them.
+
+    `steps` has one row per action, sorted by participant, trial and step. `choices` has one per decision, and masks
+    such as `train` follow it. `decisions` holds the same as flat arrays.
+
+    Args:
+        tasks: From `load_tasks`.
+        steps: The columns of steps.csv: participant, trial, task, step, action, time_ms and any others.
+        trials: The columns of trials.csv.
+        settings: What study.toml would hold.
+        skip_invalid: Go on without the trials that have a bad row.
+        file: The log's name in messages.
+        other_tasks: Names of tasks that exist but were not read, for suggestions in messages.
+    """
 
     def __init__(
         self,
-        tasks: TaskSet,
+        tasks: Environment,
         steps: pd.DataFrame,
         trials: pd.DataFrame | None = None,
         settings: dict[str, Any] | None = None,
@@ -54,7 +66,7 @@ class Study(Displayed):
         if "time_ms" not in steps:
             note(f"{file} has no column time_ms, so the study has no thinking times.")
         table = steps if steps.index.is_unique and steps.index.dtype.kind == "i" else steps.reset_index(drop=True)
-        replay = Replay(table, tasks, {*tasks.problems, *other_tasks}, file, faults)
+        replay = Replay(table, tasks.pddl, {*tasks.problems, *other_tasks}, file, faults)
         if replay.faults and (not skip_invalid or replay.steps.empty):
             raise InvalidStepsError(file, replay.faults)
         if replay.faults:
@@ -67,15 +79,37 @@ class Study(Displayed):
         self.steps.attrs = dict(steps.attrs)
         self._final_position = replay.final_position
         self.set_aside: pd.DataFrame | None = None
+        self.settings |= tasks.settings
         self.replayed = self._replayed(replay, file)
-        self.decision_rows = np.arange(len(self.steps))
-        self.decisions = self._decide(self.replayed)
+        self.decision_rows, self.decisions, self._counts = self._decided(self.replayed)
 
-    def _decide(self, actions: Decisions) -> Decisions:
-        """Every action is a decision."""
-        if self.tasks.kind != PDDL:
-            raise PlanfitError("These tasks are mazes. Make their study with planfit.study_of(tasks, steps).")
-        return actions
+    def _decided(self, actions: Decisions) -> tuple[Array, Decisions, Mapping[str, int]]:
+        """The row at which each decision begins, the decisions, and the environment's counts of what was none."""
+        log = Log(
+            trial_tasks=[actions.task_names[task] for task in actions.trial_task],
+            trial_starts=actions.trial_starts,
+            actions=self.steps["action"],
+            position=actions.position,
+            choice=actions.choice,
+            time_ms=actions.time_ms,
+            numbers=lambda name: read_numbers(self.steps, name, "steps.csv")[0] if name in self.steps else None,
+        )
+        (rows, position, choice, time_ms), counts = self.tasks.read(log)
+        if position is actions.position:  # every action is a decision, so the two share what is worked out of them
+            return rows, actions, counts
+        trials, lengths = np.unique(actions.trial[rows], return_counts=True)
+        decisions = replace(
+            actions.of_trials(trials)[0],
+            tasks=self.tasks,
+            task_keys=[self.tasks.content(name) for name in actions.task_names],
+            trial_length=lengths,
+            position=position,
+            step=actions.step[rows],
+            choice=choice,
+            time_ms=time_ms,
+            covariates={name: values[rows] for name, values in actions.covariates.items()},
+        )
+        return rows, decisions, counts
 
     @cached_property
     def choices(self) -> pd.DataFrame:
@@ -144,8 +178,8 @@ class Study(Displayed):
 
     def identity(self) -> list[Any]:
         """All that a model can read, for telling whether saved work is of the same data."""
-        clock = self.steps[UNCAPPED].to_numpy() if UNCAPPED in self.steps else None  # a maze's decisions follow it
-        return [self.replayed.identity(), clock, self.simulated]
+        clocks = [self.steps[name].to_numpy() for name in (UNCAPPED, "clock_ms") if name in self.steps]
+        return [self.decisions.identity(), self.replayed.choice, self.replayed.time_ms, clocks, self.simulated]
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -160,7 +194,8 @@ class Study(Displayed):
             "steps_without_time": int(self.steps["time_ms"].isna().sum()),
             "skipped_trials": self.skipped_trials,
             "exclusions": self.exclusions.to_dict("records"),
-        }
+            "kind": self.tasks.kind,
+        } | dict(self._counts)
 
     def view(self) -> View:
         facts = {"participants": len(self.replayed.participant_names), "tasks": len(self.replayed.task_names)}
@@ -204,14 +239,17 @@ class Study(Displayed):
         task, names = pd.factorize(firsts["task"].to_numpy(), sort=True)
         options, counts = self.tasks.positions.options(replay.position)
         return Decisions(
-            tasks=self.tasks,
+            tasks=self.tasks.pddl,
             participant_names=list(participants),
             task_names=list(names),
+            person_keys=list(participants),
+            task_keys=[self.tasks.pddl.content(name) for name in names],
             trial_participant=participant,
             trial_number=firsts["trial"].to_numpy(),
             trial_task=task,
             trial_length=replay.trial_length,
             position=replay.position,
+            step=ranges(0 * replay.trial_length, replay.trial_length),
             choice=replay.option - options[starts_of(counts)[:-1]],
             time_ms=self.steps["time_ms"].to_numpy(),
             covariates={

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.environments.base import Capability
 from planfit.errors import TooLargeError, UnavailableError
 from planfit.pddl.task import Task
 from planfit.progress import note, track
@@ -11,7 +12,6 @@ from planfit.puzzles.registry import view_of
 from planfit.studies.folder import FIRST_PUT_BACK, PUT_BACKS
 from planfit.studies.study import Study
 from planfit.studies.tables import map_distinct
-from planfit.studies.taskset import PDDL, RESCUE
 from planfit.studies.trial_table import made_way_for, solved_rows, trial_table
 from planfit.values import read_numbers
 from planfit.wording import counted
@@ -59,12 +59,12 @@ def _counts(study: Study, row: Array, trials: int) -> pd.DataFrame:
     def total(values: Array) -> Array:
         return np.bincount(row, values, trials)
 
-    automatic = (kind == "explore") & (study.tasks.kind == RESCUE)
+    automatic = (kind == "explore") & (Capability.VICTIMS in study.tasks.offers)
     summed = {"steps": np.ones(len(row)), "moves": ~automatic}
     if steps_per_move(study) == 2:
         put_down, undo = kind == "put-down", actions.is_undo[actions.chosen]
         summed |= {"moves": put_down & ~undo, "put_backs": put_down & undo}
-    if study.tasks.kind == RESCUE:
+    if Capability.VICTIMS in study.tasks.offers:
         summed |= {"moves": kind == "move", "rescued": kind == "rescue"}
     scores = pd.DataFrame({name: total(values).astype(np.int64) for name, values in summed.items()})
     groundings = {task.grounding for task in study.tasks.positions.tasks.values()}
@@ -106,7 +106,7 @@ def _prices(task: Task) -> dict[str, float]:
 
 def _against_the_best(study: Study, scores: pd.DataFrame, task: pd.Series) -> pd.DataFrame:
     # In a maze the goal is hidden, so the shortest path is no standard to hold a person to.
-    names = [name for name in task.unique() if name in study.tasks.problems and study.tasks.kind == PDDL]
+    names = [name for name in task.unique() if name in study.tasks.problems and Capability.SEARCH in study.tasks.offers]
     best = _optima(study, names).reindex(task).reset_index(drop=True)
     best["moves"] = np.ceil(best["moves"] / steps_per_move(study))
     solved, known = scores["solved"], best["moves"].notna()
@@ -117,7 +117,9 @@ def _against_the_best(study: Study, scores: pd.DataFrame, task: pd.Series) -> pd
         found[f"minimum_{name}"] = least = best[name].replace(np.inf, np.nan).astype(kind)
         found[f"excess_{name}"] = (scores[name] - least).round(_COST_DECIMALS).where(solved)
         optimal = optimal & (scores[name] == best[name])
-    found["solved_optimally"] = optimal.astype("boolean").where(known | (~solved & (study.tasks.kind == PDDL)))
+    found["solved_optimally"] = optimal.astype("boolean").where(
+        known | (~solved & (Capability.SEARCH in study.tasks.offers))
+    )
     return scores.assign(**found)
 
 
@@ -136,7 +138,7 @@ def _optima(study: Study, names: list[str]) -> pd.DataFrame:
             large.append(name)
     try:
         for name in track(large, "Planning"):
-            plan, prices = study.tasks.oracle.plan(name), _prices(positions.tasks[name])
+            plan, prices = study.tasks.pddl.oracle.plan(name), _prices(positions.tasks[name])
             best[name] = (sum(prices[action] for action in plan), len(plan)) if plan else (np.inf, np.inf)
     except (UnavailableError, TooLargeError) as error:
         note(

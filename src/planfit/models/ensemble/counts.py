@@ -1,12 +1,13 @@
 """How much more often than the replanner expected people took each option, in several contexts."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from planfit.arrays import Array, lookup, sums_before
+from planfit.frozen import Frozen, Stored
 from planfit.models.cues import Cues
-from planfit.models.replanner.inputs import Prepared
+from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.search import signatures
 
 CONTEXTS = (
@@ -25,17 +26,18 @@ _PRIOR_VARIANCE = 3.0
 _SALT = np.arange(len(CONTEXTS))
 
 
-class Counts(NamedTuple):
-    keys: Array
-    sums: Array
+@dataclass(frozen=True, eq=False)
+class Counts(Frozen):
+    keys: Stored
+    sums: Stored
     """For each key: times offered, taken minus expected, and the variance of that. A last row of 0s serves others."""
 
     @classmethod
-    def of(cls, found: Prepared, counted: Array) -> Counts:
-        options = found.cues.decisions.options_of(counted)
+    def of(cls, found: ReplannerLikelihood, counted: Array) -> Counts:
+        options = found.decisions.options_of(counted)
         return cls._summed(_keys(found.cues)[options].ravel(), np.repeat(_terms(found)[options], len(CONTEXTS), axis=0))
 
-    def with_person(self, found: Prepared) -> Counts:
+    def with_person(self, found: ReplannerLikelihood) -> Counts:
         """These counts, and what some more trials show of their people's own habits."""
         keys = _keys(found.cues)[:, _PERSONAL]
         terms = np.repeat(_terms(found), keys.shape[1], axis=0)
@@ -46,12 +48,12 @@ class Counts(NamedTuple):
         distinct, inverse = np.unique(keys, return_inverse=True)
         return cls(distinct, np.column_stack([np.bincount(inverse, part, len(distinct) + 1) for part in terms.T]))
 
-    def features(self, found: Prepared, options: Array, new_trials: Array | None) -> tuple[list[str], Array]:
+    def features(self, found: ReplannerLikelihood, options: Array, new_trials: Array | None) -> tuple[list[str], Array]:
         """A person's own contexts also count their earlier trials among `new_trials`, which the counts do not hold."""
         keys = _keys(found.cues)
         sums = self.sums[lookup(self.keys, keys[options].ravel())].reshape(len(options), len(CONTEXTS), -1)
         if new_trials is not None:
-            trial = found.cues.decisions.trial[found.cues.decisions.owner]
+            trial = found.decisions.trial[found.decisions.owner]
             terms = _terms(found) * new_trials[trial, None]
             for context in range(len(CONTEXTS))[_PERSONAL]:
                 sums[:, context] += _in_earlier_trials(keys[:, context], trial, terms)[options]
@@ -66,7 +68,7 @@ _NAMES = [f"{name}, {context}" for name in ("times offered", "shrunk gain") for 
 def _keys(cues: Cues) -> Array:
     decisions = cues.decisions
     own, gesture = cues.signatures[:, signatures.OPTION], cues.signatures[:, signatures.GESTURE]
-    person = np.array([signatures.signature(name) for name in decisions.participant_names])[decisions.participant]
+    person = np.array([signatures.signature(name) for name in decisions.person_keys])[decisions.participant]
     none = np.zeros_like(person)
     contexts = np.array([none, cues.of_previous(own), cues.so_far(own[decisions.chosen]), none, *[person] * 4]).T
     kind = 4 * (2 * decisions.is_undo + (decisions.step == 0)[decisions.owner])
@@ -75,10 +77,10 @@ def _keys(cues: Cues) -> Array:
     return subjects + ((contexts + _SALT) * signatures.MIX)[decisions.owner]
 
 
-def _terms(found: Prepared) -> Array:
-    probability = found.passes.results.probability
+def _terms(found: ReplannerLikelihood) -> Array:
+    probability = found.probabilities
     terms = np.column_stack((np.ones(len(probability)), -probability, probability * (1 - probability)))
-    terms[found.cues.decisions.chosen, 1] += 1
+    terms[found.decisions.chosen, 1] += 1
     return terms
 
 

@@ -1,19 +1,22 @@
 """What the ensemble's trees see of each option. Everything comes from the past and the pause."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.inference.learning import Learnt
 from planfit.models.ensemble.counts import Counts
 from planfit.models.replanner import kernels
-from planfit.models.replanner.inputs import Learned, Prepared
+from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.structure import PROFILE
 
 
 def option_features(
-    learned: Learned, counts: Counts, found: Prepared, options: Array, new_trials: Array | None = None
+    counts: Counts, found: ReplannerLikelihood, learnt: Learnt, options: Array, new_trials: Array | None = None
 ) -> tuple[list[str], Array]:
     """The names of the features, and a row for each of the options. The first is the replanner's log probability."""
-    cues, data, results = found.cues, found.passes.data, found.passes.results
+    cues, data, results = found.cues, found.data, found.results
     decisions = cues.decisions
     probability = results.probability[options]
     chosen = results.probability[decisions.chosen]
@@ -44,8 +47,8 @@ def option_features(
         "trial number": decisions.trial_number[trial],
     }
     owner = decisions.owner[options]
-    people = found.people[trial[owner]]
-    appeal, motor = found.weights.option_effects[data.effect_index[options]].T
+    people = learnt.people_by_trial[trial[owner]]
+    appeal, motor = learnt.values.option_effects[data.effect_index[options]].T
     per_option = {
         "log probability": np.log(probability),
         "optimal": cues.optimal[options],
@@ -53,15 +56,15 @@ def option_features(
         "motor time": motor,
         "pause beyond the motor time": data.log_time[owner] - people[:, kernels.PAUSE] - motor,
     }
-    blocks = [
+    blocks: list[tuple[Sequence[str], Array]] = [
         (list(per_option), np.array(list(per_option.values())).T),
         (list(per_decision), np.array(list(per_decision.values())).T[owner]),
-        ([*learned["cues"], *(term["label"] for term in learned["terms"])], data.cues[owner, 1:]),
+        (found.structure.inputs[1:], data.cues[owner, 1:]),
         counts.features(found, options, new_trials),
-        (learned["habits"], data.habits[options]),
-        ([f"behind at depth {depth + 1}" for depth in range(learned["depth"])], cues.shortfall[options]),
+        (found.structure.habits, data.habits[options]),
+        ([f"behind at depth {depth + 1}" for depth in range(cues.shortfall.shape[1])], cues.shortfall[options]),
         ([f"person's {name}" for name in PROFILE], people),
-        ([f"task's {name}" for name in PROFILE], found.weights.offsets[trial[owner], : len(PROFILE)] - people),
+        ([f"task's {name}" for name in PROFILE], learnt.values.effects[trial[owner]] - people),
     ]
     names = [name for labels, _ in blocks for name in labels]
     return names, np.concatenate([values for _, values in blocks], axis=1, dtype=np.float32)

@@ -4,23 +4,26 @@ The trees learn from features that were made out of fold, so they see the replan
 data. One inner fold holds out whole tasks and one whole people, so they also see unknown tasks and people.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
+lazy import lightgbm
 
 from planfit.arrays import Array, softmax, starts_of
 from planfit.errors import UnavailableError
-from planfit.models.base import Forecast
+from planfit.frozen import Frozen
+from planfit.inference.learning import Learnt, with_history
+from planfit.models.base import Forecast, Model, Tables
 from planfit.models.ensemble.counts import Counts
 from planfit.models.ensemble.features import option_features
-from planfit.models.guidance import LookaheadModel
+from planfit.models.guidance import LooksAhead
+from planfit.models.pooled import Pooled
 from planfit.models.replanner import kernels
-from planfit.models.replanner.inputs import Prepared
-from planfit.models.replanner.learning import new_trials, with_history
+from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.model import Replanner
+from planfit.models.replanner.structure import Structure
 from planfit.progress import note
 from planfit.running.settings import cores
 from planfit.studies.decisions import Decisions
@@ -40,56 +43,73 @@ _TREES = {
 }  # fmt: skip
 
 
+@dataclass(frozen=True, eq=False)
+class Boosted(Frozen):
+    replanner: Pooled[Structure]
+    counts: Counts
+    trees: str = ""
+    """In LightGBM's own text format."""
+    temperature: float = 1.0
+
+
 @dataclass(kw_only=True, eq=False)
-class Ensemble(LookaheadModel):
+class Ensemble(LooksAhead, Model[Boosted]):
+    """Boosted trees that correct a `Replanner`. It takes the replanner's `heuristic`, `max_depth` and `planner`."""
+
     planner: str | None = None
     seed: int = 0
 
+    learned_type: ClassVar[Any] = Boosted
+    description: ClassVar[str] = "Boosted trees that correct the replanner. Built to predict, not to explain."
+    libraries: ClassVar[tuple[str, ...]] = ("LightGBM",)
     learns_from_whole_trials: ClassVar[bool] = True
     reads_covariates: ClassVar[bool] = True
     generative: ClassVar[bool] = False
 
     @property
     def replanner(self) -> Replanner:
-        """The replanner inside, which shares this model's `learned`."""
-        inner = Replanner(heuristic=self.heuristic, max_depth=self.max_depth, planner=self.planner)
-        inner.learned = self.learned
+        """The replanner inside."""
+        return self._replanner(self.learned.replanner)
+
+    @property
+    def covariates(self) -> list[str]:
+        return self.replanner.covariates
+
+    def _replanner(self, learned: Any) -> Replanner:
+        inner = Replanner(name="replanner", heuristic=self.heuristic, max_depth=self.max_depth, planner=self.planner)
+        inner.result = replace(self.fitted, learned=learned)  # type: ignore[assignment]
         return inner
 
-    def _fit(self, decisions: Decisions, train: Array) -> None:
-        _lightgbm()
-        replanner = self.replanner
-        replanner._fit(decisions, train)
+    def _learn(self, decisions: Decisions, train: Array) -> Boosted:
+        _check_lightgbm()
+        replanner = self._replanner(self._replanner(None)._learn(decisions, train))
         cues = replanner.cues(decisions)
-        self.learned |= {"counts": list(Counts.of(replanner.filter(cues), train)), "trees": "", "temperature": 1.0}
+        replanner.run(found := replanner.likelihood(decisions, cues))
+        learned = Boosted(replanner.learned, Counts.of(found, train))
         rng = np.random.default_rng(self.seed)
         fold = _inner_folds(decisions, rng)[decisions.trial]
-        choices = train & self._trees_apply(decisions)
+        choices = train & _trees_apply(decisions, replanner.structure)
         rows, tables = [], []
         for number in np.unique(fold[choices]):
             inside, wanted = train & (fold != number), choices & (fold == number)
             if inside.any():
                 refitted = replanner.refitted(decisions, inside)
-                found, new = refitted.filter(cues), new_trials(refitted.learned, decisions)
-                counts, options = Counts.of(found, inside), decisions.options_of(wanted)
-                self.learned["features"], table = option_features(self.learned, counts, found, options, new)
+                learnt = refitted.run(found := refitted.likelihood(decisions, cues))
+                counts, new = Counts.of(found, inside), refitted.fitted.origin.is_new(decisions)
                 rows.append(np.flatnonzero(wanted))
-                tables.append(table)
-        if rows:
-            self._boost(decisions, np.concatenate(rows), np.concatenate(tables), rng)
-        if not self.learned["trees"]:
-            note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
+                tables.append(option_features(counts, found, learnt, decisions.options_of(wanted), new)[1])
+        if rows and (grown := self._boost(decisions, np.concatenate(rows), np.concatenate(tables), rng)):
+            return replace(learned, trees=grown[0], temperature=grown[1])
+        note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
+        return learned
 
-    def _trees_apply(self, decisions: Decisions) -> Array:
-        """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""
-        return (~np.isnan(decisions.time_ms) | (not self.learned["timed"])) & (decisions.option_count > 1)
-
-    def _boost(self, decisions: Decisions, rows: Array, table: Array, rng: np.random.Generator) -> None:
+    def _boost(
+        self, decisions: Decisions, rows: Array, table: Array, rng: np.random.Generator
+    ) -> tuple[str, float] | None:
         """Grow trees until held-out trials stop gaining, then set the temperature on those trials."""
-        lightgbm = _lightgbm()
         held_out = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial[rows]]
         if min(held_out.sum(), (~held_out).sum()) < 50:
-            return  # too little to learn from or to judge by, so the replanner stands alone
+            return None  # too little to learn from or to judge by, so the replanner stands alone
         of_option = np.repeat(held_out, decisions.option_count[rows])
         growing, judging = (
             _Choices(table[options], decisions.option_count[rows[part]], decisions.choice[rows[part]])
@@ -107,45 +127,51 @@ class Ensemble(LookaheadModel):
         correction = _corrections(booster, judging.table)
         temperatures = np.exp(np.linspace(-0.3, 0.3, 31))
         best = max(temperatures, key=lambda temperature: judging.log_likelihood(correction, temperature))
-        self.learned |= {"trees": booster.model_to_string(), "temperature": float(best)}
+        return booster.model_to_string(), float(best)
 
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
-        self.check_fitted()
-        part, rows = with_history(self.learned, decisions, wanted)
-        return self._corrected(self._filtered(part), wanted[rows], new_trials(self.learned, part))
+        replanner, is_new = self.replanner, self.fitted.origin.is_new
+        part, rows = with_history(decisions, wanted, is_new(decisions))
+        learnt = replanner.run(found := replanner.likelihood(part))
+        return self._corrected(found, learnt, wanted[rows], is_new(part))
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
-        found = self.replanner.filter_trial(trial, waiting)
-        results = found.passes.results
-        if waiting and self.learned["timed"]:
-            probabilities = results.probability[trial.starts[-2] :]
+        replanner = self.replanner
+        found, posterior = replanner.run_trial(trial, waiting), replanner.posterior
+        if waiting and replanner.structure.timed:
+            probabilities = found.probabilities[trial.starts[-2] :]
         else:
-            probabilities = self._corrected(found, trial.step == len(trial) - 1, None)
-        return Forecast(probabilities, results.beliefs[-1, kernels.REPLANNING])
+            learnt = Learnt(posterior.values(trial), posterior.people.means_of(trial.person_keys), posterior.people)
+            probabilities = self._corrected(found, learnt, trial.step == len(trial) - 1, None)
+        return Forecast(probabilities, found.results.beliefs[-1, kernels.REPLANNING])
 
-    def _filtered(self, decisions: Decisions) -> Prepared:
-        return self.replanner.filter(self.replanner.cues(decisions))
-
-    def _corrected(self, found: Prepared, wanted: Array, new: Array | None) -> Array:
-        decisions = found.cues.decisions
+    def _corrected(self, found: ReplannerLikelihood, learnt: Learnt, wanted: Array, new: Array | None) -> Array:
+        decisions, learned = found.decisions, self.learned
         options = decisions.options_of(wanted)
-        logits = np.log(found.passes.results.probability[options])
-        applies = self._trees_apply(decisions)[decisions.owner[options]]
-        if self.learned["trees"] and applies.any():
-            _, table = option_features(self.learned, Counts(*self.learned["counts"]), found, options[applies], new)
-            correction = _corrections(_booster(self.learned["trees"]), table)
-            logits[applies] = (logits[applies] + correction) / self.learned["temperature"]
+        logits = np.log(found.probabilities[options])
+        applies = _trees_apply(decisions, found.structure)[decisions.owner[options]]
+        if learned.trees and applies.any():
+            _, table = option_features(learned.counts, found, learnt, options[applies], new)
+            logits[applies] = (logits[applies] + _corrections(_booster(learned.trees), table)) / learned.temperature
         return softmax(logits, starts_of(decisions.option_count[wanted]))
 
     def having_seen(self, decisions: Decisions) -> Self:
-        if not new_trials(self.learned, decisions).all():
+        if not self.fitted.origin.is_new(decisions).all():
             return self
-        counts = Counts(*self.learned["counts"]).with_person(self._filtered(decisions))
-        return self._with(self.replanner.having_seen(decisions).learned | {"counts": list(counts)})
+        replanner = self.replanner
+        replanner.run(found := replanner.likelihood(decisions))
+        after = replanner.having_seen(decisions).fitted
+        learned = replace(self.learned, replanner=after.learned, counts=self.learned.counts.with_person(found))
+        return self._with(origin=after.origin, learned=learned)
 
-    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
         """Those of the replanner inside."""
-        return self.replanner.tables(study)
+        return self.replanner._tables(study, decisions)
+
+
+def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
+    """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""
+    return (~np.isnan(decisions.time_ms) | (not structure.timed)) & (decisions.option_count > 1)
 
 
 class _Choices:
@@ -186,16 +212,16 @@ def _corrections(booster: Any, table: Array) -> Array:
     return booster.predict(table, num_threads=cores() if len(table) >= _THREADS_FROM else 1)
 
 
-def _lightgbm() -> Any:
+def _check_lightgbm() -> None:
     try:
-        import lightgbm
+        _ = lightgbm.__version__  # the first use imports it
     except OSError as error:
         raise UnavailableError(
             f"LightGBM cannot start ({error}). Install OpenMP: `apt install libgomp1` or `brew install libomp`."
         ) from None
-    return lightgbm
 
 
 @lru_cache(maxsize=4)
 def _booster(trees: str) -> Any:
-    return _lightgbm().Booster(model_str=trees)
+    _check_lightgbm()
+    return lightgbm.Booster(model_str=trees)

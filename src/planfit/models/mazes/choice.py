@@ -1,24 +1,31 @@
 """From the values of ways to the probabilities of options, at any parameters within a family's grid."""
 
 import itertools
+from typing import cast
 
 import numpy as np
 
 from planfit.arrays import Array, normalised, softmax, starts_of, sums_before
+from planfit.environments.mazes.maze import Junction
+from planfit.environments.mazes.mazeset import MazeSet
 from planfit.models.mazes.values import Family
-from planfit.studies.mazes.maze import Junction
-from planfit.studies.mazes.study import MazeDecisions
+from planfit.studies.decisions import Decisions
+
+
+def mazes_of(decisions: Decisions) -> MazeSet:
+    """For a model that has declared that it needs them."""
+    return cast("MazeSet", decisions.tasks)
 
 
 class Choices:
     """Each waiting victim in turn is rescued or skipped by a softmax; after that a softmax picks the lookout."""
 
-    def __init__(self, decisions: MazeDecisions, name: str, family: Family, horizon: int | None) -> None:
+    def __init__(self, decisions: Decisions, name: str, family: Family, horizon: int | None) -> None:
         self.decisions = decisions
         self._sizes = [len(axis.points) for axis in family.axes.values()]
         points = np.meshgrid(*(axis.points for axis in family.axes.values()), indexing="ij")
         grid = {axis: values.ravel() for axis, values in zip(family.axes, points, strict=True)}
-        tasks, junctions = decisions.tasks, decisions.position
+        tasks, junctions = mazes_of(decisions), decisions.position
         table, rows, counts = tasks.table((name, horizon), lambda at: family.values(at, horizon, **grid), junctions)
         self._values, self._first_cell = table.ravel(), rows * table.shape[1]
         self._starts, self._owner = starts_of(counts), np.arange(len(counts)).repeat(counts)

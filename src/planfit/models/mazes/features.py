@@ -3,16 +3,34 @@
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.environments.mazes.maze import Junction, SearchMazeRules, Way
 from planfit.models.mazes.values import exit_values, rescue_values, too_late
 from planfit.puzzles.grid import DIRECTIONS
 from planfit.search.signatures import signature
-from planfit.studies.mazes.maze import Junction, SearchMazeRules, Way
 
-FEATURES = (
-    "planned value", "log steps", "log cells", "straight on", "rightwards", "upwards", "turns back", "rescue",
-    "far-sighted value", "short-sighted value", "other value", "steps", "cells per step", "share of cells", "nearest",
-    "too late", "turns left", "log ways that start alike", "bends", "straight line distance",
-)  # fmt: skip
+FEATURES = {
+    "planned value": "options that planning values, when each later leg counts 0.7 of the one before",
+    "log steps": "far options",
+    "log cells": "options that reveal much",
+    "straight on": "going straight on",
+    "rightwards": "going right",
+    "upwards": "going up",
+    "turns back": "turning back",
+    "rescue": "a rescue",
+    "far-sighted value": "options that planning values, when all later legs count in full",
+    "short-sighted value": "options that planning values, when each later leg counts 0.3 of the one before",
+    "other value": "options that planning values, with a high cost of time or distorted chances",
+    "steps": "far options, for each five steps",
+    "cells per step": "options that reveal much for each step",
+    "share of cells": "options that reveal much, beside the other options",
+    "nearest": "the nearest option",
+    "too late": "options that cannot be reached in time",
+    "turns left": "turning left",
+    "log ways that start alike": "options whose route begins in the same direction as many other options' routes",
+    "bends": "options that are in neither the same row nor the same column",
+    "straight line distance": "options that are far away as the crow flies",
+}
+"""Each ends the phrase "the liking for"."""
 PERSONAL = 8
 """People and mazes have their own weights for this many of the first features."""
 
@@ -45,10 +63,10 @@ def option_features(junction: Junction, horizon: int | None) -> Array:
     return np.array(columns, float).T
 
 
-def option_keys(junction: Junction) -> Array:
+def option_keys(junction: Junction, maze_key: str) -> Array:
     """For each option, two signatures: of this very choice, and of the same choice in any mirror image of the maze."""
     maze, moment = junction.maze, junction.moment
-    point = f"{maze.name} {maze.sight.cells[moment.cell]} {moment.seen:x} {sorted(moment.saved)}"
+    point = f"{maze_key} {maze.sight.cells[moment.cell]} {moment.seen:x} {sorted(moment.saved)}"
     outlines = {way.ends_as: (way.steps, way.cells, way.rescues) for way in junction.ways}
     outline = f"{len(maze.coordinates)} {moment.seen.bit_count()} {sorted(outlines.values())}"
     return np.array(

@@ -7,164 +7,152 @@ mazes' weights are partly pooled. So are the three parts of an option's appeal: 
 point in any mirror image of the maze, and there for this person.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-lazy from threadpoolctl import threadpool_limits
 
-from planfit.arrays import Array, lookup_each, softmax, starts_of
-from planfit.models.base import Z_90, rows_by_name
-from planfit.models.covariates import choose_terms, term_values
-from planfit.models.mazes.base import MazeModel, frequency_tables
+from planfit.arrays import Array, distinct_keys, softmax, starts_of
+from planfit.environments.base import Capability
+from planfit.inference.choices import ChoiceLikelihood, Slopes
+from planfit.inference.covariates import Term, term_values
+from planfit.inference.likelihood import Likelihood, Prior, Values
+from planfit.inference.parameters import Real
+from planfit.inference.posterior import Effects
+from planfit.inference.tables import profile_table
+from planfit.models.base import Tables
+from planfit.models.mazes.choice import mazes_of
 from planfit.models.mazes.features import FEATURES, PERSONAL, option_features, option_keys
-from planfit.models.rollout import Design
-from planfit.progress import note
+from planfit.models.mazes.frequencies import frequency_tables
+from planfit.models.pooled import Pooled, PooledModel
 from planfit.search.signatures import MIX, signature
 from planfit.studies.decisions import Decisions
-from planfit.studies.mazes.study import MazeDecisions
 from planfit.studies.study import Study
-lazy from planfit.models.curvature import Estimate
-lazy from planfit.models.pooling import Evaluation, Pooling
 
 _CONTEXTS = ("pause", "no hesitation", "first leg")
 _LAPSE_LOG_ODDS = -4.0
 _PAUSES_TO_TRUST = 3
 
 
-class _Inputs(NamedTuple):
-    features: Array
-    keys: Array
+@dataclass(frozen=True)
+class Pace:
+    timed: bool
+    usual: tuple[float, float]
+    """The median log pause before later legs, and before first ones."""
+    people: frozendict[str, float]
+    """How much longer each person's are."""
 
 
 @dataclass(kw_only=True, eq=False)
-class Navigator(MazeModel):
-    reads_covariates: ClassVar[bool] = True
-    profile_columns: ClassVar[tuple[str, ...]] = tuple(name.replace(" ", "_") for name in FEATURES[:PERSONAL])
+class Navigator(PooledModel[Pace]):
+    max_depth: int | None = None
+    """How many rooms ahead people plan in a rescue maze; all by default."""
+    seed: int = 0
 
-    def _inputs(self, decisions: Decisions) -> _Inputs:
-        assert isinstance(decisions, MazeDecisions)
-        tasks, compute = decisions.tasks, partial(option_features, horizon=self.max_depth)
-        table, rows, _ = tasks.table(("features", self.max_depth), compute, decisions.position)
-        keys = tasks.table("keys", option_keys, decisions.position)[0][rows]
-        people = np.array([signature(name) for name in decisions.participant_names])[decisions.participant]
-        keys = np.column_stack((keys, keys[:, 1] + (people * MIX)[decisions.owner]))
-        first = decisions.is_first_leg
-        pace = rows_by_name(self.learned["pace"], decisions.participant_names, 1)[decisions.participant, 0]
-        pause = decisions.log_time - np.take(self.learned["usual_pause"], 1 * first) - pace
-        pause = np.nan_to_num(pause * self.learned["timed"]).clip(-3, 3)
-        contexts = np.column_stack((pause, np.minimum(pause, 0), first, term_values(self.learned["terms"], decisions)))
-        crossed = contexts[decisions.owner, :, None] * table[rows, None, :PERSONAL]
-        return _Inputs(np.hstack((table[rows], crossed.reshape(len(rows), -1))), keys)
+    learned_type: ClassVar[Any] = Pooled[Pace]
+    needs: ClassVar[frozenset[Capability]] = frozenset({Capability.LOOKOUTS})
+    memory: ClassVar[int | None] = 1
+    description: ClassVar[str] = (
+        "Weighs planned value, distance, cells revealed and direction, with weights for each person and maze."
+    )
+    parameters: ClassVar[Mapping[str, Real]] = {
+        name.replace(" ", "_"): Real(meaning=f"the liking for {meaning}", unit="Relative weight", average=0.0)
+        for name, meaning in list(FEATURES.items())[:PERSONAL]
+    }
 
-    def _fit(self, decisions: Decisions, train: Array) -> None:
-        assert isinstance(decisions, MazeDecisions)
-        (people, person), (mazes, maze) = (
-            np.unique(codes[train], return_inverse=True) for codes in (decisions.participant, decisions.task)
-        )
-        names = [decisions.participant_names[code] for code in people]
-        terms = choose_terms(decisions, train)
-        self.learned |= {"terms": terms, "covariates": list(dict.fromkeys(term["column"] for term in terms))}
-        self._learn_pace(decisions.log_time[train], decisions.is_first_leg[train], person, names)
-        features, keys = (part[decisions.options_of(train)] for part in self._inputs(decisions))
-        known = [np.unique(column) for column in keys.T]
-        kinds, key = (
-            np.arange(len(known)).repeat([len(part) + 1 for part in known]),
-            np.column_stack(lookup_each(known, keys.T)),
-        )
-        counts = decisions.option_count[train]
-        starts, owner = starts_of(counts), np.arange(len(counts)).repeat(counts)
-        chosen = starts[:-1] + decisions.choice[train]
-
-        def evaluate(at: Estimate) -> Evaluation:
-            effects = (at.people[person] + at.tasks[maze])[owner]
-            meant, lapse = _softmax(features, at.weights, effects, at.options[key].sum(axis=1), starts)
-            likelihood = (1 - lapse) * meant[chosen] + lapse / counts
-            deliberate = (1 - lapse) * meant[chosen] / likelihood
-            surprise = -meant * deliberate[owner]
-            surprise[chosen] += deliberate
-            scores = np.add.reduceat(surprise[:, None] * features, starts[:-1])
-            by_key = [np.bincount(key.ravel(), (surprise**n).repeat(len(known)), len(kinds)) for n in (1, 2)]
-            all_scores = np.column_stack((scores, 1 - lapse - deliberate))
-            return Evaluation(np.log(likelihood).sum(), all_scores, scores[:, :PERSONAL], *by_key)
-
-        mean = np.append(np.zeros(features.shape[1]), _LAPSE_LOG_ODDS)
-        precision = np.where(np.isin(np.arange(len(mean)), range(len(FEATURES), features.shape[1])), 4.0, 0.5)
-        pooling = Pooling(evaluate, (mean, precision), (person, maze), kinds, (False,) * (2 + len(known)))
-        start = Estimate(
-            mean, np.zeros((len(people), PERSONAL)), np.zeros((len(mazes), PERSONAL)), np.zeros(len(kinds))
-        )
-        with threadpool_limits(1):  # the matrices are too small to gain from threads
-            fit = pooling.fit(start, exact=bool(terms))
-        if not fit.converged:
-            note("The fit of navigator did not converge, so its profiles and intervals are not to be trusted.")
-        errors = np.sqrt(np.einsum("pii->pi", fit.effect_covariances[0]))
-        self.learned |= {
-            "weights": fit.estimate.weights,
-            "weight_errors": fit.weight_errors,
-            "users": dict(zip(names, fit.estimate.people, strict=True)),
-            "user_errors": dict(zip(names, errors, strict=True)),
-            "tasks": dict(zip([decisions.task_names[code] for code in mazes], fit.estimate.tasks, strict=True)),
-            "spread": fit.spreads[0],
-            "keys": known,
-            "appeal": fit.estimate.options,
-            "converged": fit.converged,
-        }
-
-    def _learn_pace(self, log_time: Array, first: Array, person: Array, names: list[str]) -> None:
-        """The usual log pause before later legs and before first ones, and how much longer each person's are."""
+    def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> Pace:
+        people, person = distinct_keys(decisions.person_keys, decisions.participant[train])
+        log_time, first = decisions.log_time[train], _is_first_leg(decisions)[train]
         known = ~np.isnan(log_time)
-        usual = [float(np.median(log_time[part])) if part.any() else 0.0 for part in (known & ~first, known & first)]
-        extra = np.where(known, log_time - np.take(usual, 1 * first), 0)
+        later, opening = (float(np.median(log_time[p])) if p.any() else 0.0 for p in (known & ~first, known & first))
+        extra = np.where(known, log_time - np.where(first, opening, later), 0)
         pace = np.bincount(person, extra) / (np.bincount(person, known) + _PAUSES_TO_TRUST)
-        self.learned |= {
-            "timed": bool(known.any()),
-            "usual_pause": usual,
-            "pace": dict(zip(names, pace[:, None], strict=True)),
-        }
+        return Pace(bool(known.any()), (later, opening), frozendict(zip(people, pace.tolist(), strict=True)))
 
-    def _probabilities(self, decisions: Decisions) -> Array:
-        learned, (features, keys) = self.learned, self._inputs(decisions)
-        effects = rows_by_name(learned["users"], decisions.participant_names, PERSONAL)[decisions.participant]
-        effects += rows_by_name(learned["tasks"], decisions.task_names, PERSONAL)[decisions.task]
-        appeal = learned["appeal"][np.array(lookup_each(learned["keys"], keys.T))].sum(axis=0)
-        meant, lapse = _softmax(features, learned["weights"], effects[decisions.owner], appeal, decisions.starts)
-        return (1 - lapse) * meant + lapse / decisions.option_count[decisions.owner]
+    def _prior(self, setup: Pace, terms: Sequence[Term]) -> Prior:
+        crossed = PERSONAL * (len(_CONTEXTS) + len(terms))
+        sd = np.concatenate((np.full(len(FEATURES), 2**0.5), np.full(crossed, 0.5), [2**0.5]))
+        mean, everywhere = np.append(np.zeros(len(sd) - 1), _LAPSE_LOG_ODDS), np.ones(PERSONAL, bool)
+        return Prior(mean, sd, np.arange(PERSONAL), (everywhere, everywhere), (True,) * 3)
 
-    def populated(self, design: Design, rng: np.random.Generator) -> Self:
-        new = sorted(set(design.trials["participant"].astype(str)) - set(self.learned["users"]))
-        drawn = rng.standard_normal((len(new), PERSONAL)) @ np.linalg.cholesky(self.learned["spread"]).T
-        return self._with({"users": self.learned["users"] | dict(zip(new, drawn, strict=True))})
+    def _likelihood(self, decisions: Decisions) -> Likelihood:
+        mazes, pace, origin = mazes_of(decisions), self.learned.setup, self.fitted.origin
+        compute = partial(option_features, horizon=self.max_depth)
+        table, rows, _ = mazes.table(("features", self.max_depth), compute, decisions.position)
+        key_of = dict(zip(decisions.task_names, decisions.task_keys, strict=True))
+        by_name = origin.named_tasks is not None
+        keys = mazes.table(("keys", by_name), lambda at: option_keys(at, key_of[at.maze.name]), decisions.position)[0]
+        people = np.array([signature(key) for key in decisions.person_keys])[decisions.participant]
+        exact, mirrored = keys[rows].T
+        first = _is_first_leg(decisions)
+        own_pace = np.array([pace.people.get(key, 0.0) for key in decisions.person_keys])[decisions.participant]
+        pause = np.nan_to_num((decisions.log_time - np.take(pace.usual, 1 * first) - own_pace) * pace.timed).clip(-3, 3)
+        contexts = np.column_stack((pause, np.minimum(pause, 0), first, term_values(self.learned.terms, decisions)))
+        crossed = contexts[decisions.owner, :, None] * table[rows, None, :PERSONAL]
+        features = np.hstack((table[rows], crossed.reshape(len(rows), -1)))
+        return _MixedLogit(decisions, features, [exact, mirrored, mirrored + (people * MIX)[decisions.owner]])
 
-    def tables(self, study: Study) -> dict[str, pd.DataFrame]:
-        """People's own weights and the shared ones, with 90% intervals, and the choices of the average person."""
-        self.check_fitted()
-        learned, names = self.learned, study.decisions.participant_names
-        profiles = pd.DataFrame({"participant": names})
-        effects, errors = (rows_by_name(learned[key], names, PERSONAL) for key in ("users", "user_errors"))
-        for column, effect, error, spread in zip(
-            self.profile_columns, effects.T, errors.T, np.diag(learned["spread"]), strict=True
-        ):
-            known = np.where(
-                profiles["participant"].isin(learned["users"]) & (error**2 < 0.95 * spread), effect, np.nan
-            )
-            profiles[[column, f"{column}_low", f"{column}_high"]] = known[:, None] + Z_90 * np.outer(error, (0, -1, 1))
-        contexts = [*_CONTEXTS, *(term["label"] for term in learned["terms"])]
-        labels = [*FEATURES, *(f"{name} x {context}" for context in contexts for name in FEATURES[:PERSONAL])]
-        estimate, error = learned["weights"], learned["weight_errors"]
-        weights = pd.DataFrame(
-            {"feature": [*labels, "log odds of a lapse"], "estimate": estimate, "standard_error": error}
+    def _weight_labels(self) -> pd.DataFrame:
+        contexts = [*_CONTEXTS, *(term.label for term in self.learned.terms)]
+        labels = [(name, name, "constant") for name in FEATURES]
+        personal = list(zip(FEATURES, self.parameters, strict=False))
+        labels += [(f"{name} x {context}", column, context) for context in contexts for name, column in personal]
+        return pd.DataFrame(
+            [*labels, ("log odds of a lapse", "lapse", "constant")], columns=["feature", "acts_on", "cue"]
         )
-        average = self._with({"users": {}})._probabilities(study.decisions)
-        return {
-            "user_profiles": profiles,
-            "weights": weights.assign(low=estimate - Z_90 * error, high=estimate + Z_90 * error),
-            "fit": pd.DataFrame([{"converged": learned["converged"]}]),
-        } | frequency_tables(study, average, self.seed)
+
+    def _profiles(self, study: Study, likelihood: Likelihood, people: Effects) -> Tables:
+        """People's own weights, and the choices of the average person."""
+        decisions = likelihood.decisions
+        shown = dict.fromkeys(self.parameters, np.positive)
+        profiles = profile_table("participant", decisions.participant_names, people, shown, centred=True)
+        average = self.with_posterior(replace(self.posterior, people=Effects.of_nobody(people.spread)))
+        return {"user_profiles": profiles} | frequency_tables(study, average._probabilities(decisions), self.seed)
 
 
-def _softmax(features: Array, weights: Array, effects: Array, appeal: Array, starts: Array) -> tuple[Array, float]:
-    logits = features @ weights[:-1] + np.einsum("of,of->o", features[:, :PERSONAL], effects) + appeal
-    return softmax(logits, starts), 1 / (1 + np.exp(-weights[-1]))
+class _MixedLogit(ChoiceLikelihood):
+    """The last weight is the log odds of a lapse."""
+
+    def __init__(self, decisions: Decisions, features: Array, option_keys: Sequence[Array]) -> None:
+        super().__init__(decisions, option_keys)
+        self._features = features
+
+    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
+        decisions = self.decisions
+        rows = np.arange(len(decisions)) if trials is None else decisions.of_trials(trials)[1]
+        options, counts = slice(None) if trials is None else decisions.options_of(rows), decisions.option_count[rows]
+        starts, owner, features = starts_of(counts), np.arange(len(rows)).repeat(counts), self._features[options]
+        personal = np.einsum("of,of->o", features[:, :PERSONAL], at.effects[decisions.trial[rows]][owner])
+        appeal = at.option_effects[self.option_index[options]].sum(axis=1)
+        meant, lapse = softmax(features @ at.weights[:-1] + personal + appeal, starts), _lapse(at)
+        probabilities = (1 - lapse) * meant + lapse / counts[owner]
+
+        def slopes_at(wanted: Array) -> Slopes:
+            deliberate = (1 - lapse) * meant[wanted] / probabilities[wanted]
+            usual = np.add.reduceat(meant[:, None] * features, starts[:-1])
+            slopes = deliberate[:, None] * (features[wanted] - usual[owner[wanted]])
+            return Slopes(np.column_stack((slopes, 1 - lapse - deliberate)), slopes[:, :PERSONAL])
+
+        return probabilities, slopes_at
+
+    def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
+        decisions, lapse = self.decisions, _lapse(at)
+        meant = probabilities - lapse / decisions.option_count[decisions.owner]
+        deliberate = self.observed * meant[decisions.chosen] / probabilities[decisions.chosen]
+        scores = -meant / (1 - lapse) * deliberate[decisions.owner]
+        scores[decisions.chosen] += deliberate
+        each = scores.repeat(self.option_index.shape[1])
+        gradient, squares = (np.bincount(self.option_index.ravel(), each**n, self.option_effect_count) for n in (1, 2))
+        return gradient, squares
+
+
+def _lapse(at: Values) -> float:
+    return 1 / (1 + np.exp(-at.weights[-1]))
+
+
+def _is_first_leg(decisions: Decisions) -> Array:
+    moments = (mazes_of(decisions).junctions[number].moment for number in decisions.position.tolist())
+    return np.array([not moment.heading and not moment.saved for moment in moments])

@@ -9,37 +9,48 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from planfit.arrays import Array
+from planfit.environments.base import Capability
+from planfit.environments.mazes.maze import Junction, Moment, RescueMazeRules, SearchMazeRules
+from planfit.inference.parameters import Positive, Real, Share
 from planfit.rescue.agents import RescueAgent
 from planfit.rescue.values import RescuePlanner
-from planfit.studies.mazes.maze import Junction, Moment, RescueMazeRules, SearchMazeRules
 
 TOO_LATE = -1e4
 """The value of a way that cannot end in time, which is then taken only by a lapse."""
 
 
 class Axis(NamedTuple):
-    """A parameter: the points of its grid, and the range that made-up people are drawn from."""
+    """A parameter, the points of its grid, and the range that made-up people are drawn from."""
 
+    parameter: Real
     points: tuple[float, ...]
     typical: tuple[float, float]
 
 
 class Family(NamedTuple):
+    description: str
+    needs: Capability
     axes: dict[str, Axis]
     values: Callable[..., Array]
     """Of a junction, a horizon and one array per axis: a row for each way, and a column for each point."""
+    plans_ahead: bool = False
+    """Whether its values depend on that horizon."""
 
 
-def _axis(points: Array, low: float, high: float) -> Axis:
-    return Axis(tuple(points.tolist()), (low, high))
+def axis(parameter: Real, points: ArrayLike, low: float, high: float) -> Axis:
+    return Axis(parameter, tuple(np.asarray(points, float).tolist()), (low, high))
 
 
-_GAMMA = _axis(np.linspace(0, 1, 21), 0.3, 0.9)
-_BETA = _axis(np.geomspace(0.1, 2, 25), 0.3, 1.0)
-_COST_WEIGHT = _axis(np.geomspace(0.02, 2, 11), 0.1, 0.8)
-_HORIZON = _axis(np.arange(1.0, 5), 1, 4)
+_DISCOUNT = Share(0.6, "how much the future counts, from 0 to 1")
+_GAMMA = axis(_DISCOUNT, np.linspace(0, 1, 21), 0.3, 0.9)
+_BETA = axis(Positive(0.6, "the distortion of probabilities; 1 is none"), np.geomspace(0.1, 2, 25), 0.3, 1.0)
+_KAPPA = axis(Share(0.7, "the weight of steps against cells, from 0 to 1"), (0, 1), 0.5, 0.95)
+_COST_WEIGHT = axis(Positive(0.3, "the weight of the cost of time"), np.geomspace(0.02, 2, 11), 0.1, 0.8)
+_HORIZON = axis(Positive(2.0, "how many rooms ahead the person plans", unit="Rooms"), np.arange(1, 5), 1, 4)
+_EAGERNESS = axis(Real(1.5, "the liking for a rescue"), (-10, 20), 0.0, 3.0)
 
 
 def exit_values(junction: Junction, _horizon: int | None, gamma: Any = 1.0, beta: Any = 1.0) -> Array:
@@ -108,26 +119,42 @@ def too_late(junction: Junction) -> Array:
     return np.array([way.steps + rules.k * way.rescues > left for way in junction.ways])
 
 
-SEARCH_FAMILIES = {
-    "eu": Family({}, exit_values),
-    "du": Family({"gamma": _GAMMA}, exit_values),
-    "pw": Family({"beta": _BETA}, exit_values),
-    "pw-du": Family({"gamma": _GAMMA, "beta": _BETA}, exit_values),
-    "steps": Family({}, partial(_steps_and_cells, kappa=1.0)),
-    "cells": Family({}, partial(_steps_and_cells, kappa=0.0)),
-    "steps-cells": Family({"kappa": Axis((0.0, 1.0), (0.5, 0.95))}, _steps_and_cells),
-}
-RESCUE_FAMILIES = {
-    **{
-        cost: Family(
-            {"gamma": _axis(np.linspace(0, 1, 6), 0.5, 1), "cost_weight": _COST_WEIGHT},
-            partial(rescue_values, cost=cost),
-        )
-        for cost in ("linear", "hyperbolic", "inverse-hyperbolic")
-    },
-    **{
-        agent: Family({"eagerness": Axis((-10.0, 20.0), (0.0, 3.0))}, partial(_heuristic_values, agent=agent))
-        for agent in ("nearest", "largest", "cells-per-step", "keep-direction")
-    },
-    "horizon": Family({"cost_weight": _COST_WEIGHT, "horizon": _HORIZON}, partial(rescue_values, cost="linear")),
+def _searching(description: str, values: Callable[..., Array], **axes: Axis) -> Family:
+    return Family(description, Capability.HIDDEN_EXIT, axes, values)
+
+
+def _planning(cost: str, growth: str) -> Family:
+    axes = {"gamma": axis(_DISCOUNT, np.linspace(0, 1, 6), 0.5, 1), "cost_weight": _COST_WEIGHT}
+    description = f"Plans rescues by expected utility, with {growth}."
+    return Family(description, Capability.VICTIMS, axes, partial(rescue_values, cost=cost), plans_ahead=True)
+
+
+def _heuristic(agent: str, rule: str) -> Family:
+    values = partial(_heuristic_values, agent=agent)
+    return Family(f"A heuristic: {rule}.", Capability.VICTIMS, {"eagerness": _EAGERNESS}, values)
+
+
+FAMILIES = {
+    "eu": _searching("Expected utility: plans for the fewest expected steps to the exit.", exit_values),
+    "du": _searching("Discounted utility: as expected utility, but later steps count less.", exit_values, gamma=_GAMMA),
+    "pw": _searching(
+        "Probability weighting: as expected utility, but with distorted chances.", exit_values, beta=_BETA
+    ),
+    "pw-du": _searching("Probability weighting and discounting together.", exit_values, gamma=_GAMMA, beta=_BETA),
+    "steps": _searching("A heuristic: the nearest place that reveals something.", partial(_steps_and_cells, kappa=1.0)),
+    "cells": _searching("A heuristic: the place that reveals the most cells.", partial(_steps_and_cells, kappa=0.0)),
+    "steps-cells": _searching("A heuristic that trades steps against cells revealed.", _steps_and_cells, kappa=_KAPPA),
+    "linear": _planning("linear", "a cost that grows in step with time"),
+    "hyperbolic": _planning("hyperbolic", "a hyperbolic cost of time"),
+    "inverse-hyperbolic": _planning("inverse-hyperbolic", "an inverse hyperbolic cost of time"),
+    "nearest": _heuristic("nearest", "the nearest room"),
+    "largest": _heuristic("largest", "the largest room"),
+    "cells-per-step": _heuristic("cells-per-step", "the most cells revealed for each step"),
+    "keep-direction": _heuristic("keep-direction", "goes on in the same direction"),
+    "horizon": Family(
+        "Plans a fixed number of rooms ahead, with a linear cost of time.",
+        Capability.VICTIMS,
+        {"cost_weight": _COST_WEIGHT, "horizon": _HORIZON},
+        partial(rescue_values, cost="linear"),
+    ),
 }

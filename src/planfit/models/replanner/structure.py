@@ -2,14 +2,27 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.inference.likelihood import Prior
+from planfit.inference.parameters import Positive, Real
+from planfit.models.guidance import ChosenLookahead
 from planfit.models.replanner.kernels import CHANNELS
 
-PROFILE = ("depth", "noise", "pause", "thinking", "hazard")
+_FACTOR: dict[str, Any] = {"unit": "Times the average", "average": 1.0}
+PARAMETERS = {
+    "depth": Real(meaning="the expected length of a trial's first plan, which may be a whole solution", unit="Steps"),
+    "noise": Positive(meaning="how loosely actions follow the plan", **_FACTOR),
+    "pause": Positive(meaning="the time that any action takes", **_FACTOR),
+    "thinking": Positive(meaning="the extra time that replanning takes", **_FACTOR),
+    "hazard": Positive(meaning="the odds of dropping a plan", **_FACTOR),
+}
+PROFILE = tuple(PARAMETERS)
 """The channels on which people and tasks have effects of their own. They come first among the channels."""
+OF_TIMES = ("pause", "thinking")
 COVARIATE_CHANNELS = ("depth", "noise", "pause", "thinking")
 PARTS = ("times", "people", "tasks", "appeal", "motor", "habits", "commitment", "solutions")
 """What an ablation can take away."""
@@ -42,40 +55,46 @@ _FIXED = 1e-4
 @dataclass(frozen=True)
 class Structure:
     cues: tuple[str, ...]
-    """Of decisions; the first is the constant and the last are the covariates' terms."""
-    covariates: int
+    """Of decisions."""
+    covariates: tuple[str, ...]
+    """The labels of their terms."""
     habits: tuple[str, ...]
     schemas: tuple[str, ...]
-    depth: int
+    lookahead: ChosenLookahead
+    timed: bool
+    typical_log_time: float
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("constant", *self.cues, *self.covariates)
 
     @cached_property
     def links(self) -> Array:
+        """Rows of (input, channel)."""
         pairs = []
         for channel, name in enumerate(CHANNELS):
             wanted = [cue.replace("SCHEMA", s) for cue in _CUES_OF[name] for s in (self.schemas or ["SCHEMA"])]
-            own = self.cues[: len(self.cues) - self.covariates]
-            pairs += [(cue, channel) for cue, label in enumerate(own) if cue == 0 or label in wanted]
+            pairs += [(0, channel), *((cue, channel) for cue, label in enumerate(self.cues, 1) if label in wanted)]
             if name in COVARIATE_CHANNELS:
-                pairs += [(cue, channel) for cue in range(len(own), len(self.cues))]
+                pairs += [(cue, channel) for cue in range(1 + len(self.cues), len(self.inputs))]
         return np.array(pairs, np.int64)
 
     @cached_property
     def names(self) -> list[tuple[str, str]]:
         """What each weight acts on, and what it multiplies."""
         modes = [f"choice, {how} {plan}" for how in ("following", "new") for plan in ("solution", "partial plan")]
-        plans = ["solution", *(f"depth {depth}" for depth in range(1, self.depth + 1))]
+        plans = ["solution", *(f"depth {depth}" for depth in range(1, self.lookahead.depth + 1))]
         return [
-            *((CHANNELS[channel], self.cues[cue]) for cue, channel in self.links),
+            *((CHANNELS[channel], self.inputs[cue]) for cue, channel in self.links),
             *((mode, habit) for mode in modes for habit in self.habits),
             *((kind, plan) for kind in ("log precision", "log prior") for plan in plans),
         ]
 
-    def prior(self, typical_log_time: float, without: tuple[str, ...]) -> tuple[Array, Array]:
-        """The mean and precision of each weight's Gaussian prior. The mean is also where fitting starts."""
+    def prior(self, without: tuple[str, ...]) -> Prior:
         mean, sd = np.zeros(len(self.names)), np.full(len(self.names), _PRIOR_SD)
         for number, (target, cue) in enumerate(self.names):
-            if cue == self.cues[0]:
-                mean[number] = typical_log_time if target == "pause" else _START.get(target, 0.0)
+            if cue == "constant":
+                mean[number] = self.typical_log_time if target == "pause" else _START.get(target, 0.0)
             elif (target, cue) == ("thinking", "first step"):
                 mean[number] = 0.7
             elif cue == "undo":
@@ -94,5 +113,7 @@ class Structure:
             for part in without:
                 if removed.get(part):
                     constant = {"commitment": 12.0, "solutions": -25.0}.get(part, 0.0)
-                    mean[number], sd[number] = constant * (cue == self.cues[0]), _FIXED
-        return mean, sd**-2
+                    mean[number], sd[number] = constant * (cue == "constant"), _FIXED
+        intercepts = np.array([self.names.index((name, "constant")) for name in PROFILE])
+        people, tasks = (np.full(len(PROFILE), side not in without) for side in ("people", "tasks"))
+        return Prior(mean, sd, intercepts, (people, tasks), ("appeal" not in without, "motor" not in without))

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from planfit.environments.kinds import MAZE_SEARCH
 from planfit.errors import PlanfitError
 from planfit.files import read_text
 from planfit.puzzles.grid import adjacency, cell_name
 from planfit.puzzles.maze_search import SearchMaze, parse_search_maze, search_domain, search_problem
 from planfit.studies.folder import StudyFiles
 from planfit.studies.tables import read_table
-from planfit.studies.taskset import SEARCH
 
 SOURCE = "https://github.com/marta-kryven/MST"
 
@@ -56,7 +56,7 @@ def read_kryven_mst(source: Path, experiment: int | None = None) -> StudyFiles:
         pd.DataFrame(steps, columns=["participant", "trial", "task", "step", "action", "time_ms", "in_authors_fits"]),
         pd.DataFrame(trials, columns=["participant", "trial", "task", "outcome"]),
         settings={"title": f"Maze Search Task, folder {experiment} (Kryven et al.)", "source": SOURCE}
-        | {"simulated": False, "kind": SEARCH, "copy_of": copy_of}
+        | {"simulated": False, "kind": MAZE_SEARCH, "copy_of": copy_of}
         | {"source_rows": {"trials": len(trials), "trials set aside": len(aside)}},
         drawings=drawings,
         set_aside=pd.DataFrame(aside, columns=["source_row", "participant", "trial", "task", "reason"]),

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.pddl.task import ground_name
 from planfit.studies.replay import listed_actions
-from planfit.studies.taskset import TaskSet
 from planfit.values import MISSING
 from planfit.wording import column_name
 

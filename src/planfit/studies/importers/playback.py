@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.studies.importers.logs import Log
-from planfit.studies.taskset import TaskSet
 
 # What a row is. The words are those of the summary; an importer may add its own for rows that are only counted.
 INPUT = "inputs"

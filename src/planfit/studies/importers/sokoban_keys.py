@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.files import read_json
 from planfit.puzzles.grid import DIRECTIONS
@@ -20,7 +21,6 @@ from planfit.studies.importers.ordering import changes, in_visits, one_task_a_vi
 from planfit.studies.importers.patterns import PatternMoves
 from planfit.studies.importers.playback import ACTION, GAVE_UP, IDLE, INPUT, OUTSIDE, RESTART, SHOWN, Playback
 from planfit.studies.tables import map_distinct, map_rows
-from planfit.studies.taskset import TaskSet
 
 _SIGN_OF_CODE = {8: "#", 4: " ", 3: " ", 1: "$", 2: "*", 7: ".", 5: "@", 6: "+"}
 _KIND_OF_KEY = dict.fromkeys(DIRECTIONS, INPUT) | {"space": SHOWN, "reset": RESTART, "give_up": GAVE_UP}

@@ -23,7 +23,6 @@ from planfit.studies.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTIC
 from planfit.studies.importers.timing import milliseconds
 from planfit.studies.importers.towers import PEG_PUZZLES, TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.studies.loading import load_tasks
-from planfit.studies.mazes.mazeset import MazeSet
 from planfit.studies.replay import task_names
 from planfit.studies.tables import map_distinct, map_rows
 from planfit.values import MISSING
@@ -47,7 +46,7 @@ def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
     columns = [log[name] for name in options.move_columns]
     inputs = map_rows(columns, lambda *cells: cells if any(cell.lower() not in MISSING for cell in cells) else None)
     log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless --ignore picks the row")
-    read = PatternMoves(tasks, options.pattern or f"{{{options.action}}}", options.allow_blocked)
+    read = PatternMoves(tasks.pddl, options.pattern or f"{{{options.action}}}", options.allow_blocked)
     if options.allow_blocked and not options.as_recorded:
         strange = map_rows([inputs], read.strange_cell)
         log.blame(
@@ -59,7 +58,7 @@ def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
         )
     marked = np.isin(kind, [SHOWN, *OUTCOMES])
     inputs[marked] = map_rows([inputs[marked]], lambda cells: cells if read.is_step(cells) else None)
-    settings = {"kind": tasks.kind, **tasks.settings} if isinstance(tasks, MazeSet) else {}
+    settings = dict(tasks.settings)
     return Moves(read, _known_tasks(options, log, list(tasks.problems)), inputs, np.zeros(len(log), bool), settings)
 
 

@@ -19,7 +19,7 @@ from planfit.studies.importers.boards import board_name
 from planfit.studies.importers.logs import Log
 from planfit.studies.recordings import TASK_NAME
 from planfit.studies.tables import coded, map_distinct
-from planfit.studies.taskset import TaskSet
+from planfit.environments.pddl import TaskSet
 
 
 class TowerTask(NamedTuple):

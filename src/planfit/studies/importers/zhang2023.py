@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.files import read_json
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
 from planfit.puzzles.pegs import Board
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.playback import ACTION
-from planfit.studies.taskset import TaskSet
 
 SOURCE = "https://github.com/chen-yuan-zhang/ai-planning-on-tower-of-london"
 

@@ -27,6 +27,18 @@ class Information(NamedTuple):
     options: Array
 
 
+class Covariances(NamedTuple):
+    """Of the posterior. Each list has an array for people and one for tasks, by member."""
+
+    weights: Array
+    effects: list[Array]
+    with_weights: list[Array]
+    centred: list[Array]
+    """The variance of each effect less the members' mean."""
+    total: list[Array]
+    """The variance of each effect plus its intercept."""
+
+
 class Curvature:
     """A Cholesky factor of the information plus the priors' precision. Raises LinAlgError if that is not positive.
 
@@ -71,10 +83,8 @@ class Curvature:
         effects = [many, few.reshape(-1, self._width)]
         return Estimate(weights, effects[self._many], effects[self._few], options / self._option_root)
 
-    def covariances(self) -> tuple[Array, list[Array], list[Array], list[Array]]:
-        """Among the weights; among the effects of each person and of each task; between those and the weights; and the
-        variance of each effect less the mean of its fellows, in which what they share with the intercept cancels.
-        """
+    def covariances(self, intercepts: Array) -> Covariances:
+        """`intercepts` has the weight to which each effect is added."""
         root = linalg.solve_triangular(self._factor, np.eye(len(self._factor)), lower=True).T
         few, weights = np.split(root, [-self._weight_count])
         back = self._inverse_blocks.transpose(0, 2, 1)
@@ -82,12 +92,13 @@ class Curvature:
             -back @ (self._cross @ root).reshape(len(back), self._width, -1),
             few.reshape(-1, self._width, len(root)),
         ]
+        own = back @ self._inverse_blocks  # what each of the many has besides, independent of everything else
         among = [part @ part.transpose(0, 2, 1) for part in roots]
-        own = back @ self._inverse_blocks
         among[0] += own
         centred = [((part - part.mean(axis=0)) ** 2).sum(axis=2) for part in roots]
         centred[0] += np.einsum("gii->gi", own * (1 - 2 / len(own)) + own.mean(axis=0) / len(own))
+        total = [((part + weights[intercepts]) ** 2).sum(axis=2) for part in roots]
+        total[0] += np.einsum("gii->gi", own)
         between = [part @ weights.T for part in roots]
-        sides = (self._many, self._few)
-        among, between, centred = ([parts[side] for side in sides] for parts in (among, between, centred))
-        return weights @ weights.T, among, between, centred
+        by_side = ([parts[self._many], parts[self._few]] for parts in (among, between, centred, total))
+        return Covariances(weights @ weights.T, *by_side)

@@ -1,28 +1,14 @@
-"""What the maze models share: they walk mazes, and they are set beside the frequencies of people's choices."""
-
-from dataclasses import dataclass
-from typing import ClassVar
+"""The maze papers' check: a model's probabilities beside the frequencies of people's choices."""
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.models.base import Model
-from planfit.studies.mazes.mazeset import RESCUE, SEARCH
+from planfit.models.mazes.choice import mazes_of
 from planfit.studies.study import Study
 
 FEWEST_VISITS = 5
 _RESAMPLES = 1_000
-
-
-@dataclass(kw_only=True, eq=False)
-class MazeModel(Model):
-    max_depth: int | None = None
-    """How many rooms ahead people plan in a rescue maze; all by default."""
-    seed: int = 0
-
-    kinds: ClassVar[tuple[str, ...]] = (RESCUE, SEARCH)
-    learns_from_whole_trials: ClassVar[bool] = True
 
 
 def frequency_tables(study: Study, probabilities: Array, seed: int) -> dict[str, pd.DataFrame]:
@@ -30,7 +16,7 @@ def frequency_tables(study: Study, probabilities: Array, seed: int) -> dict[str,
 
     A choice point is a maze, a cell and what has been seen and saved. Those met fewer than five times are left out.
     """
-    decisions, junctions = study.decisions, study.tasks.junctions  # type: ignore[attr-defined]
+    decisions, junctions = study.decisions, mazes_of(study.decisions).junctions
     points = pd.Series([(junctions[n].maze.name, *junctions[n].moment[:3]) for n in decisions.position]).factorize()[0]
     rows = study.options.assign(point=points[decisions.owner], probability=probabilities)
     rows = rows.assign(task=np.array(decisions.task_names)[decisions.task[decisions.owner]])

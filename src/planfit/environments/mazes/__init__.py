@@ -1,0 +1,1 @@
+"""Rescue mazes and the Maze Search Task, in which a decision is where to go next."""

@@ -1,0 +1,104 @@
+"""The likelihood of a model that gives each option a probability, with no hidden state."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from planfit.arrays import Array
+from planfit.inference.likelihood import Evaluation, Likelihood, ScoreRows, Values
+from planfit.studies.decisions import Decisions
+
+_NUDGE = 1e-6
+
+
+class Slopes(NamedTuple):
+    """The gradients of some options' log probabilities, with a row for each."""
+
+    weights: Array
+    effects: Array
+
+
+class ChoiceLikelihood(Likelihood):
+    """A subclass gives the probabilities and their slopes, from which the scores and Fisher's information follow."""
+
+    @abstractmethod
+    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
+        """For those trials, or all: the options' probabilities, and the slopes at any indices among these options."""
+
+    def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
+        """The gradient for each option effect, and the sum of its squares."""
+        return np.zeros(0), np.zeros(0)
+
+    def evaluate(self, at: Values) -> Evaluation:
+        decisions = self.decisions
+        probabilities, slopes_at = self._forward(at, None)
+        weight_scores, effect_scores = (
+            np.add.reduceat(slopes * self.observed[:, None], decisions.trial_starts[:-1])
+            for slopes in slopes_at(decisions.chosen)
+        )
+
+        def expected_information() -> ScoreRows:
+            options = decisions.options_of(self.observed)
+            root = np.sqrt(probabilities[options, None])
+            return ScoreRows(decisions.trial[decisions.owner[options]], *(root * part for part in slopes_at(options)))
+
+        log_likelihood = np.log(probabilities[decisions.chosen[self.observed]]).sum()
+        of_options = self._option_scores(probabilities, at)
+        return Evaluation(log_likelihood, weight_scores, effect_scores, *of_options, 0.0, expected_information)
+
+    def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
+        if not len(trials):
+            return at.effects[:0]
+        is_all = len(trials) == len(at.effects)
+        part, rows = (self.decisions, np.arange(len(self.decisions))) if is_all else self.decisions.of_trials(trials)
+        self.probabilities[self.decisions.options_of(rows)], slopes_at = self._forward(at, None if is_all else trials)
+        return np.add.reduceat(slopes_at(part.chosen).effects, part.trial_starts[:-1]) if scores else None
+
+
+class ForwardLikelihood(ChoiceLikelihood):
+    """For a model that has only a forward function, whose slopes are taken by finite differences.
+
+    The weights are the parameters' means, and then each covariate term's effect on each parameter that `varies`.
+
+    Args:
+        forward: From decisions, and free parameters by decision, to each option's probability before any lapse.
+        lapse: From the last free parameter to the chance of acting at random.
+        terms: By decision and covariate term.
+    """
+
+    def __init__(
+        self,
+        decisions: Decisions,
+        forward: Callable[[Decisions, Array], Array],
+        lapse: Callable[[Array], Array],
+        terms: Array,
+        varies: Array,
+    ) -> None:
+        super().__init__(decisions)
+        self._model, self._lapse, self._terms, self._varies = forward, lapse, terms, varies
+
+    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
+        part, rows = (self.decisions, slice(None)) if trials is None else self.decisions.of_trials(trials)
+        width, terms = len(self._varies), self._terms[rows]
+        free = at.weights[:width] + at.effects[self.decisions.trial[rows]]
+        free[:, self._varies] += terms @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
+        meant, lapse = self._model(part, free), self._lapse(free[:, -1])[part.owner]
+        even = 1 / part.option_count[part.owner]
+        probabilities = (1 - lapse) * meant + lapse * even
+        changes: list[Array] = []
+
+        def slopes_at(options: Array) -> Slopes:
+            if not changes:
+                changes.extend((1 - lapse) * (self._model(part, free + nudge) - meant) for nudge in _nudges(width)[:-1])
+                changes.append((self._lapse(free[:, -1] + _NUDGE)[part.owner] - lapse) * (even - meant))
+            effects = np.column_stack([change[options] for change in changes]) / (_NUDGE * probabilities[options, None])
+            crossed = terms[part.owner[options], :, None] * effects[:, None, self._varies]
+            return Slopes(np.hstack((effects, crossed.reshape(len(effects), -1))), effects)
+
+        return probabilities, slopes_at
+
+
+def _nudges(width: int) -> Array:
+    return _NUDGE * np.eye(width)

@@ -1,0 +1,246 @@
+"""The estimator of every pooled model.
+
+It finds the posterior mode in rounds. Each round takes the information, re-estimates how much people, tasks and
+options vary (EM under Laplace's approximation), and runs L-BFGS in coordinates in which that information is the
+identity.
+
+Where a model cannot give Fisher's information, the outer products of the trials' scores stand in. They serve for
+intervals only when trials far outnumber weights and the model is right. So on request the information is taken from
+the exact gradient by finite differences instead, and the weights' errors are widened to the sandwich estimate that
+treats each person as one cluster.
+"""
+
+from contextlib import suppress
+from enum import Enum, auto
+
+import numpy as np
+from scipy import optimize, sparse
+from threadpoolctl import threadpool_limits
+
+from planfit.arrays import Array, distinct_keys, lookup_each
+from planfit.inference.curvature import Covariances, Curvature, Estimate, Information
+from planfit.inference.likelihood import Evaluation, Likelihood, Prior, ScoreRows, Values
+from planfit.inference.posterior import NO_VARIANCE, TYPICAL_SPREAD, Effects, Posterior
+
+SPREAD_PRIOR_COUNT = 2.0
+"""The prior on each spread counts as this many members whose effects are of the typical size."""
+
+_ROUNDS = 12
+_ROUNDS_OF_POOLING = 3
+_SLOW_ROUND = 5
+_STEPS = 8
+_TOLERANCE = 1e-3
+"""Converged when a Newton step would move the estimates by less than this many variances each, on average."""
+_REFIT_TOLERANCE = 1e-2
+_DAMPING = 0.015  # per trial
+_NUDGE = 1e-6
+_FEWEST_CLUSTERS = 8
+
+
+class Start(Enum):
+    FAR = auto()
+    SAMPLE = auto()
+    """A fit to a sample of the same data."""
+    NEAR = auto()
+    """A fit to nearly the same data, whose spreads are kept."""
+
+
+def estimate(
+    likelihood: Likelihood, prior: Prior, start: Posterior, how: Start = Start.FAR, careful: bool = False
+) -> Posterior:
+    """The posterior given the likelihood's observed decisions. `careful` intervals cost an evaluation a weight."""
+    with threadpool_limits(1):  # the matrices are too small to gain from threads, which would spin against a model's
+        return _Fitting(likelihood, prior).run(start, how, careful)
+
+
+class _Fitting:
+    def __init__(self, likelihood: Likelihood, prior: Prior) -> None:
+        decisions = likelihood.decisions
+        self._likelihood, self._prior = likelihood, prior
+        self._people, person = distinct_keys(decisions.person_keys, decisions.trial_participant)
+        self._tasks, task = distinct_keys(decisions.task_keys, decisions.trial_task)
+        self._groups = person, task
+        self._of_trials = [_sums(codes) for codes in self._groups]
+        observed = decisions.options_of(likelihood.observed)
+        self._keys = tuple(np.unique(keys[observed]) for keys in likelihood.option_keys)
+        self._kinds = np.arange(len(self._keys)).repeat([len(keys) + 1 for keys in self._keys])
+        likelihood.use_option_effects(self._keys)
+        self._evaluations = 0
+
+    def run(self, start: Posterior, how: Start, careful: bool) -> Posterior:
+        spreads = [start.people.spread, start.tasks.spread, *start.option_variances.reshape(-1, 1, 1)]
+        known = [np.append(start.option_effects[index], 0) for index in lookup_each(start.option_keys, self._keys)]
+        effects = start.people.means_of(self._people), start.tasks.means_of(self._tasks)
+        point = Estimate(start.weights.copy(), *effects, np.concatenate([np.zeros(0), *known]))
+        at = self._evaluate(point)
+        # With Fisher's information a round needs few evaluations, so more rounds and a closer fit are affordable.
+        thorough = at.expected_information is not None and not self._keys
+        pooling_rounds = 0 if how is Start.NEAR else _ROUNDS_OF_POOLING * (1 + thorough)
+        damped_rounds = _ROUNDS_OF_POOLING if how is Start.FAR else 0
+        tolerance = _REFIT_TOLERANCE if how is Start.NEAR else _TOLERANCE / (1 + 9 * thorough)
+        for number in range(_ROUNDS + 1):
+            information = self._information(at)
+            if 0 < number <= pooling_rounds:
+                spreads = self._respread(point, at, information, spreads)
+            # Far from the mode the outer products understate the curvature, so early rounds are damped.
+            damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
+            precision = self._prior_precision(spreads)
+            damped = precision._replace(weights=precision.weights + damping, options=precision.options + damping / 20)
+            guide = at.option_information
+            if how is Start.SAMPLE or number >= _SLOW_ROUND:
+                # A motor time that fits its few pauses well has scores near 0, however sharply the likelihood curves.
+                guide = np.maximum(guide, at.option_expected_information)
+            curvature = Curvature(information._replace(options=guide), damped, self._groups)
+            slope = curvature.whiten(self._log_posterior(point, at, spreads)[1])
+            converged = number >= pooling_rounds and slope @ slope < tolerance * len(slope)
+            if converged or number == _ROUNDS:
+                break
+            steps = _STEPS if number < pooling_rounds else 3 * _STEPS
+            point, at = self._climb(point, at, spreads, curvature, steps, tolerance)
+        curvature = Curvature(information, precision, self._groups)
+        if careful and at.expected_information is None:
+            with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
+                curvature = Curvature(self._differences(point, at), precision, self._groups)
+        found = curvature.covariances(self._prior.intercepts)
+        variances = np.diag(found.weights)
+        if careful and len(self._people) >= _FEWEST_CLUSTERS:
+            variances = np.maximum(variances, self._sandwich_variances(at, found))
+        people, tasks = (
+            Effects(keys, point[1 + side], found.effects[side], found.centred[side], found.total[side], spreads[side])
+            for side, keys in enumerate((self._people, self._tasks))
+        )
+        return Posterior(
+            weights=point.weights,
+            weight_errors=np.sqrt(variances),
+            people=people,
+            tasks=tasks,
+            option_keys=self._keys,
+            option_effects=point.options,
+            option_variances=np.ravel(spreads[2:]),
+            information_per_decision=information.effects.sum(axis=0) / self._likelihood.observed.sum(),
+            log_likelihood=float(at.log_likelihood),
+            converged=bool(converged),
+            evaluations=self._evaluations,
+        )
+
+    def _evaluate(self, point: Estimate) -> Evaluation:
+        person, task = self._groups
+        self._evaluations += 1
+        return self._likelihood.evaluate(Values(point.weights, point.people[person] + point.tasks[task], point.options))
+
+    def _information(self, at: Evaluation) -> Information:
+        trials = np.arange(len(at.weight_scores))
+        own = ScoreRows(trials, at.weight_scores, at.effect_scores)
+        trial, weights, effects = at.expected_information() if at.expected_information else own
+        of_rows = _sums(trial, len(trials))
+        by_trial = np.stack([of_rows.multiply(column) @ effects for column in effects.T], 1)
+        mixed = [
+            np.stack([members.multiply(column) @ weights for column in effects.T], 1)
+            for members in (of_trials @ of_rows for of_trials in self._of_trials)
+        ]
+        return Information(weights.T @ weights, by_trial, mixed, at.option_information)
+
+    def _differences(self, point: Estimate, at: Evaluation) -> Information:
+        weights = np.empty((len(point.weights),) * 2)
+        for row, nudge in zip(weights, _NUDGE * np.eye(len(weights)), strict=True):
+            moved = self._evaluate(point._replace(weights=point.weights + nudge))
+            row[:] = (at.weight_scores - moved.weight_scores).sum(axis=0) / _NUDGE
+        effects, mixed = [], []
+        for nudge in _NUDGE * np.eye(point.people.shape[1]):  # all people at once, as a trial has only one
+            moved = self._evaluate(point._replace(people=point.people + nudge))
+            effects.append((at.effect_scores - moved.effect_scores) / _NUDGE)
+            mixed.append([members @ (at.weight_scores - moved.weight_scores) / _NUDGE for members in self._of_trials])
+        by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
+        return Information(weights, np.stack(effects, 1), by_side, at.option_information)
+
+    def _sandwich_variances(self, at: Evaluation, found: Covariances) -> Array:
+        """From how far each person's scores move the weights, directly and by way of the tasks' effects."""
+        through_tasks = np.einsum("te,tew->tw", at.effect_scores, found.with_weights[1][self._groups[1]])
+        moves = self._of_trials[0] @ (at.weight_scores @ found.weights + through_tasks)
+        return len(moves) * moves.var(axis=0, ddof=1)
+
+    def _prior_precision(self, spreads: list[Array]) -> Estimate:
+        people, tasks = (np.linalg.inv(spread) for spread in spreads[:2])
+        return Estimate(self._prior.sd**-2.0, people, tasks, 1 / np.ravel(spreads[2:])[self._kinds])
+
+    def _log_posterior(self, point: Estimate, at: Evaluation, spreads: list[Array]) -> tuple[float, Estimate]:
+        """With its gradient."""
+        deviations = point._replace(weights=point.weights - self._prior.mean)
+        precision = self._prior_precision(spreads)
+        penalty_gradient = Estimate(
+            deviations.weights * precision.weights,
+            deviations.people @ precision.people,
+            deviations.tasks @ precision.tasks,
+            deviations.options * precision.options,
+        )
+        penalty = sum((slope * part).sum() for slope, part in zip(penalty_gradient, deviations, strict=True)) / 2
+        people, tasks = (members @ at.effect_scores for members in self._of_trials)
+        scores = Estimate(at.weight_scores.sum(axis=0), people, tasks, at.option_scores)
+        return at.log_likelihood - penalty, Estimate(*map(np.subtract, scores, penalty_gradient, strict=True))
+
+    def _climb(
+        self, start: Estimate, at: Evaluation, spreads: list[Array], curvature: Curvature, steps: int, tolerance: float
+    ) -> tuple[Estimate, Evaluation]:
+        value, gradient = self._log_posterior(start, at, spreads)
+        slope = curvature.whiten(gradient)
+        best_value, best, best_slope = value, (start, at), slope
+        scale = np.linalg.norm(slope) / 2  # L-BFGS-B begins with a step of length 1: make that half a Newton step
+        if not scale:
+            return best
+
+        def objective(step: Array) -> tuple[float, Array]:
+            nonlocal best_value, best, best_slope
+            if not step.any():
+                return 0.0, -slope / scale
+            point = Estimate(*map(np.add, start, curvature.colour(step * scale), strict=True))
+            here = self._evaluate(point)
+            found, gradient = self._log_posterior(point, here, spreads)
+            whitened = curvature.whiten(gradient)
+            if not np.isfinite(found) or not np.isfinite(whitened).all():
+                return 1e6, step
+            if found > best_value:
+                best_value, best, best_slope = found, (point, here), whitened
+            return (value - found) / scale**2, -whitened / scale
+
+        def stop_when_flat(_: Array) -> None:
+            if best_slope @ best_slope < tolerance * len(slope) / 2:
+                raise StopIteration
+
+        options = {"maxiter": steps, "maxcor": 20, "ftol": 0, "gtol": 0}
+        optimize.minimize(objective, 0 * slope, jac=True, method="L-BFGS-B", callback=stop_when_flat, options=options)
+        return best
+
+    def _respread(self, point: Estimate, at: Evaluation, information: Information, spreads: list[Array]) -> list[Array]:
+        width = at.effect_scores.shape[1]
+        by_trial = information.effects.reshape(-1, width * width)
+        parts = [
+            (effects, (members @ by_trial).reshape(-1, width, width), members @ at.effect_scores)
+            for effects, members in zip((point.people, point.tasks), self._of_trials, strict=True)
+        ]
+        for kind in range(len(self._keys)):
+            own = self._kinds == kind
+            parts.append(
+                (point.options[own, None], at.option_information[own, None, None], at.option_scores[own, None])
+            )
+        varies = [*self._prior.varies, *np.reshape(self._prior.has_option_effects, (-1, 1))]
+        return [_spread(*part, *rest) for part, *rest in zip(parts, spreads, varies, strict=True)]
+
+
+def _sums(groups: Array, count: int | None = None) -> sparse.csr_array:
+    """The matrix that adds up rows by group."""
+    shape = (count or groups.max() + 1, len(groups))
+    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), shape)
+
+
+def _spread(effects: Array, information: Array, scores: Array, spread: Array, varies: Array) -> Array:
+    """EM for the covariance of effects whose log-likelihoods are taken to be quadratic, under a weak prior."""
+    identity = np.eye(len(spread))
+    gradient_at_zero = np.einsum("gij,gj->gi", information, effects) + scores
+    prior = SPREAD_PRIOR_COUNT * TYPICAL_SPREAD**2 * identity
+    for _ in range(30 * bool(varies.any())):
+        precision = information + np.linalg.inv(spread)
+        covariance = 1 / precision if len(spread) == 1 else np.linalg.inv(precision)
+        means = np.einsum("gij,gj->gi", covariance, gradient_at_zero)
+        spread = (means.T @ means + covariance.sum(axis=0) + prior) / (len(effects) + SPREAD_PRIOR_COUNT)
+        spread = np.where(np.outer(varies, varies), spread, NO_VARIANCE * identity)
+    return spread

@@ -1,0 +1,200 @@
+"""A theory of how people choose, of which the researcher writes only the forward function."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from planfit.arrays import Array, softmax, spread
+from planfit.errors import PlanfitError
+from planfit.frozen import Frozen, Stored
+from planfit.inference.choices import ForwardLikelihood
+from planfit.inference.covariates import Term, term_values
+from planfit.inference.likelihood import Likelihood, Prior, Values
+from planfit.inference.parameters import Real, Share
+from planfit.inference.posterior import Effects
+from planfit.inference.tables import Z_90, profile_table
+from planfit.models.base import Tables
+from planfit.models.pooled import Pooled, PooledModel
+from planfit.studies.decisions import Decisions
+from planfit.studies.study import Study
+
+LAPSE = Share(0.02, "the chance of acting at random", shared=True)
+
+_SLOPE_OF_AN_INDICATOR = 0.4
+"""About how much a weight on a 0-or-1 feature moves an option's log probability. Such a weight has the unit 1."""
+_RESERVED = ("self", "decisions", "participant", "trials")
+
+
+@dataclass(frozen=True, eq=False)
+class TheorySetup[Chosen](Frozen):
+    parameters: tuple[str, ...]
+    """Each one's name and kind, by which a saved fit checks that it is given the same theory."""
+    centres: Stored
+    units: Stored
+    """A parameter's free value is its centre plus its unit times what is estimated."""
+    chosen: Chosen
+    """Whatever else the theory chose from the training data."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
+    """Subclass this with `parameters` and `utility`. planfit adds a softmax, a lapse and partial pooling.
+
+    Example:
+        class Stubborn(planfit.Theory):
+            parameters = {"care": planfit.Positive(1.0), "undo": planfit.Real(0.0)}
+
+            def utility(self, decisions, care, undo):
+                return care * decisions.optimal()[0] + undo * decisions.is_undo
+
+    All people share the lapse, unless you declare a `Share` named `lapse`. `utility` does not get it.
+    """
+
+    learned_type: ClassVar[Any] = Pooled[TheorySetup[None]]
+
+    def utility(self, decisions: Decisions, *_: Any, **values: Any) -> Array:
+        """How much each option appeals.
+
+        Args:
+            decisions: Whole trials, or their beginnings. An option's utility may depend on the earlier decisions of its
+                trial and on its own pause, but not on `choice` at its own decision or anything later.
+            values: For each parameter an array with the shape (options,): the acting person's value at each option.
+
+        Returns:
+            An array with the shape (options,). An option with -inf is taken only by a lapse.
+        """
+        raise PlanfitError(f"{self.title} has no utility(self, decisions, ...). Define one.")
+
+    def choice_probabilities(self, decisions: Decisions, **values: Any) -> Array:
+        """Each option's probability before the lapse. Override this instead of `utility` where no softmax fits."""
+        utility = np.asarray(self.utility(decisions, **values), float)
+        if utility.shape != decisions.option.shape:
+            raise PlanfitError(
+                f"{self.title}.utility gave the shape {utility.shape} for {len(decisions.option):,} options. Give a "
+                "number for each; `values[decisions.owner]` repeats a decision's value for its options."
+            )
+        return softmax(utility.clip(-1e100, 1e100), decisions.starts)
+
+    @property
+    def all_parameters(self) -> Mapping[str, Real]:
+        """With the lapse last."""
+        own = {name: parameter for name, parameter in self.parameters.items() if name != "lapse"}
+        return own | {"lapse": self.parameters.get("lapse", LAPSE)}
+
+    @property
+    def chosen(self) -> Chosen:
+        return self.learned.setup.chosen
+
+    @property
+    def explains(self) -> bool:
+        return True
+
+    def signature(self) -> tuple[str, ...]:
+        return tuple(f"{name}: {type(parameter).__name__}" for name, parameter in self.all_parameters.items())
+
+    def _choose(self, decisions: Decisions, train: Array) -> Any:
+        """Anything besides parameters that the theory takes from the training data. It becomes `chosen`."""
+        return None
+
+    def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> TheorySetup[Chosen]:
+        self._check_declarations()
+        parameters = list(self.all_parameters.values())
+        centres = np.array([parameter.free(parameter.typical) for parameter in parameters])
+        setup = TheorySetup(self.signature(), centres, np.ones(len(centres)), self._choose(decisions, train))
+        slopes = self._with(learned=Pooled[Any](setup, (), None))._typical_slopes(decisions, train)  # type: ignore[arg-type]
+        # A weight's size depends on its feature's, so priors are put on a scale that the feature sets.
+        scales = [type(parameter) is Real and slope > 0 for parameter, slope in zip(parameters, slopes, strict=True)]
+        units = np.where(scales, _SLOPE_OF_AN_INDICATOR / np.maximum(slopes, 1e-300), 1.0)
+        return TheorySetup(setup.parameters, centres, np.where((units > 1 / 3) & (units < 3), 1, units), setup.chosen)
+
+    def _check_declarations(self) -> None:
+        for name, parameter in self.all_parameters.items():
+            if not isinstance(parameter, Share if name == "lapse" else Real):
+                kinds = "planfit.Share" if name == "lapse" else "planfit.Real, Positive or Share"
+                raise PlanfitError(f"{self.title}: the parameter '{name}' is {parameter!r}. Make it a {kinds}.")
+            if name in _RESERVED:
+                raise PlanfitError(f"{self.title}: a parameter cannot be called '{name}'. Rename it.")
+        names = list(self.all_parameters)[:-1]
+        try:
+            inspect.signature(self.utility).bind(None, **dict.fromkeys(names))
+        except TypeError as error:
+            wanted = ", ".join(["self", "decisions", *names])
+            raise PlanfitError(f"{self.title}: {error}. Write utility({wanted}).") from None
+
+    def _typical_slopes(self, decisions: Decisions, train: Array) -> Array:
+        """The root mean square slope of log probabilities in each parameter, over the decisions that it touches."""
+        width = len(self.all_parameters)
+        likelihood = self._likelihood(decisions)
+        likelihood.observed = train
+        at = Values(np.zeros(width), np.zeros((len(decisions.trial_length), width)), np.zeros(0))
+        likelihood.run(at, np.arange(len(at.effects)))
+        totals = spread(np.add, likelihood.probabilities, decisions.starts)
+        if len(bad := np.flatnonzero(~(np.isclose(totals, 1, atol=1e-4) & (likelihood.probabilities > 0)))):
+            row = decisions.owner[bad[0]]
+            raise PlanfitError(
+                f"{self.title} gives no probabilities at step {decisions.step[row] + 1} of participant "
+                f"{decisions.participant_names[decisions.participant[row]]}, trial "
+                f"{decisions.trial_number[decisions.trial[row]]}. Look for NaN, as from a missing pause, or from 0 "
+                "times the infinite distance of a dead end."
+            )
+        expected_information = likelihood.evaluate(at).expected_information
+        assert expected_information
+        squares = np.add.reduceat(expected_information().effects ** 2, _starts(decisions, train))
+        return np.sqrt(squares.sum(axis=0) / np.maximum((squares > 1e-14).sum(axis=0), 1))
+
+    @property
+    def _varies(self) -> Array:
+        return np.array([not parameter.shared for parameter in self.all_parameters.values()])
+
+    def _prior(self, setup: TheorySetup[Chosen], terms: Sequence[Term]) -> Prior:
+        varies = self._varies
+        sd = np.array([parameter.prior_sd for parameter in self.all_parameters.values()])
+        sd = np.concatenate((sd, np.tile(sd[varies], len(terms))))
+        return Prior(np.zeros(len(sd)), sd, np.arange(len(varies)), (varies, np.zeros_like(varies)))
+
+    def _value(self, number: int, estimated: Array) -> Array:
+        setup, parameter = self.learned.setup, list(self.all_parameters.values())[number]
+        return parameter.value(setup.centres[number] + setup.units[number] * estimated)
+
+    def _likelihood(self, decisions: Decisions) -> Likelihood:
+        *names, _ = self.all_parameters
+
+        def forward(part: Decisions, estimated: Array) -> Array:
+            values = {name: self._value(n, estimated[:, n])[part.owner] for n, name in enumerate(names)}
+            with np.errstate(over="ignore", invalid="ignore"):  # the search backs away from such values
+                return self.choice_probabilities(part, **values)
+
+        terms = term_values(self.learned.terms, decisions)
+        return ForwardLikelihood(decisions, forward, partial(self._value, -1), terms, self._varies)
+
+    def _weight_labels(self) -> pd.DataFrame:
+        personal = [name for name, varies in zip(self.all_parameters, self._varies, strict=True) if varies]
+        labels = [(name, "constant") for name in self.all_parameters]
+        labels += [(name, term.label) for term in self.learned.terms for name in personal]
+        return pd.DataFrame(labels, columns=["acts_on", "cue"])
+
+    def _shown(self, number: int, effects: Array) -> Array:
+        """A parameter's values for people who have these effects."""
+        return self._value(number, self.posterior.weights[number] + effects)
+
+    def _profiles(self, study: Study, likelihood: Likelihood, people: Effects) -> Tables:
+        names, posterior = list(self.all_parameters), self.posterior
+        shown = {name: partial(self._shown, n) if self._varies[n] else None for n, name in enumerate(names)}
+        rows = []
+        for number, name in enumerate(names):
+            error = posterior.weight_errors[number]
+            sd = people.spread[number, number] ** 0.5 if self._varies[number] else np.nan
+            rows.append((name, *self._shown(number, Z_90 * np.array([0, -error, error, -sd, sd]))))
+        population = pd.DataFrame(rows, columns=["parameter", "median", "low", "high", "people_from", "people_to"])
+        profiles = profile_table("participant", likelihood.decisions.participant_names, people, shown)
+        return {"user_profiles": profiles, "population": population}
+
+
+def _starts(decisions: Decisions, wanted: Array) -> Array:
+    counts = decisions.option_count[wanted]
+    return counts.cumsum() - counts
