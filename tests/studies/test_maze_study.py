@@ -64,8 +64,9 @@ def test_mirrors_rotations_and_listed_copies_are_one_family(tmp_path):
     planfit.write_mazes(tmp_path, {name: planfit.parse_maze("\n".join(lines)) for name, lines in drawings.items()})
     tasks = planfit.load_tasks(tmp_path)
     assert len(set(map(tasks.family, tasks.problems))) == 3
-    tasks.copy_of["longer"] = "mirror"
-    assert [name for name, family in tasks.families().items() if family != tasks.families()["a"]] == ["other"]
+    (tmp_path / "study.toml").write_text('copy_of = {longer = "mirror"}')
+    tasks = planfit.load_tasks(tmp_path)
+    assert [name for name in drawings if tasks.family(name) != tasks.family("a")] == ["other"]
 
 
 @pytest.mark.parametrize(("experiment", "trials", "aside", "chance"), [(1, 3836, 14, -43.60), (4, 2486, 19, -61.06)])

@@ -34,6 +34,7 @@ _TOLERANCE = 1e-3
 _REFIT_TOLERANCE = 1e-2
 _DAMPING = 0.015  # per trial
 _NUDGE = 1e-6
+_TILT_NUDGE = 1e-2
 _FEWEST_CLUSTERS = 8
 
 
@@ -66,6 +67,7 @@ class _Fitting:
         self._kinds = np.arange(len(self._keys)).repeat([len(keys) + 1 for keys in self._keys])
         likelihood.use_option_effects(self._keys)
         self._evaluations = 0
+        self._tilt = np.zeros((len(self._people), len(prior.intercepts)))
 
     def run(self, start: Posterior, how: Start, careful: bool) -> Posterior:
         spreads = [start.people.spread, start.tasks.spread, *start.option_variances.reshape(-1, 1, 1)]
@@ -82,6 +84,8 @@ class _Fitting:
             information = self._information(at)
             if 0 < number <= pooling_rounds:
                 spreads = self._respread(point, at, information, spreads)
+            if thorough and _ROUNDS_OF_POOLING <= number <= pooling_rounds:
+                self._tilt = self._laplace_tilt(point, information, spreads[0])
             # Far from the mode the outer products understate the curvature, so early rounds are damped.
             damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
             precision = self._prior_precision(spreads)
@@ -153,6 +157,23 @@ class _Fitting:
         by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
         return Information(weights, np.stack(effects, 1), by_side, at.option_information)
 
+    def _laplace_tilt(self, point: Estimate, information: Information, spread: Array) -> Array:
+        """The gradient of -log |H| / 2 for each person's parameters, where H is the precision of their effects.
+
+        Integrating people out adds that term to the log posterior. Without it the mode prefers whatever makes
+        people's effects look sharp, such as too low a lapse.
+        """
+
+        def log_determinants(of_trials: Array) -> Array:
+            summed = self._of_trials[0] @ of_trials.reshape(len(of_trials), -1)
+            return np.linalg.slogdet(summed.reshape(-1, *spread.shape) + np.linalg.inv(spread))[1]
+
+        nudged = [
+            log_determinants(self._information(self._evaluate(point._replace(people=point.people + nudge))).effects)
+            for nudge in _TILT_NUDGE * np.eye(len(spread))
+        ]
+        return (log_determinants(information.effects) - nudged).T / (2 * _TILT_NUDGE)
+
     def _sandwich_variances(self, at: Evaluation, found: Covariances) -> Array:
         """From how far each person's scores move the weights, directly and by way of the tasks' effects."""
         through_tasks = np.einsum("te,tew->tw", at.effect_scores, found.with_weights[1][self._groups[1]])
@@ -175,8 +196,10 @@ class _Fitting:
         )
         penalty = sum((slope * part).sum() for slope, part in zip(penalty_gradient, deviations, strict=True)) / 2
         people, tasks = (members @ at.effect_scores for members in self._of_trials)
-        scores = Estimate(at.weight_scores.sum(axis=0), people, tasks, at.option_scores)
-        return at.log_likelihood - penalty, Estimate(*map(np.subtract, scores, penalty_gradient, strict=True))
+        scores = Estimate(at.weight_scores.sum(axis=0), people + self._tilt, tasks, at.option_scores)
+        scores.weights[self._prior.intercepts] += self._tilt.sum(axis=0)
+        tilt = (self._tilt * (point.people + point.weights[self._prior.intercepts])).sum()
+        return at.log_likelihood - penalty + tilt, Estimate(*map(np.subtract, scores, penalty_gradient, strict=True))
 
     def _climb(
         self, start: Estimate, at: Evaluation, spreads: list[Array], curvature: Curvature, steps: int, tolerance: float
