@@ -36,7 +36,7 @@ def test_shared_parameters_are_the_mode_that_a_plain_optimiser_finds(study):
 
 
 def test_people_are_recovered_with_honest_intervals(tower_tasks):
-    found = planfit.recover(tower_tasks, [Stubborn()], participants=[60], trials=[20], repeats=2, max_steps=25)
+    found = planfit.recover(tower_tasks, [Stubborn()], participants=[60], trials=[20], repeats=4, max_steps=25)
     parameters = found.parameters.set_index("parameter")
     assert parameters["correlation"].min() > 0.85
     assert parameters["coverage"].between(0.83, 0.97).all()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.progress import note
 from planfit.puzzles.pegs import Board, PegPuzzle, write_board
@@ -19,7 +20,6 @@ from planfit.studies.importers.boards import board_name
 from planfit.studies.importers.logs import Log
 from planfit.studies.recordings import TASK_NAME
 from planfit.studies.tables import coded, map_distinct
-from planfit.environments.pddl import TaskSet
 
 
 class TowerTask(NamedTuple):
