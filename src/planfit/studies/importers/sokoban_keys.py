@@ -46,10 +46,12 @@ def read_sokoban_keys(source: Path, skip_invalid: bool = False) -> StudyFiles:
 
 def _events(log: Log, tasks: TaskSet) -> pd.DataFrame:
     key = log.words("key")
-    log.require("level", np.isin(log["level"], list(tasks.problems)), "a level in levels.json")
+    log.require("level", np.isin(log.ids("level"), list(tasks.problems)), "a level in levels.json")
     log.require("key", np.isin(key, list(_KIND_OF_KEY)), f"one of {', '.join(_KIND_OF_KEY)}")
     order, step, clock = (log.numbers(column, needed=True) for column in ("order", "step", "t_ms"))
-    events = pd.DataFrame({"participant": log.ids("person"), "trial": log["order"], "task": log["level"]}, dtype=object)
+    events = pd.DataFrame(
+        {"participant": log.ids("person"), "trial": log["order"], "task": log.ids("level")}, dtype=object
+    )
     events = events.assign(
         kind=map_distinct(key, lambda name: _KIND_OF_KEY.get(name, INPUT)), input=map_rows([key], lambda *cells: cells)
     )
