@@ -129,7 +129,7 @@ def _as_in_table(rule: str, table: pd.DataFrame) -> Condition | None:
 def _unreadable(rule: str) -> PlanfitError:
     return PlanfitError(
         f'Cannot read the rule \'{rule}\'. Write COLUMN SIGN VALUE, as in "phase != test", "min_moves = 4..6" or '
-        '"participant = 007, 012 and trial <= 3". There is no "or": list the values, or repeat --exclude or --ignore. '
+        '"participant = 007, 012 and trial <= 3". There is no "or": list the values, or repeat `exclude` or `ignore`. '
         'Put quotes round a value that holds a comma or a sign; "" is an empty cell.'
     )
 

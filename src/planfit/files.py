@@ -127,7 +127,7 @@ def check_free(path: PathLike | None, overwrite: bool, folder: bool = False) -> 
         tempfile.TemporaryFile(dir=_scratch_place(path)).close()
         _remove_abandoned_drafts(_scratch_place(path))
     if path.exists() and not overwrite and (not folder or any(path.iterdir())):
-        raise PlanfitError(f"{path} already exists. Choose another path, or pass --overwrite.")
+        raise PlanfitError(f"{path} already exists. Choose another path, or pass `overwrite=True`.")
     _check_spares_inputs([path])
 
 

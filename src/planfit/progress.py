@@ -10,6 +10,7 @@ type Display = Callable[[Sequence[Any], str], Iterable[Any]]
 
 logger = logging.getLogger("planfit")
 display: ContextVar[Display] = ContextVar("display", default=lambda items, _label: items)
+rewording: ContextVar[Callable[[str], str]] = ContextVar("rewording", default=str)
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
@@ -19,6 +20,11 @@ def note(message: str) -> None:
         logger.warning(message)
     else:
         collected.append(message)
+
+
+def as_shown(message: str) -> str:
+    """A message as its reader should see it. The command line turns the names of arguments into flags."""
+    return rewording.get()(message)
 
 
 @contextmanager

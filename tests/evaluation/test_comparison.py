@@ -88,7 +88,7 @@ def test_a_huge_space_is_never_enumerated_and_a_planner_timeout_skips_a_model(ca
     study = simulated_study(tasks, participants=3, trials=2, max_steps=3)
     comparison = planfit.compare(study, ["proact", "optimal-no-undo"], max_depth=3, repeats=1)
     assert comparison.models["name"].tolist() == ["proact"]
-    assert "Skipped optimal-no-undo" in caplog.text and "--timeout" in comparison.skipped["optimal-no-undo"]
+    assert "Skipped optimal-no-undo" in caplog.text and "`timeout`" in comparison.skipped["optimal-no-undo"]
 
 
 def test_tests_over_participants_equal_scipys(comparison):

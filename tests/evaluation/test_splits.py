@@ -45,7 +45,7 @@ def test_later_trains_only_on_earlier_trials(retried):
     [
         ({"kind": "task"}, "Did you mean 'tasks'"),
         ({"repeats": 2, "folds": 2}, "not both"),
-        ({"folds": 1}, "--folds from 2"),
+        ({"folds": 1}, "`folds` from 2"),
         ({"kind": "participants", "folds": 11}, "has 10 participants"),
     ],
 )

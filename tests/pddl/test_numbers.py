@@ -233,7 +233,7 @@ def test_costs_with_many_decimals_are_rounded(caplog):
 
 
 def test_a_planner_that_takes_no_fluents_says_so():
-    with pytest.raises(UnavailableError, match=r"numeric fluents, such as \(amount big\). Use --planner builtin\."):
+    with pytest.raises(UnavailableError, match=r"numeric fluents, such as \(amount big\). Use `planner='builtin'`"):
         planfit.solve(task_of(JUGS, jugs()), "pyperplan-opt")
 
 

@@ -74,7 +74,7 @@ def test_a_timeout_stops_the_search_and_the_rest_of_the_batch(name):
     before = set(psutil.Process().children(recursive=True))
     solver, endless = planner(name, timeout=1), [pigeons(count + 1, count) for count in range(20, 26)]
     began = time.monotonic()
-    with pytest.raises(PlannerTimeoutError, match=r"within 1 s\. Raise --timeout"):
+    with pytest.raises(PlannerTimeoutError, match=r"within 1 s\. Raise `timeout`"):
         solver.solve_from([(task, task.initial) for task in endless])
     assert time.monotonic() - began < 15
     assert set(psutil.Process().children(recursive=True)) <= before

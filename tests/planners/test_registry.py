@@ -39,7 +39,7 @@ def test_a_misspelt_name_gets_a_suggestion():
 
 @pytest.mark.parametrize("timeout", [0, -1, float("nan")])
 def test_a_timeout_must_be_positive(timeout):
-    with pytest.raises(PlanfitError, match="--timeout"):
+    with pytest.raises(PlanfitError, match="`timeout`"):
         get_planner("pyperplan", timeout=timeout)
 
 

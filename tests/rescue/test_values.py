@@ -114,7 +114,7 @@ def test_a_bad_cost_function_is_refused(cost):
 def test_many_rooms_need_a_horizon():
     task = RescueTask.of(planfit.generate_mazes(design=MazeDesign(rooms=20))["maze-01"])
     settings = RescueSettings(timeout=600)
-    with pytest.raises(TooLargeError, match=r"20 rooms are within reach.*--horizon"):
+    with pytest.raises(TooLargeError, match=r"20 rooms are within reach.*`horizon=3`"):
         planfit.plan_rescue(task, settings)
     assert planfit.plan_rescue(task, replace(settings, horizon=3, r=5)).last.saved == set(task.victims.values())
 

@@ -56,5 +56,5 @@ def test_a_task_without_actions():
 def test_the_limit_on_states_is_exact():
     task = roads(ab=1, bc=1, cz=1)
     assert planfit.inspect(task, planfit.Limits(max_states=4)).states == 4
-    with pytest.raises(planfit.TooLargeError, match=r"3 states\. Raise --max-states"):
+    with pytest.raises(planfit.TooLargeError, match=r"3 states\. Raise `max_states`"):
         planfit.inspect(task, planfit.Limits(max_states=3))

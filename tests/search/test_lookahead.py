@@ -104,7 +104,7 @@ def test_a_lookahead_past_the_budget_names_the_options(root):
     positions = planfit.TaskSet.from_texts(*texts, planfit.Budget(planfit.Limits(max_states=20))).positions
     start = np.array([positions.start("t")])
     assert positions.q_values(planfit.Lookahead(2), start)[0].tolist() == [-2, -2]
-    with pytest.raises(planfit.TooLargeError, match=r"--max-states.*--max-depth"):
+    with pytest.raises(planfit.TooLargeError, match=r"`max_states`.*`max_depth`"):
         positions.q_values(planfit.Lookahead(12), start)
 
 

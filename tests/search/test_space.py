@@ -73,7 +73,7 @@ def test_exclusive_atoms_share_a_field_and_deleting_one_spares_the_rest(count):
 
 
 @pytest.mark.parametrize(
-    ("limits", "option"), [(Limits(max_states=1000), "--max-states"), (Limits(max_memory_mb=1), "--max-memory")]
+    ("limits", "option"), [(Limits(max_states=1000), "`max_states`"), (Limits(max_memory_mb=1), "`max_memory_mb`")]
 )
 def test_a_refusal_names_the_option(limits, option):
     with pytest.raises(TooLargeError, match=option):
@@ -81,5 +81,5 @@ def test_a_refusal_names_the_option(limits, option):
 
 
 def test_limits_must_be_positive():
-    with pytest.raises(PlanfitError, match="--max-states must be"):
+    with pytest.raises(PlanfitError, match="`max_states` must be"):
         Limits(max_states=0)

@@ -113,14 +113,14 @@ def test_a_capped_pause_still_ran_down_a_mazes_clock(tmp_path):
         ({"where": "exces_moves > 1"}, "Did you mean 'excess_moves'"),
         ({"where": "group > 3"}, "such as 'Full'"),
         ({"where": "total_ms > 60 s"}, "one plain number"),
-        ({"where": "trial = 1 or trial = 2"}, "repeat --exclude"),
+        ({"where": "trial = 1 or trial = 2"}, "repeat `exclude`"),
         ({"where": "trial = 1,"}, "Cannot read"),
         ({"where": "group = full|none"}, "Cannot read"),
         ({"where": "len(group)"}, "Cannot read"),
-        ({"only": "step <= 5"}, "--steps N"),
+        ({"only": "step <= 5"}, "`steps=N`"),
         ({"only": "group = none"}, "No trial with steps is left"),
         ({"max_pause_ms": 0}, "more than 0"),
-        ({"long_pauses": "clip"}, "needs --max-pause-ms"),
+        ({"long_pauses": "clip"}, "needs `max_pause_ms`"),
     ],
 )
 def test_a_mistake_is_named(small, arguments, message):

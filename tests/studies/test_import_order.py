@@ -97,7 +97,7 @@ def test_a_trial_number_that_names_the_problem_gives_way_to_file_and_clock_toget
 def test_visits_under_any_name_are_not_made_retries(read):
     rows = [f"p,{trial},{step},1,{step + 1},{visit}" for trial in (1, 2) for visit in (1, 2) for step in (1, 2)]
     log = "\n".join(["sub,trial,step,from,to,mzp", *rows])
-    with pytest.raises(planfit.PlanfitError, match="--trial mzp,trial"):
+    with pytest.raises(planfit.PlanfitError, match="trial='mzp,trial'"):
         read(log)
     assert read(log, trial="mzp,trial").trials["mzp"].tolist() == list("1122")
     assert read(log, attempt="mzp").steps["attempt"].tolist() == [1, 1, 2, 2] * 2
@@ -129,7 +129,7 @@ def test_people_are_named_by_what_tells_their_files_apart(read, names, options, 
     files = dict.fromkeys(names, solved("trial", "1"))
     assert read(files, **options).trials["participant"].tolist() == people
     if options:
-        with pytest.raises(planfit.PlanfitError, match="--participant folder"):
+        with pytest.raises(planfit.PlanfitError, match="participant='folder'"):
             read(files)
 
 

@@ -74,7 +74,7 @@ def test_actions_patterns_and_pegs_agree_on_a_folder_of_tasks(read, tmp_path):
     with pytest.raises(planfit.PlanfitError, match=r"row 2: \(pick-up \*\) matches 2 legal actions"):
         read("participant,trial,task,verb\np,1,a,pick-up", tasks=tasks, pattern="({verb} *)")
     blocked = "participant,trial,task,ball,time_ms\np,1,a,red,100\np,1,a,?,20\np,1,a,green,3"
-    with pytest.raises(planfit.PlanfitError, match=r"row 2: .* matches no legal action.*--allow-blocked"):
+    with pytest.raises(planfit.PlanfitError, match=r"row 2: .* matches no legal action.*allow_blocked=True"):
         read(blocked, tasks=tasks, pattern="(? {ball} *)")
     options = {"tasks": tasks, "pattern": "(? {ball} *)", "allow_blocked": True}
     with pytest.raises(planfit.PlanfitError, match=r"row 3: '\?' matches no action of any state"):
@@ -206,7 +206,7 @@ def test_overwriting_a_study_leaves_none_of_its_trials_set_aside(read, tmp_path)
 def test_blocks_and_missing_trial_numbers(read):
     log = MOVES[[*IDS, *BOARDS, "from", "to"]]
     blocks = log.assign(block=np.where(log["trial"] == 3, 2, 1), trial=log["trial"].replace(3, 1))
-    with pytest.raises(planfit.PlanfitError, match=r"--trial \w+,trial"):
+    with pytest.raises(planfit.PlanfitError, match=r"trial='\w+,trial'"):
         read(parts := blocks.rename(columns={"block": "part"}), pegs=(3, 2, 1))
     for table, trial in (blocks, None), (parts, "part,trial"), (log.drop(columns="trial"), None):
         study = read(table, pegs=(3, 2, 1), trial=trial)
@@ -216,25 +216,25 @@ def test_blocks_and_missing_trial_numbers(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("vp,trial,from,to\np,1,1,3", {}, "--participant COLUMN"),
+        ("vp,trial,from,to\np,1,1,3", {}, "participant=COLUMN"),
         ("sub,person,trial,from,to\np,p,1,1,3", {}, "sub or person could be the participant"),
-        ("sub,trial,what\np,1,1", {}, "--click COLUMN"),
+        ("sub,trial,what\np,1,1", {}, "click=COLUMN"),
         ("sub,trial,what\np,1,1", {"click": "waht"}, "Did you mean 'what'"),
-        ("sub,trial,from,to\np,1,1,3", {"pegs": None}, "--pegs 3,2,1"),
-        ("sub,trial,from,to\np,1,1,3", {"goal": None}, "--start and --goal"),
+        ("sub,trial,from,to\np,1,1,3", {"pegs": None}, "`pegs=.3, 2, 1.`"),
+        ("sub,trial,from,to\np,1,1,3", {"goal": None}, "`start` and `goal`"),
         ("sub,trial,from,to\np,1,1,3", {"pegs": (1, 2, 3)}, "row 2: The board .* does not fit"),
-        ("sub,trial,from,to\np,1,1,2", {}, "--peg-names 1,2,3"),
+        ("sub,trial,from,to\np,1,1,2", {}, "`peg_names="),
         ("sub,trial,from,to\np,1,1,3\np,1,3,9", {}, "row 3: to is '9'"),
-        ("sub,trial,from,to,rt\np,1,1,3,2", {}, "--unit ms or --unit s"),
+        ("sub,trial,from,to,rt\np,1,1,3,2", {}, "`unit='ms'` or `unit='s'`"),
         ("sub,trial,from,to,rt_ms\np,1,1,3,-1", {}, "row 2: rt_ms is '-1'"),
-        ("sub,trial,from,to,clock_ms\np,1,1,3,5\np,2,1,3,9", {}, "--clock-zero trial"),
+        ("sub,trial,from,to,clock_ms\np,1,1,3,5\np,2,1,3,9", {}, "clock_zero='trial'"),
         ("sub,trial,step,from,to\np,1,1,1,3\np,1,3,3,1", {}, "row 3: step goes from 1 to 3"),
         ("sub,trial,step,from,to\np,1,1,1,3\np,1,1,1,3", {}, "row 3: step goes from 1 to 1"),
         ("sub,trial,board\np,1,|BR|G", {}, "row 2: no one move leads from"),
         ("sub,trial,from,to,board\np,1,1,3,R|BG|", {}, "row 2: the log's board is"),
         ("sub,trial,from,to\np,1,3,1", {}, "holds no action. Its rows are: 1 clicks"),
-        ("sub,trial,action\np,1,go", {"action": "action"}, "--tasks FOLDER"),
-        ("sub,trial,from,to\np,1,1,3", {"experiment": 1}, "no option --experiment"),
+        ("sub,trial,action\np,1,go", {"action": "action"}, "tasks=FOLDER"),
+        ("sub,trial,from,to\np,1,1,3", {"experiment": 1}, "no option `experiment`"),
     ],
 )
 def test_errors_teach_the_options(read, text, options, message):
@@ -297,7 +297,7 @@ def test_practice_under_its_usual_labels_is_set_aside(read, column, practice, te
 
 def test_practice_in_another_column_is_asked_about(read):
     log = TWO_TRIALS.assign(group=["practice"] * 2 + ["control"] * 2)
-    with pytest.raises(planfit.PlanfitError, match='--practice "group=practice"'):
+    with pytest.raises(planfit.PlanfitError, match='practice="group=practice"'):
         read(log, **SHORT)
     assert [len(read(log, practice=rule, **SHORT).trials) for rule in ("", "group=practice")] == [2, 1]
 

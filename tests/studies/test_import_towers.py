@@ -85,9 +85,9 @@ def test_pebl_gives_whole_moves_with_their_times(tmp_path):
         zip(MOVES["from"] - 1, MOVES["to"] - 1, strict=True)
     )
     assert study.settings["source_rows"] == {"actions": len(MOVES), "starts of trials": 9}
-    with pytest.raises(planfit.PlanfitError, match="--pegs 3,2,1"):
+    with pytest.raises(planfit.PlanfitError, match=r"pegs=\(3, 2, 1\)"):
         planfit.import_study("pebl", tmp_path)
-    with pytest.raises(planfit.PlanfitError, match=r"no one move leads .* Check --pegs"):
+    with pytest.raises(planfit.PlanfitError, match=r"no one move leads .* Check `pegs`"):
         planfit.import_study("pebl", tmp_path, pegs=(2, 2, 1))
 
 

@@ -21,6 +21,7 @@ from planfit.cli import (
     studies,
     tasks,
 )
+from planfit.cli.flags import with_flags
 from planfit.cli.help import use_plain_help
 from planfit.cli.output import show_progress
 from planfit.errors import PlanfitError
@@ -53,7 +54,7 @@ class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self._seen:
             self._seen.add(message)
-            print(f"Note: {message}", file=sys.stderr)
+            print(f"Note: {progress.as_shown(message)}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -63,14 +64,17 @@ def main(arguments: list[str] | None = None) -> None:
     notes = _Notes()
     progress.logger.addHandler(notes)
     progress.display.set(show_progress)
+    typed = sys.argv[1:] if arguments is None else arguments
+    rewording = progress.rewording.set(lambda message: with_flags(message, app, typed))
     try:
         with watching("SIGINT", "SIGTERM", "SIGHUP"), recording_inputs():
             app(arguments, prog_name="planfit")
     except PlanfitError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {progress.as_shown(str(error))}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("Error: Out of memory. Use less data, fewer --workers, or a machine with more.", file=sys.stderr)
         sys.exit(2)
     finally:
+        progress.rewording.reset(rewording)
         progress.logger.removeHandler(notes)

@@ -9,6 +9,7 @@ from planfit.cli import options
 from planfit.cli.groups import Reading, with_groups
 from planfit.cli.output import print_json
 from planfit.errors import PlanfitError
+from planfit.progress import as_shown
 from planfit.wording import counted
 lazy from planfit.studies.replay import InvalidStepsError
 
@@ -24,7 +25,7 @@ def check(study: options.StudyFolder, *, json: options.Json = False, reading: Re
     except InvalidStepsError as error:
         raise PlanfitError(error.listing(len(error.faults))) from None
     for fault in checked.faults:
-        print(fault, file=sys.stderr)
+        print(as_shown(str(fault)), file=sys.stderr)
     if json:
         print_json(checked.summary())
     else:

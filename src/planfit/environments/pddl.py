@@ -34,7 +34,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         if not self.timeout > 0:
-            raise PlanfitError("--timeout must be more than 0 seconds.")
+            raise PlanfitError("`timeout` must be more than 0 seconds.")
 
 
 DEFAULT_BUDGET = Budget()

@@ -19,7 +19,7 @@ from planfit.evaluation.scores import MEASURES, Scores, calibration_error
 from planfit.evaluation.splits import Split, make_splits
 from planfit.models.base import check_study
 from planfit.models.registry import named_models, suited_models, unused_settings
-from planfit.progress import note
+from planfit.progress import as_shown, note
 from planfit.running.settings import running
 from planfit.studies.study import Study
 
@@ -153,7 +153,7 @@ class Comparison(Displayed):
         return View(self.study.title, facts, {"Models": self.models})
 
     def summary(self) -> dict[str, Any]:
-        """All that `compare --json` prints."""
+        """All that the command prints as JSON."""
         return {
             "models": self.models.to_dict("records"),
             "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
@@ -217,14 +217,14 @@ def compare(
     wanted = suited_models(study.tasks) if models is None else models
     unfitted = named_models(wanted, settings | {"steps": steps, "seed": seed})
     for name in unused_settings(unfitted.values(), settings | {"covariates": study.decisions.covariates or None}):
-        note(f"None of these models uses --{name.replace('_', '-')}, so it changes nothing.")
+        note(f"None of these models uses `{name}`, so it changes nothing.")
     splits = [Split(train, test & scored) for train, test in make_splits(study.decisions, split, repeats, folds, seed)]
     splits = [part for part in splits if part.test.any()]
     if not splits:
-        raise PlanfitError("No held-out decision is among the scored steps. Raise --steps, or use another split.")
+        raise PlanfitError("No held-out decision is among the scored steps. Raise `steps`, or use another split.")
     with running(workers, scheduler, resume):
         scores, skipped, dead_end = score_splits(study, unfitted, splits, settings.get("planner"), models is not None)
-    ran = list(scores)
+    ran, skipped = list(scores), {name: as_shown(reason) for name, reason in skipped.items()}
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
     comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped, dead_end)

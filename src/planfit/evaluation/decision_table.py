@@ -76,7 +76,7 @@ def group_decisions(
     table = _described(study, {column_name(name) for name in asked}, planner)
     names = list(dict.fromkeys(name if name in table else column_name(name) for name in asked if name.strip()))
     if not names:
-        raise PlanfitError("--by names no column. Give one, such as distance, kind or step.")
+        raise PlanfitError("`columns` is empty. Give a column, such as distance, kind or step.")
     for name in names:
         if name not in table:
             cure = (

@@ -32,7 +32,7 @@ class Performance(Displayed):
         return View(self.study.title, facts, {"Participants": self.participants})
 
     def summary(self) -> dict[str, Any]:
-        """All that `score --json` prints."""
+        """All that the command prints as JSON."""
         return {
             "participants": records(self.participants),
             "trials": records(self.trials),
@@ -54,7 +54,7 @@ def score_study(study: Study) -> Performance:
     if stepless := int((trials["steps"] == 0).sum()):
         note(
             f"trials.csv has {counted(stepless, 'trial')} that ended without a step. Such trials count as "
-            'unsolved; --exclude "steps = 0" leaves them out.'
+            'unsolved; `exclude` "steps = 0" leaves them out.'
         )
     if odd := int(trials["outcome"].isin(ENDS_UNSOLVED).where(trials["solved"], trials["outcome"] == "solved").sum()):
         note(f"In {counted(odd, 'trial')} the outcome in trials.csv disagrees with the steps, which `solved` follows.")

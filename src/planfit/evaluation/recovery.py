@@ -62,7 +62,7 @@ class Recovery(Displayed):
         return won.groupby([*_DESIGN, "generated_by"], sort=False)[self.models].mean().reset_index()
 
     def summary(self) -> dict[str, Any]:
-        """All that `recover --json` prints."""
+        """All that the command prints as JSON."""
         return {"simulated": True, "parameters": records(self.parameters), "confusion": records(self.confusion)}
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
@@ -111,7 +111,7 @@ def recover(
                 f"{name} does not simulate, so it cannot be recovered. Leave it out, or write it as a planfit.Theory."
             )
     for name in unused_settings(unfitted.values(), settings):
-        note(f"None of these models uses --{name.replace('_', '-')}, so it changes nothing.")
+        note(f"None of these models uses `{name}`, so it changes nothing.")
     pilot = source if isinstance(source, Study) else _made_up_pilot(source, seed, max_steps)
     people = len(pilot.decisions.participant_names)
     usual = max(1, round(len(pilot.trials) / people))

@@ -30,12 +30,12 @@ def make_splits(
     if kind not in KINDS:
         raise PlanfitError(f"Unknown split '{kind}'.{did_you_mean(kind, KINDS)} Use one of {', '.join(KINDS)}.")
     if repeats is not None and folds is not None:
-        raise PlanfitError("Give --repeats or --folds, not both.")
+        raise PlanfitError("Give `repeats` or `folds`, not both.")
     if not (repeats is None or 1 <= repeats <= MAX_SPLITS) or not (folds is None or 2 <= folds <= MAX_SPLITS):
-        raise PlanfitError(f"--repeats must be from 1 to {MAX_SPLITS:,}, and --folds from 2 to {MAX_SPLITS:,}.")
+        raise PlanfitError(f"`repeats` must be from 1 to {MAX_SPLITS:,}, and `folds` from 2 to {MAX_SPLITS:,}.")
     if kind == "later":
         if repeats and repeats > 1:
-            note("The split `later` has nothing random in it, so it is made once. --folds gives several.")
+            note("The split `later` has nothing random in it, so it is made once. `folds` gives several.")
         return _later(decisions, folds)
     person, task = decisions.participant_rank[decisions.participant], decisions.task_rank[decisions.task]
     families = [decisions.tasks.family(name) for name in decisions.task_names] if kind == "tasks" else []

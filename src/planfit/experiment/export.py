@@ -40,10 +40,10 @@ def export_experiment(
     played = [recording for person in people for recording in _recordings(person, tasks)]
     recordings = [recording for recording in played if practice or not recording.columns["practice"]]
     if not any(event["type"] == "action" for recording in recordings for event in recording.events):
-        cure = "Pass --practice to export the practice trials." if played and not practice else "Export it later."
+        cure = "Pass `practice=True` to export the practice trials." if played and not practice else "Export it later."
         raise PlanfitError(f"Nobody has made a move in a test trial of {folder} yet. {cure}")
     if left_out := len(played) - len(recordings):
-        note(f"Left out {counted(left_out, 'practice trial')}, which --practice keeps.")
+        note(f"Left out {counted(left_out, 'practice trial')}, which `practice=True` keeps.")
     participants = participants_table(people, platform_ids)
     _note_what_needs_care(participants, versions)
     own = {"title": experiment["title"], "source": "Collected with planfit experiment", "simulated": False}
@@ -103,7 +103,7 @@ def _note_what_needs_care(participants: pd.DataFrame, versions: dict[int, dict[s
     if doubtful := participants["participant"][participants["impossible_times"] > 0].tolist():
         note(
             f"Some times of {first_few(doubtful)} cannot be true; marks.csv says why. "
-            'Analyse with --exclude "impossible_times = 1" to leave those trials out.'
+            'Analyse with `exclude` "impossible_times = 1" to leave those trials out.'
         )
     if len(versions) > 1:
         note(

@@ -19,7 +19,7 @@ def delete_participant(folder: PathLike, participant: str) -> list[str]:
         if not numbers:
             raise PlanfitError(
                 f"{folder} has no participant '{participant}'. Give a name such as p0007, or a platform id, "
-                "as `planfit experiment status --platform-ids` lists them."
+                "which `planfit experiment status` lists with `platform_ids=True`."
             )
         connection.execute(f"DELETE FROM participants WHERE id IN ({', '.join('?' * len(numbers))})", numbers)
         # The write-ahead log still holds old copies of their rows.

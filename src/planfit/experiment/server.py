@@ -129,7 +129,7 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
-        raise PlanfitError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from None
+        raise PlanfitError(f"Cannot listen on {host}, port {port}: {error}. Choose another `port` or `host`.") from None
     # Connections inherit this. Without it, a body waits 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

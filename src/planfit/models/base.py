@@ -152,7 +152,7 @@ class Model[Learned]:
         """
         decisions = self.recognised(study, same_people)
         if not (wanted := decisions.within(steps)).any():
-            raise PlanfitError(f"No decision is made within the first {steps} steps. Raise --steps.")
+            raise PlanfitError(f"No decision is made within the first {steps} steps. Raise `steps`.")
         rows = study.options.take(decisions.options_of(wanted)).reset_index(drop=True)
         rows.insert(4, "probability", self.probabilities(decisions, wanted))
         return rows.assign(simulated=True) if study.simulated else rows
@@ -263,7 +263,7 @@ class Model[Learned]:
 
     def _check_suits(self, tasks: Environment) -> None:
         if lacking := sorted(need.value for need in self.needs - tasks.offers):
-            raise PlanfitError(f"{self.title} needs {lacking[0]}. Leave out --models to compare those that suit these.")
+            raise PlanfitError(f"{self.title} needs {lacking[0]}. Leave out `models` to compare those that suit these.")
 
     def _recognised_design(self, design: Study | Design, same_people: bool = False) -> Design:
         origin = self.fitted.origin

@@ -53,7 +53,7 @@ class LooksAhead:
             return ChosenLookahead(depth, "unmet-goals")
         note(
             "Counting unmet goals leaves all options tied in most training decisions, so the lookahead uses "
-            "h-ff. Pass --heuristic to choose for yourself."
+            "h-ff. Pass `heuristic` to choose for yourself."
         )
         return ChosenLookahead(depth, "h-ff")
 

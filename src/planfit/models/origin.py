@@ -136,7 +136,7 @@ class Origin(Frozen):
         if found:
             note(
                 f"The model has met the ids of {counted(len(found), 'participant')}, but {why}, so they count as "
-                "strangers. If they are the same people, pass --same-people."
+                "strangers. If they are the same people, pass `same_people=True`."
             )
         return found
 

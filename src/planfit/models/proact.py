@@ -55,7 +55,7 @@ class _ActsOnLookahead(LooksAhead, Model[Any]):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0.05 <= self.temperature < np.inf:
-            raise PlanfitError("--temperature must be 0.05 or more.")
+            raise PlanfitError("`temperature` must be 0.05 or more.")
 
     @property
     def _setup(self) -> DepthSetup:

@@ -73,7 +73,7 @@ class ProfileModel[Setup](Model[Profiles[Setup]]):
         log_likelihoods = self._log_likelihoods(decisions, train)
         if np.ptp(log_likelihoods.sum(axis=0)) < _TIE < log_likelihoods.shape[1] - 1:
             name = " and ".join(self._component_names())
-            note(f"Every {name} explains these decisions equally well, so {name} is not identified. Try --heuristic.")
+            note(f"Every {name} explains these decisions equally well, so {name} is not identified. Try `heuristic`.")
         sides = {"users": (decisions.person_keys, decisions.trial_participant)} if self.users else {}
         sides |= {"tasks": (decisions.task_keys, decisions.trial_task)} if self.tasks else {}
         z, _ = self._most_probable(log_likelihoods if sides else log_likelihoods.sum(axis=0, keepdims=True))

@@ -97,7 +97,7 @@ def named_models(models: Sequence[Any] | Mapping[str, Any], settings: Mapping[st
             raise PlanfitError(f"Two models are named '{name}'. List it once, or pass a dict that names each.")
         named[name] = made
     if not named:
-        raise PlanfitError("There is no model to compare. Name one, or leave out --models.")
+        raise PlanfitError("There is no model to compare. Name one, or leave out `models`.")
     return named
 
 

@@ -65,7 +65,7 @@ def load_model(path: PathLike, heuristic: Heuristic | None = None, *, model: Any
     elif content["class"] not in model_classes():
         raise PlanfitError(f"{path} holds a kind of model that this planfit lacks. Upgrade planfit.")
     elif model is not None and str(model).lower() != content["settings"]["name"]:
-        raise PlanfitError(f"{path} holds one of planfit's models, not a theory of your own. Leave out --model.")
+        raise PlanfitError(f"{path} holds one of planfit's models, not a theory of your own. Leave out `model`.")
     else:
         loaded = model_classes()[content["class"]](**_with_heuristic(path, content["settings"], heuristic))
     try:
@@ -98,16 +98,16 @@ def _read(path: PathLike) -> dict[str, Any]:
 def _with_heuristic(path: PathLike, settings: dict[str, Any], heuristic: Heuristic | None) -> dict[str, Any]:
     is_own = settings.get("heuristic") == _OWN_HEURISTIC or ":" in settings.get("heuristic", "")
     if is_own and heuristic is None:
-        raise PlanfitError(f"{path} was fitted with your own heuristic. Give it again: --heuristic module:name.")
+        raise PlanfitError(f"{path} was fitted with your own heuristic. Give it again: `heuristic='module:name'`.")
     if heuristic is not None and not is_own:
-        raise PlanfitError(f"{path} was not fitted with a heuristic of your own. Leave out --heuristic.")
+        raise PlanfitError(f"{path} was not fitted with a heuristic of your own. Leave out `heuristic`.")
     return settings | {"heuristic": heuristic} if is_own else settings
 
 
 def _own_theory(path: PathLike, content: dict[str, Any], given: Any) -> Model[Any]:
     name = content["theory"]["name"]
     if given is None:
-        raise PlanfitError(f"{path} is a fit of your own theory {name}. Give it again: --model module:{name}.")
+        raise PlanfitError(f"{path} is a fit of your own theory {name}. Give it again: `model='module:{name}'`.")
     theory = make_model(given) if isinstance(given, str) else given() if inspect.isclass(given) else copy.copy(given)
     if not isinstance(theory, Theory) or type(theory).__name__ != name:
         raise PlanfitError(f"{path} is a fit of the theory {name}, not of {type(theory).__name__}. Give that one.")

@@ -90,7 +90,7 @@ class ExternalPlanner(Planner):
             except TimeoutError:
                 raise PlannerTimeoutError(
                     f"{self.name} found no plan for {task.name} within {self._timeout:g} s. "
-                    "Raise --timeout, or choose another planner with --planner."
+                    "Raise `timeout`, or choose another planner with `planner`."
                 ) from None
             return self._actions(task, encoding, answer)
 
@@ -100,7 +100,7 @@ class ExternalPlanner(Planner):
             if not costs.safe(weights, len(actions), len(encoding.atoms)):
                 raise UnavailableError(
                     f"The costs of {task.name} are too large for {self.name} on a plan of {len(actions):,} steps. "
-                    "Scale the costs down, or use --planner builtin."
+                    "Scale the costs down, or use `planner='builtin'`."
                 )
             actions = search(weights)
         return None if actions is None else tuple(task.grounding.actions[action] for action in actions)
@@ -116,7 +116,7 @@ class ExternalPlanner(Planner):
         reason = _REASONS.get(answer.status) or "it failed: " + " ".join(answer.log.split())[-200:]
         raise UnavailableError(
             f"{self.name} neither solved {task.name} nor proved that there is no plan; {reason}. "
-            "Choose another planner with --planner."
+            "Choose another planner with `planner`."
         )
 
 
@@ -148,5 +148,7 @@ def _advice(task: Task) -> str:
     try:
         encode(task, able)
     except UnsupportedError:
-        return "Use --planner builtin."
-    return f"Use --planner builtin or {able.name}." + ("" if able.installed else f" {how_to_install('planners')}")
+        return "Use `planner='builtin'`."
+    return f"Use `planner='builtin'` or `planner='{able.name}'`." + (
+        "" if able.installed else f" {how_to_install('planners')}"
+    )

@@ -61,5 +61,5 @@ class Planner(ABC):
             return Solution(plan, self._replayer.cost(task, state, plan), self.guarantees_optimal(task))
         except InvalidPlanError as error:
             raise UnavailableError(
-                f"{self.name} gave a wrong plan for {task.name}: {error}. Choose another planner with --planner."
+                f"{self.name} gave a wrong plan for {task.name}: {error}. Choose another planner with `planner`."
             ) from None

@@ -103,7 +103,7 @@ class Oracle:
                 if max(self._calls, positions_asked) > MAX_PLANNER_CALLS:
                     raise UnavailableError(
                         f"it needs optimal actions, which would take over {MAX_PLANNER_CALLS:,} planner runs. "
-                        f"Pass --planner {solver.name} to make them anyway, or fit the state graph: {error}"
+                        f"Pass `planner='{solver.name}'` to make them anyway, or fit the state graph: {error}"
                     ) from None
                 note(f"The state graph passes the limits, so optimal actions come from {solver.name}.")
         else:

@@ -60,7 +60,7 @@ class Worker:
             return self._exchange(None, START_SECONDS)
         except TimeoutError:
             raise UnavailableError(
-                f"unified-planning did not start within {START_SECONDS:g} s. Use --planner builtin."
+                f"unified-planning did not start within {START_SECONDS:g} s. Use `planner='builtin'`."
             ) from None
 
     def run(self, job: Job, seconds: float) -> Answer:
@@ -105,7 +105,7 @@ class Worker:
             self.kill()
             last_words = (self._folder / "log.txt").read_text(errors="replace").strip().splitlines()[-1:]
             cause = last_words[0] if last_words else "it may have run out of memory"
-            raise UnavailableError(f"The planner's process died ({cause}). Choose another planner with --planner.")
+            raise UnavailableError(f"The planner's process died ({cause}). Choose another planner with `planner`.")
         return answer
 
 

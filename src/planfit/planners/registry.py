@@ -9,6 +9,7 @@ from planfit.planners.engines import KNOWN, Engine
 from planfit.planners.external import ExternalPlanner
 from planfit.planners.interface import Planner, Solution
 from planfit.planners.pool import installed_engines
+from planfit.progress import as_shown
 from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, TIMEOUT, Limits
 
@@ -57,13 +58,17 @@ def best_optimal_planner(task: Task, *, timeout: float = TIMEOUT, workers: int =
     feature = min(planner.unsupported_feature(task) for planner in planners.values()) or "action costs this large"
     raise UnavailableError(
         f"No off-the-shelf planner guarantees optimal plans for {task.name}, which has {feature}. "
-        "Use --planner builtin, with a higher --max-states and --max-memory if it needs them."
+        "Use `planner='builtin'`, with a higher `max_states` and `max_memory_mb` if it needs them."
     )
 
 
 def installed_planners() -> list[PlannerInfo]:
     """The planners that planfit knows, installed or not, and any other that unified-planning finds."""
-    rows = [PlannerInfo(BUILTIN, True, "optimal", "all that planfit reads, within --max-states and --max-memory")]
+    rows = [
+        PlannerInfo(
+            BUILTIN, True, "optimal", as_shown("all that planfit reads, within `max_states` and `max_memory_mb`")
+        )
+    ]
     for engine in _all_engines().values():
         guarantees = "a valid plan" if not engine.optimal else "optimal" if engine.costs else "optimal for equal costs"
         takes = "no numeric fluents or recursive derived predicates"
@@ -78,6 +83,6 @@ def _all_engines() -> dict[str, Engine]:
 
 def _check(timeout: float, workers: int) -> None:
     if not timeout > 0:
-        raise PlanfitError(f"--timeout is {timeout:g}. Give a number of seconds above 0.")
+        raise PlanfitError(f"`timeout` is {timeout:g}. Give a number of seconds above 0.")
     if workers < 1:
-        raise PlanfitError(f"--workers is {workers}. Give 1 or more.")
+        raise PlanfitError(f"`workers` is {workers}. Give 1 or more.")

@@ -59,7 +59,7 @@ class Hanoi(PegPuzzle):
 
     def __post_init__(self) -> None:
         if not 3 <= self.peg_count <= MAX_PEGS:
-            raise PlanfitError(f"A Tower of Hanoi has 3 to {MAX_PEGS} pegs, not {self.peg_count}. Check --pegs.")
+            raise PlanfitError(f"A Tower of Hanoi has 3 to {MAX_PEGS} pegs, not {self.peg_count}. Check `peg_count`.")
 
     @classmethod
     def with_pegs(cls, pegs: Sequence[int] | None) -> Hanoi:
@@ -178,11 +178,11 @@ def hanoi_tasks(
     hanoi, empty = Hanoi(peg_count), ((),) * (peg_count - 1)
     if not (written := [*filter(None, [start]), *goals]):
         if not all(1 <= count <= MAX_DISCS for count in discs):
-            raise PlanfitError(f"--discs must be from 1 to {MAX_DISCS}.")
+            raise PlanfitError(f"`discs` must be from 1 to {MAX_DISCS}.")
         towers = [_stacked(f"disc{size + 1}" for size in range(count)) for count in discs or (3, 4, 5)]
         return {f"discs-{len(tower)}": ((tower, *empty), (*empty, tower)) for tower in towers}
     if discs:
-        raise PlanfitError("Give --discs, or boards with --start and --goal, but not both.")
+        raise PlanfitError("Give `discs`, or boards with `start` and `goals`, but not both.")
     boards = hanoi.read_boards(written)
     for text in [text for text in written if text not in boards]:
         raise PlanfitError(f"'{text}' is no board. List the pegs from the left, bottom disc first, as in '32|1|'.")

@@ -24,7 +24,7 @@ class PegPuzzle(Puzzle, ABC):
     @classmethod
     @abstractmethod
     def with_pegs(cls, pegs: Sequence[int] | None) -> Self:
-        """The puzzle that the option --pegs describes."""
+        """The puzzle that the option `pegs` describes."""
 
     @classmethod
     @abstractmethod

@@ -32,13 +32,13 @@ class MazeDesign:
 
     def __post_init__(self) -> None:
         if self.rooms is not None and not 2 <= self.rooms <= MAX_ROOMS:
-            raise PlanfitError(f"--rooms is {self.rooms}. Give 2 to {MAX_ROOMS}.")
+            raise PlanfitError(f"`rooms` is {self.rooms}. Give 2 to {MAX_ROOMS}.")
         if self.victims is not None and not 1 <= self.victims <= (self.rooms or 4):
-            raise PlanfitError(f"--victims is {self.victims}, but a room holds one. Give 1 to {self.rooms or 4}.")
+            raise PlanfitError(f"`victims` is {self.victims}, but a room holds one. Give 1 to {self.rooms or 4}.")
         fewest = _FEWEST_CELLS_PER_ROOM * (self.rooms or 4)
         if self.size and not (min(self.size) >= 4 and fewest <= math.prod(self.size) <= MAX_CELLS):
             raise PlanfitError(
-                f"--size is {self.size[0]},{self.size[1]}. Give at least 4 rows and 4 columns, and from {fewest:,} to "
+                f"`size` is {self.size[0]},{self.size[1]}. Give at least 4 rows and 4 columns, and from {fewest:,} to "
                 f"{MAX_CELLS:,} cells for {self.rooms or 4} rooms."
             )
 
@@ -71,7 +71,7 @@ def _maze(design: MazeDesign, random: np.random.Generator) -> RescueMaze:
         if plot.dig_rooms(room_count) and (start := plot.choose_start()):
             break
     else:
-        raise PlanfitError(f"{room_count} rooms did not fit in {height} by {width} cells. Give a larger --size.")
+        raise PlanfitError(f"{room_count} rooms did not fit in {height} by {width} cells. Give a larger `size`.")
     signs = (
         dict.fromkeys(plot.corridors, OPEN) | {cell: HIDDEN for room in plot.rooms for cell in room} | {start: START}
     )

@@ -75,12 +75,12 @@ def balanced_sample(
         ]
         raise PlanfitError(
             f"Each cell needs {counted(each, 'task')}, but {len(short)} of the {count} cells are short: "
-            f"{'; '.join(named)}. Sample fewer, or leave these values out with --where."
+            f"{'; '.join(named)}. Sample fewer, or leave these values out with `where`."
         )
     if each * count > MAX_TASKS:
         raise TooLargeError(
-            f"That is {each * count:,} tasks, more than the limit of {MAX_TASKS:,} in a set. Draw some with --sample, "
-            "or narrow them with --where."
+            f"That is {each * count:,} tasks, more than the limit of {MAX_TASKS:,} in a set. Draw some with `sample`, "
+            "or narrow them with `where`."
         )
     picks = ((rows, pick) for rows in cells.values() for pick in draw.sample(range(copies * len(rows)), each))
     return sorted((rows[pick // copies], pick % copies) for rows, pick in picks)

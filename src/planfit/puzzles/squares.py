@@ -19,7 +19,7 @@ class Grid:
         if len(self.position) < len(cells) or self.height * self.width > _MAX_SQUARES:
             raise PlanfitError(
                 f"{task_name} cannot be drawn. Name each cell by its row and column, as in r2c5, within "
-                f"{_MAX_SQUARES:,} squares; or use --json without --out."
+                f"{_MAX_SQUARES:,} squares; or use `json` without `out`."
             )
 
     def filled(self, signs: Mapping[str, str]) -> list[list[str]]:

@@ -50,8 +50,8 @@ class Tower(PegPuzzle):
         if not pegs:
             raise PlanfitError(
                 "The log does not say how many balls each peg holds, and that decides which moves are legal. Give the "
-                "heights from left to right: --pegs 3,2,1 for Shallice's tower, or such as --pegs 3,3,3 or --pegs "
-                "5,5,5. For the Tower of Hanoi, pass --puzzle hanoi."
+                "heights from left to right: `pegs=(3, 2, 1)` for Shallice's tower, or such as `pegs=(3, 3, 3)` or "
+                "`pegs=(5, 5, 5)`. For the Tower of Hanoi, pass `puzzle='hanoi'`."
             )
         return cls(tuple(pegs))
 

@@ -47,7 +47,7 @@ def pool_of(
         own = _PEGS_OF_SET[name]
         if start is not None or goals or (pegs is not None and heights != own) or balls not in (None, own[0]):
             raise PlanfitError(
-                f"--set {name} has its own pegs and boards. Leave out --start, --goal, --pegs and --balls."
+                f"`task_set='{name}'` has its own pegs and boards. Leave out `start`, `goals`, `pegs` and `balls`."
             )
         if name == "berg":
             tasks = berg_tasks()
@@ -63,7 +63,7 @@ def pool_of(
     for board in starts + ends:
         Tower(heights).problem("check", first, board)  # refuses boards that do not fit, or hold other balls
     if balls not in (None, len(balls_of(first))):
-        raise PlanfitError(f"--balls is {balls}, but the boards hold {len(balls_of(first))}. Leave it out.")
+        raise PlanfitError(f"`balls` is {balls}, but the boards hold {len(balls_of(first))}. Leave it out.")
     if starts and ends:
         names = [f"task{number}" for number in range(1, len(ends) + 1)]
         return Pool(heights, list(product(starts, ends)), names, given=True)
@@ -75,7 +75,7 @@ def pool_of(
 def _every_task(heights: tuple[int, ...], count: int) -> Pool:
     if not 0 < count < sum(heights) or len(heights) < 2:
         raise PlanfitError(
-            f"{counted(count, 'ball')} cannot move on pegs of heights {heights}. Change --balls or --pegs."
+            f"{counted(count, 'ball')} cannot move on pegs of heights {heights}. Change `balls` or `pegs`."
         )
     if (heights, count) == (TOWER.heights, 3):
         # Starts 21 to 26 come first, so that of the tasks that differ only in colour, Berg's is the one kept.
@@ -104,7 +104,7 @@ def _boards(heights: tuple[int, ...], balls: Sequence[str], partners: int) -> li
     if len(shapes) > most:
         raise TooLargeError(
             f"{len(balls)} balls on pegs of heights {heights} make more than the limit of {MAX_POOL:,} different "
-            "tasks to choose from. Use fewer --balls, or give both --start and --goal."
+            "tasks to choose from. Use fewer `balls`, or give both `start` and `goals`."
         )
     return [_filled(shape, order) for shape in shapes for order in permutations(balls)]
 

@@ -61,17 +61,17 @@ def design_tower_tasks(
     """
     where, balance = ([value] if isinstance(value, str) else value for value in (where, balance))
     if sample is not None and sample < 1:
-        raise PlanfitError(f"--sample is {sample}. Give a number above 0.")
+        raise PlanfitError(f"`sample` is {sample}. Give a number above 0.")
     if all_colourings and recolour:
-        raise PlanfitError("--recolour could turn two of --all-colourings into the same task. Use one of the two.")
+        raise PlanfitError("`recolour` could turn two of `all_colourings` into the same task. Use one of the two.")
     pool = pool_of(task_set, start, [goals] if isinstance(goals, str | int) else goals, pegs, balls)
     if not pool.pairs:
-        raise PlanfitError(f"Pegs of heights {pool.heights} allow no other board. Add room with --pegs.")
+        raise PlanfitError(f"Pegs of heights {pool.heights} allow no other board. Add room with `pegs`.")
     tower, draw = Tower(pool.heights, whole_moves), random.Random(seed)
     own_colours = _in_usual_order(balls_of(pool.pairs[0][0]))
     new_colours = [colour.strip().lower() for colour in colours] or own_colours
     if not len(set(new_colours)) == len(new_colours) == len(own_colours):
-        raise PlanfitError(f"--colours needs {len(own_colours)} different names, to replace {', '.join(own_colours)}.")
+        raise PlanfitError(f"`colours` needs {len(own_colours)} different names, to replace {', '.join(own_colours)}.")
     table = tower_structure(tower, pool.pairs, limits)
     chosen = _choose(pool, table, where, balance, sample, all_colourings, draw)
     if sample or balance:
@@ -115,10 +115,10 @@ def _choose(
             note(f"Left out {counted(unsolvable.sum(), 'task')} without a solution.")
             kept &= ~unsolvable
         if not kept.any():
-            raise PlanfitError("None of these tasks has a solution. Add room with --pegs, or use fewer --balls.")
+            raise PlanfitError("None of these tasks has a solution. Add room with `pegs`, or use fewer `balls`.")
     if not (pool.given or all_colourings or pool.colourings > 1):
         rows = np.flatnonzero(kept)
         kept[rows] = ~pd.Series([colourless(*pool.pairs[row]) for row in rows]).duplicated().to_numpy()
         if twins := len(rows) - kept.sum():
-            note(f"Left out {counted(twins, 'task')} differing from another only in colour; see --all-colourings.")
+            note(f"Left out {counted(twins, 'task')} differing from another only in colour; see `all_colourings`.")
     return balanced_sample(table, kept, where, balance, sample, draw, pool.colourings if all_colourings else 1)

@@ -20,7 +20,7 @@ from planfit.evaluation.decision_table import group_decisions
 from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
 from planfit.models.registry import suited_models
-from planfit.progress import note
+from planfit.progress import as_shown, note
 from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables
@@ -134,7 +134,7 @@ def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
             raise
         note(reason := f"{error} The report goes on with the models that need no optimal actions.")
     rest = compare(study, [name for name in usual if name not in _NEED_OPTIMAL], **settings)
-    return replace(rest, skipped=rest.skipped | dict.fromkeys(_NEED_OPTIMAL, reason))
+    return replace(rest, skipped=rest.skipped | dict.fromkeys(_NEED_OPTIMAL, as_shown(reason)))
 
 
 def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:

@@ -108,7 +108,7 @@ def find_disagreements(
                 return found
     raise PlanfitError(
         f"The models disagree on {len(found)} of {tries} mazes, but {count} are wanted. "
-        "Raise --tries, lower --count, or choose models that differ more."
+        "Raise `tries`, lower `count`, or choose models that differ more."
     )
 
 

@@ -84,7 +84,7 @@ class RescueTask:
 
     def timeout(self, override: float | None) -> float:
         if (seconds := self.time_limit if override is None else override) is None:
-            raise PlanfitError(f"{self.name} has no time limit. Give --timeout, or add a comment such as '; time: 20'.")
+            raise PlanfitError(f"{self.name} has no time limit. Give `timeout`, or add a comment such as '; time: 20'.")
         return float(seconds)
 
 

@@ -47,7 +47,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise PlanfitError(f"--scheduler needs Dask. {how_to_install('cluster')}") from None
+        raise PlanfitError(f"`scheduler` needs Dask. {how_to_install('cluster')}") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what matters of it is raised as an error
     place = {"scheduler_file" if scheduler.endswith(".json") else "address": scheduler}
     try:

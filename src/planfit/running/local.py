@@ -41,5 +41,5 @@ def on_cores(cargo: Cargo, numbers: Sequence[int], workers: int) -> Iterator[tup
                 yield outcome
     except BrokenProcessPool:
         raise WorkerDiedError(
-            "A worker process died, most likely for lack of memory. Run the same again with fewer --workers."
+            "A worker process died, most likely for lack of memory. Run the same again with fewer `workers`."
         ) from None

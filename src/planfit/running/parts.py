@@ -93,7 +93,7 @@ def _spread(
     except Exception as error:
         if not chosen:
             raise PlanfitError(
-                f"Your model or function cannot be sent to workers ({error}). Use --workers 1."
+                f"Your model or function cannot be sent to workers ({error}). Use `workers=1`."
             ) from None
         note(f"Using one core, as your model or function cannot be sent to workers ({error}).")
         return

@@ -35,7 +35,7 @@ resources: ContextVar[Resources | None] = ContextVar("resources", default=None)
 def running(workers: int | None = None, scheduler: str | None = None, resume: bool = True) -> Iterator[Resources]:
     """What is not given here comes from the block around this one."""
     if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
-        raise PlanfitError(f"--workers must be a whole number from 1 to {MAX_WORKERS:,}. Leave it out for all cores.")
+        raise PlanfitError(f"`workers` must be a whole number from 1 to {MAX_WORKERS:,}. Leave it out for all cores.")
     outer, base = resources.get(), current()
     inner = replace(
         base, workers=workers or base.workers, scheduler=scheduler or base.scheduler, resume=resume and base.resume

@@ -39,7 +39,7 @@ def refuse_endless_growth(space: StateSpace, expanded: int) -> None:
                 names = first_few([space.grounding.actions[action] for action in dict.fromkeys(actions)])
                 raise TooLargeError(
                     f"The search passes the limit of {space.limits.max_states:,} states, as repeating {names} takes "
-                    f"{fluent} through more values than that. Bound it with a precondition, or raise --max-states."
+                    f"{fluent} through more values than that. Bound it with a precondition, or raise `max_states`."
                 )
 
 

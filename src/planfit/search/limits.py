@@ -13,13 +13,13 @@ class Limits:
     def __post_init__(self) -> None:
         # States and edges are numbered with 32 bits.
         if not 0 < self.max_states <= 1_000_000_000 or not 0 < self.max_memory_mb <= 20_000:
-            raise PlanfitError("--max-states must be from 1 to 1,000,000,000, and --max-memory from 1 to 20,000 MB.")
+            raise PlanfitError("`max_states` must be from 1 to 1,000,000,000, and `max_memory_mb` from 1 to 20,000 MB.")
 
     def check(self, states: int, memory_bytes: int) -> None:
         if states > self.max_states:
-            raise TooLargeError(f"The search passes the limit of {self.max_states:,} states. Raise --max-states.")
+            raise TooLargeError(f"The search passes the limit of {self.max_states:,} states. Raise `max_states`.")
         if memory_bytes > self.max_memory_mb * 2**20:
-            raise TooLargeError(f"The search passes the limit of {self.max_memory_mb:,} MB. Raise --max-memory.")
+            raise TooLargeError(f"The search passes the limit of {self.max_memory_mb:,} MB. Raise `max_memory_mb`.")
 
 
 DEFAULT_LIMITS = Limits()

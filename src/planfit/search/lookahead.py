@@ -29,9 +29,9 @@ class Lookahead:
 
     def __post_init__(self) -> None:
         if not 1 <= self.depth <= MAX_DEPTH:
-            raise PlanfitError(f"--max-depth must be from 1 to {MAX_DEPTH}.")
+            raise PlanfitError(f"`max_depth` must be from 1 to {MAX_DEPTH}.")
         if not 0 <= self.step_cost < np.inf:
-            raise PlanfitError("--step-cost must be a number, 0 or more.")
+            raise PlanfitError("`step_cost` must be a number, 0 or more.")
 
     def q_values(self, space: StateSpace, goal: Condition, states: Array, whole: bool = False) -> Array:
         """A row for each option of each of these distinct states, and a column for each depth from 1.
@@ -46,7 +46,7 @@ class Lookahead:
         try:
             layer_ends = [expand_layer(region) for _ in range(self.depth)]
         except TooLargeError as error:
-            raise TooLargeError(f"{error} Or lower --max-depth from {self.depth}.") from None
+            raise TooLargeError(f"{error} Or lower `max_depth` from {self.depth}.") from None
         return self._back_up(region, goal, layer_ends, region.edges(roots)[0])
 
     def _back_up(self, space: StateSpace, goal: Condition, layer_ends: list[int], root_edges: Array) -> Array:

@@ -17,7 +17,7 @@ from planfit.search.sight import SightMap
 
 MAX_NODES = 600_000
 MAX_LEGS = 20_000_000
-SHORTEN = "Limit how many rooms ahead the agent plans, as with --horizon 3, or shorten the timeout."
+SHORTEN = "Limit how many rooms ahead the agent plans, as with `horizon=3`, or shorten the timeout."
 
 
 class Root(NamedTuple):

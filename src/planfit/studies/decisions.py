@@ -263,7 +263,7 @@ class Decisions:
     def within(self, steps: int | None) -> Array:
         """Which decisions are among the first `steps` of their trial."""
         if steps is not None and steps < 1:
-            raise PlanfitError("--steps must be 1 or more.")
+            raise PlanfitError("`steps` must be 1 or more.")
         return self.step < (steps or np.inf)
 
     def memo[Value](self, key: Hashable, compute: Callable[[], Value], travels: bool = False) -> Value:

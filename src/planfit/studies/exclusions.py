@@ -59,11 +59,11 @@ def exclude(
 
 def _check_cap(max_pause_ms: float | None, long_pauses: str) -> None:
     if long_pauses not in _LONG_PAUSES:
-        raise PlanfitError(f"--long-pauses is '{long_pauses}'. Use {', '.join(_LONG_PAUSES)}.")
+        raise PlanfitError(f"`long_pauses` is '{long_pauses}'. Use {', '.join(_LONG_PAUSES)}.")
     if max_pause_ms is None and long_pauses != "blank":
-        raise PlanfitError("--long-pauses needs --max-pause-ms, which says what is long.")
+        raise PlanfitError("`long_pauses` needs `max_pause_ms`, which says what is long.")
     if max_pause_ms is not None and not max_pause_ms > 0:
-        raise PlanfitError("--max-pause-ms must be more than 0.")
+        raise PlanfitError("`max_pause_ms` must be more than 0.")
 
 
 class _Tally:
@@ -93,7 +93,7 @@ def _trials_that_meet(
         if name == "step":
             raise PlanfitError(
                 f"The rule '{rule}' names a step, but trials are left out whole. For the first N steps of each trial "
-                'use --steps N; for long trials, a rule such as "steps > 40".'
+                'use `steps=N`; for long trials, a rule such as "steps > 40".'
             )
         if f"logged_{name}" in [*trials, *steps] and name in SCORES:
             note(f"Rule '{rule}' reads planfit's score {name}. The study's own column is logged_{name}.")

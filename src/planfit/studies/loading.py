@@ -22,7 +22,7 @@ from planfit.studies.tables import read_table
 
 _CURES = {
     "unit": "Give milliseconds without thousands separators, or leave the column empty.",
-    "clock": "Give the differences, or let `planfit import table --clock` work them out.",
+    "clock": "Give the differences, or import the table with `clock=COLUMN`, which works them out.",
     "right": f"If the times are right, put {AS_RECORDED} = true in study.toml.",
 }
 

@@ -45,7 +45,7 @@ class InvalidStepsError(PlanfitError):
         lines += [f"  {fault}" for fault in self.faults[:most]]
         if len(self.faults) > most:
             lines.append(f"  ... and {len(self.faults) - most:,} more; `planfit check` lists them all.")
-        lines.append("Correct these rows, or pass --skip-invalid to go on without their trials.")
+        lines.append("Correct these rows, or pass `skip_invalid=True` to go on without their trials.")
         return "\n".join(lines)
 
 

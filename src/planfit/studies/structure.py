@@ -12,7 +12,7 @@ from planfit.errors import TooLargeError
 from planfit.files import PathLike
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Grounding, Task
-from planfit.progress import track
+from planfit.progress import as_shown, track
 from planfit.puzzles.tower import Tower, tower_task
 from planfit.puzzles.tower_graph import Pair, balls_of
 from planfit.puzzles.tower_structure import UNSOLVABLE, note_unmeasured, tower_structure, with_whole_counts
@@ -45,7 +45,7 @@ def task_structure(tasks: TaskSet | Study | PathLike, limits: Limits | None = No
         parts.append(pd.DataFrame(rows, columns=_COLUMNS))
     table = with_whole_counts(pd.concat(parts).set_index("task").loc[list(tasks.problems)].reset_index())
     note_unmeasured(table)
-    return table
+    return table.assign(note=table["note"].map(as_shown))
 
 
 def as_task_set(tasks: TaskSet | Study | PathLike) -> TaskSet:

@@ -159,7 +159,7 @@ class Study(Displayed):
         except AttributeError, KeyError, TypeError, ValueError:
             raise PlanfitError(
                 "study.toml: 'exclusions' is planfit's record of rules that were applied, and it cannot be read. "
-                "Remove it; give new rules with --exclude."
+                "Remove it; give new rules with `exclude`."
             ) from None
         return pd.DataFrame(rows, columns=["rule", *EXCLUSION_COUNTS])
 

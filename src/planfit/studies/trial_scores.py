@@ -143,6 +143,6 @@ def _optima(study: Study, names: list[str]) -> pd.DataFrame:
     except (UnavailableError, TooLargeError) as error:
         note(
             f"The minimum is left empty for {counted(len(names) - len(best), 'task')}, as the search passes the limits "
-            f"(see --max-states and --max-memory) and a planner gave no answer: {error}"
+            f"(see `max_states` and `max_memory_mb`) and a planner gave no answer: {error}"
         )
     return pd.DataFrame(list(best.values()), list(best), ["cost", "moves"], float).round(_COST_DECIMALS)

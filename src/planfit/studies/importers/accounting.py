@@ -120,7 +120,7 @@ def report_faults(log: Log, events: pd.DataFrame, skip_invalid: bool) -> pd.Data
         listed = faults["fault"].groupby(log.faults.get).head(_ALIKE).iloc[:_LISTED_FAULTS]
         lines += [f"  {fault}" for fault in listed]
         lines += [f"  ... and {len(faults) - len(listed):,} more."] * (len(faults) > len(listed))
-        lines.append("Correct the rows or the options, or pass --skip-invalid to go on without these trials.")
+        lines.append("Correct the rows or the options, or pass `skip_invalid=True` to go on without these trials.")
         raise PlanfitError("\n".join(lines))
     return faults
 

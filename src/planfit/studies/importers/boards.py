@@ -30,7 +30,7 @@ def board_name(board: Board) -> str:
 def read_pegs(cells: Iterable[str], count: int, names: Sequence[str] = ()) -> dict[str, int]:
     """The peg, counted from 0, of each cell that names one. Without `names`, the cells must settle the naming."""
     if names and len(set(names)) != count:
-        raise PlanfitError(f"--peg-names has {len(set(names))} different names, but there are {count} pegs.")
+        raise PlanfitError(f"`peg_names` has {len(set(names))} different names, but there are {count} pegs.")
     plain = {cell: re.sub(r"^\D*peg[\W_]*|\.0$", "", cell.lower()) for cell in set(cells)}
     namings: list[Sequence[str]] = [[str(first + peg) for peg in range(count)] for first in (1, 0)]
     namings += [list("abcdefghijklmnopqrstuvwxyz"[:count]), *(_PEG_NAMES if count == 3 else [])]
@@ -41,6 +41,6 @@ def read_pegs(cells: Iterable[str], count: int, names: Sequence[str] = ()) -> di
     if not best or any(len(other) == len(best) and other != best for other in readings):
         raise PlanfitError(
             f"The log's pegs are {', '.join(sorted(plain)[:10])}, which does not settle which peg is which. "
-            "Name them from left to right, as in --peg-names 1,2,3 or --peg-names 0,1,2."
+            "Name them from left to right, as in `peg_names=('1', '2', '3')` or `peg_names=('0', '1', '2')`."
         )
     return best

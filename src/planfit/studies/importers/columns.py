@@ -19,7 +19,7 @@ from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART
 from planfit.studies.tables import map_distinct
 from planfit.wording import column_name
 
-IGNORED = "rows left out by --ignore"
+IGNORED = "rows ignored by a rule"
 
 USUAL_NAMES = {
     "participant": "participant participant_id subject subject_id subj sub person pid worker_id",
@@ -90,9 +90,9 @@ class TableOptions:
     def __post_init__(self) -> None:
         for name, allowed in (("unit", ("ms", "s")), ("clock_zero", ("trial", "session"))):
             if getattr(self, name) not in (None, *allowed):
-                raise PlanfitError(f"{flag(name)} is '{getattr(self, name)}'. Give {' or '.join(allowed)}.")
+                raise PlanfitError(f"`{name}` is '{getattr(self, name)}'. Give {' or '.join(allowed)}.")
         for rivals in (("time", "clock"), ("action", "pattern", "click", "from_peg"), ("action", "pattern", "board")):
-            if len(given := [flag(name) for name in rivals if getattr(self, name)]) > 1:
+            if len(given := [f"`{name}`" for name in rivals if getattr(self, name)]) > 1:
                 raise PlanfitError(f"{' and '.join(given)} are two ways to say one thing. Give only one.")
 
     def columns(self, *roles: str) -> list[str]:
@@ -113,17 +113,13 @@ class TableOptions:
         return [*self.columns("pattern", *USUAL_NAMES), *" ".join(USUAL_NAMES.values()).split()]
 
 
-def flag(name: str) -> str:
-    return "--" + name.removesuffix("_peg").replace("_", "-")
-
-
 def with_columns(options: TableOptions, log: Log) -> TableOptions:
     """Check the columns that were named, and find the others under their usual names."""
     add_place_columns(log, options.columns("participant", "trial", "task"))
     header, named = list(log.cells), options.columns("pattern", *USUAL_NAMES)
     for role in [role for role in ("pattern", *USUAL_NAMES) if role not in ("start", "goal")]:
         for column in options.columns(role):
-            require_column(log, column, flag(role))
+            require_column(log, column, role)
     wanted = ["participant", "trial", "task", "step", "attempt", "start", "goal"]
     wanted += [] if options.time or options.clock else ["time", "clock"]
     if not options.move_columns:
@@ -136,20 +132,20 @@ def with_columns(options: TableOptions, log: Log) -> TableOptions:
         usual = USUAL_NAMES[role].split()
         present = [name for name in usual if name in header and name not in named]
         if len(present) > 1 and usual[0] not in present:
-            raise PlanfitError(f"{log.source}: {' or '.join(present)} could be the {role}. Choose with {flag(role)}.")
+            raise PlanfitError(f"{log.source}: {' or '.join(present)} could be the {role}. Choose with `{role}`.")
         found |= {role: present[0]} if present else {}
-    if taken := [f"{flag(role)} {name}" for role, name in found.items() if flag(role) != flag(name)]:
+    if taken := [f"`{role}='{name}'`" for role, name in found.items() if name not in (role, role.removesuffix("_peg"))]:
         note(f"Going by the columns' names: {' '.join(taken)}.")
     given: dict = {role: column_name(text) for role in USUAL_NAMES if (text := getattr(options, role))}
     options = replace(options, **{role: name for role, name in given.items() if name in header} | found)
     if not options.move_columns or bool(options.from_peg) != bool(options.to_peg):
         raise PlanfitError(
             f"Which columns of {log.source} hold the steps? It has {', '.join(header)[:300]}. Give one of:\n"
-            "  --click COLUMN               the peg that was clicked, to pick up or put down\n"
-            "  --from COLUMN --to COLUMN    the pegs of a whole move\n"
-            "  --board COLUMN               the board after each step\n"
-            "  --action COLUMN              a ground action, with --tasks FOLDER\n"
-            '  --pattern "(slide {car} ?)"  an action with columns in braces and ? for any word, with --tasks FOLDER'
+            "  `click=COLUMN`: the peg that was clicked, to pick up or put down\n"
+            "  `from_peg=COLUMN` with `to_peg=COLUMN`: the pegs of a whole move\n"
+            "  `board=COLUMN`: the board after each step\n"
+            "  `action=COLUMN`: a ground action, with `tasks=FOLDER`\n"
+            '  `pattern="(slide {car} ?)"`: an action with columns in braces and ? for any word, with `tasks=FOLDER`'
         )
     return options
 
@@ -158,7 +154,7 @@ def require_column(log: Log, column: str, option: str) -> None:
     if column not in log.cells:
         header = list(log.cells)
         raise PlanfitError(
-            f"{option}: {log.source} has no column '{column}'.{did_you_mean(column, header)} "
+            f"`{option}`: {log.source} has no column '{column}'.{did_you_mean(column, header)} "
             f"It has {', '.join(header)[:300]}."
         )
 
@@ -180,7 +176,7 @@ def row_kinds(options: TableOptions, log: Log) -> Array:
         if (rows := _among(log[name], words[name]) & (kind == INPUT)).any():
             raise PlanfitError(
                 f"{log.place(rows.argmax())}: {name} is '{log[name][rows][0]}'. To set such rows aside as practice, "
-                f'pass --practice "{name}={log[name][rows][0]}". To keep them, pass --practice "".'
+                f'pass `practice="{name}={log[name][rows][0]}"`. To keep them, pass `practice=""`.'
             )
     return kind
 
@@ -205,10 +201,10 @@ def _picked(options: TableOptions, log: Log, role: str, usual: Mapping[str, Coll
     for rule in filter(None, as_rules(given or ())):
         met = np.ones(len(log), bool)
         for condition in parse_rule(rule, log.cells):
-            require_column(log, condition.column, flag(role))
+            require_column(log, condition.column, role)
             met &= matches(log.cells, condition, rule)
         if not met.any():
-            note(f"{flag(role)} '{rule}' picks no row.")
+            note(f"`{role}` '{rule}' picks no row.")
         rows |= met
     return rows
 

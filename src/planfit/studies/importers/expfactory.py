@@ -88,7 +88,7 @@ def _moves(log: Log, kind: Array) -> tuple[Array, TowerMoves, Array]:
 def _people(log: Log, column: str | None) -> Array:
     if column:
         add_place_columns(log, [name := column_name(column)])
-        require_column(log, name, "--participant")
+        require_column(log, name, "participant")
         return log.ids(name)
     return log.ids("worker_id") if "worker_id" in log.cells else people_by_place(log)
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
-from planfit.progress import note
+from planfit.progress import as_shown, note
 from planfit.studies.folder import StudyFiles
 from planfit.studies.importers.accounting import mark_trials_without_steps, without_trials
-from planfit.studies.importers.columns import TableOptions, flag
+from planfit.studies.importers.columns import TableOptions
 from planfit.studies.importers.expfactory import read_expfactory
 from planfit.studies.importers.jspsych import read_jspsych
 from planfit.studies.importers.kryven_mst import read_kryven_mst
@@ -63,9 +63,7 @@ def import_study(
     accepted = set(inspect.signature(IMPORTERS[format]).parameters)
     accepted |= set(TableOptions.__dataclass_fields__) if format == "table" else set()
     for name in options.keys() - accepted:
-        raise PlanfitError(
-            f"The format {format} has no option {flag(name)}.{did_you_mean(name, accepted)} Leave it out."
-        )
+        raise PlanfitError(f"The format {format} has no option `{name}`.{did_you_mean(name, accepted)} Leave it out.")
     shared = {"skip_invalid": skip_invalid, AS_RECORDED: as_recorded}
     options |= {name: value for name, value in shared.items() if name in accepted}
     files = IMPORTERS[format](Path(source), **options)
@@ -78,6 +76,8 @@ def import_study(
         study = study_from_files(without_trials(files, pd.DataFrame(faults)), str(source))
     study.settings["study_id"] = _study_id(study)
     if study.set_aside is not None and len(study.set_aside):
+        if "fault" in study.set_aside:
+            study.set_aside["fault"] = study.set_aside["fault"].map(as_shown, na_action="ignore")
         reasons = ", ".join(f"{count:,} ({why})" for why, count in study.set_aside["reason"].value_counts().items())
         note(f"Trials set aside: {reasons}. The study's set_aside.csv lists each.")
     return study
@@ -87,9 +87,9 @@ def _check_plausible(study: Study, files: StudyFiles, source: str, skip_invalid:
     """Refuse times that no person could have produced, and copies of trials unless they are to be skipped."""
     column = files.time_column
     cures = {
-        "unit": "Check --unit, and save the column without thousands separators." if column else "Check the export.",
-        "clock": f"Give it as --clock {column}." if column else "Check the export.",
-        "right": "If the times are right, pass --as-recorded.",
+        "unit": "Check `unit`, and save the column without thousands separators." if column else "Check the export.",
+        "clock": f"Give it as `clock='{column}'`." if column else "Check the export.",
+        "right": "If the times are right, pass `as_recorded=True`.",
     }
     check_times(study, source, column or "its times", cures)
     note_unreached_goals(study, source)
@@ -98,7 +98,7 @@ def _check_plausible(study: Study, files: StudyFiles, source: str, skip_invalid:
     if copies and not skip_invalid:
         lines = first_few([f"{place_of(fault.row)}: {fault.message}" for fault in copies], joint="\n")
         raise PlanfitError(
-            f"{lines}\nOr pass --skip-invalid to go on without the copies, or --as-recorded to keep them."
+            f"{lines}\nOr pass `skip_invalid=True` to go on without the copies, or `as_recorded=True` to keep them."
         )
     return copies
 

@@ -23,7 +23,7 @@ _NOT_FITTED = "medium_library"  # the authors' fits leave this maze out
 def read_kryven_mst(source: Path, experiment: int | None = None) -> StudyFiles:
     """Read one experiment of a clone of the source. `set_aside` lists each trial that is left out, and why."""
     if experiment not in (1, 4):
-        raise PlanfitError("Say which experiment: --experiment 1, or --experiment 4 for the second in the paper.")
+        raise PlanfitError("Say which experiment: `experiment=1`, or `experiment=4` for the second in the paper.")
     folder = source / f"__experiment_{experiment}"
     file, fits = folder / "csv_files" / "plandata.csv", folder / "csv_files" / "fit_models.csv"
     if not file.is_file():

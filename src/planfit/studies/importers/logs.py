@@ -99,7 +99,7 @@ class Unreadable:
         if isinstance(error, TooLargeError):
             raise error
         if not self._skip:
-            raise PlanfitError(f"{error} Export it again, or pass --skip-invalid to go on without it.") from None
+            raise PlanfitError(f"{error} Export it again, or pass `skip_invalid=True` to go on without it.") from None
         note(f"Left out: {error}")
 
 
@@ -122,7 +122,7 @@ def read_log(
         names = [part.name for _, part in found if part.name]
         found = [(file, part) for file, part in found if part.name.lower() == sheet.lower()]
         if not found:
-            raise PlanfitError(f"{source} has no sheet '{sheet}'.{did_you_mean(sheet, names)} Check --sheet.")
+            raise PlanfitError(f"{source} has no sheet '{sheet}'.{did_you_mean(sheet, names)} Check `sheet`.")
     if not found:
         raise PlanfitError(f"{source} holds no table. Give a CSV, TSV, xlsx or Parquet file, or a folder of them.")
     best = max((part for _, part in found), key=lambda part: likeness(part.titles, expected))
@@ -140,7 +140,7 @@ def read_log(
             note(f"{part.place} lacks the column {', '.join(lacking)} of {best.place}, so those cells are empty.")
     several_sheets = len(found) > len({file.place for file, _ in found})
     if several_sheets:
-        note(f"Read {len(found):,} sheets that have the log's columns. To read only one, pass --sheet NAME.")
+        note(f"Read {len(found):,} sheets that have the log's columns. To read only one, pass `sheet=NAME`.")
     paths = [
         (*file.name.with_suffix("").parts, *([part.name] if several_sheets and part.name else []))
         for file, part in found

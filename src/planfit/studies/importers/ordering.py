@@ -95,7 +95,7 @@ def one_task_a_visit(log: Log, events: pd.DataFrame) -> pd.DataFrame:
         events.index[given.notna() & (given != task)].to_numpy(),
         lambda row: (
             f"the task changes from {task[row]} to {given[row]} within a trial. If trial numbers start again "
-            "in each block, name both columns, as in --trial block,trial."
+            "in each block, name both columns, as in `trial='block,trial'`."
         ),
     )
     log.blame(
@@ -135,7 +135,7 @@ def retries_by_step(log: Log, events: pd.DataFrame, steps: Array, column: str) -
         rows[odd],
         lambda row: (
             f"{column} goes from {previous[row]:g} to {steps[row]:g}. Check for a missing or repeated row. "
-            f'Give --attempt COLUMN for retries, or --step "" if {column} does not number the rows.'
+            f'Give `attempt=COLUMN` for retries, or `step=""` if {column} does not number the rows.'
         ),
     )
     opening = changes(frame["visit"].to_numpy())

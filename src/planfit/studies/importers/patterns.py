@@ -20,8 +20,8 @@ def pattern_columns(pattern: str) -> list[str]:
     columns = [column_name(field) for field in _FIELD.findall(pattern)]
     if not columns or not all(columns) or re.search("[{}]", _FIELD.sub("", pattern)):
         raise PlanfitError(
-            f"--pattern is '{pattern}'. Write an action with columns in braces, ? for any one word and * for any "
-            'number of words, as in --pattern "(slide {car} ? {to})".'
+            f"`pattern` is '{pattern}'. Write an action with columns in braces, ? for any one word and * for any "
+            'number of words, as in `pattern="(slide {car} ? {to})"`.'
         )
     return columns
 
@@ -39,12 +39,12 @@ class PatternMoves:
         found = self._matching(cells, legal)
         if len(found) > 1:
             raise PlanfitError(
-                f"{wanted} matches {len(found)} legal actions: {listed_actions(found)}. Add a column to --pattern."
+                f"{wanted} matches {len(found)} legal actions: {listed_actions(found)}. Add a column to `pattern`."
             )
         if not found and not self._allow_blocked:
             raise PlanfitError(
                 f"{wanted} matches no legal action. Legal there: {listed_actions(legal)}. If the log has inputs that "
-                "move nothing, pass --allow-blocked."
+                "move nothing, pass `allow_blocked=True`."
             )
         return found[0] if found else None
 

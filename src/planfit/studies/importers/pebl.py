@@ -71,14 +71,15 @@ def _puzzle(name: str, pegs: Sequence[int] | None, preset: str | int | None) -> 
     menu = "; ".join(f"{', '.join(keys)} have {','.join(map(str, heights))}" for heights, keys in _PRESETS_WITH.items())
     if preset is not None:
         if (heights := PRESETS.get(str(preset).strip().upper())) is None:
-            raise PlanfitError(f"--preset is '{preset}'. Give the key that was chosen in PEBL's menu: {menu}.")
+            raise PlanfitError(f"`preset` is '{preset}'. Give the key that was chosen in PEBL's menu: {menu}.")
         if pegs and tuple(pegs) != heights:
-            raise PlanfitError(f"The preset {preset} has pegs of heights {heights}, but --pegs differs. Give only one.")
+            raise PlanfitError(f"The preset {preset} has pegs of heights {heights}, but `pegs` differs. Give only one.")
         pegs = heights
     if name == "london" and not pegs:
         raise PlanfitError(
             "PEBL does not record how many balls each peg holds, and that decides which moves are legal. Give the key "
-            f"that was chosen in its menu, as in --preset 3, or the heights, as in --pegs 3,2,1. The presets {menu}."
+            "that was chosen in its menu, as in `preset=3`, or the heights, as in `pegs=(3, 2, 1)`. "
+            f"The presets {menu}."
         )
     return peg_puzzle(name, pegs)
 

@@ -35,8 +35,8 @@ def people_by_place(log: Log) -> Array:
         return np.array([path[-1] for path in paths], object)[log.part]
     raise PlanfitError(
         f"No column of {log.source} names the participant, and the files' names do not settle it: "
-        f"{first_few(['/'.join(path) for path in paths])}. Pass --participant folder if each folder is a person, "
-        "--participant file if files of one name are one person, or --participant path if every file is another."
+        f"{first_few(['/'.join(path) for path in paths])}. Pass `participant='folder'` if each folder is a person, "
+        "`participant='file'` if files of one name are one person, or `participant='path'` if every file is another."
     )
 
 

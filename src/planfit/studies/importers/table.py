@@ -39,8 +39,8 @@ from planfit.wording import counted
 
 _MANY_IDLE = 0.2
 _RETURN_CURE = (
-    "If that is another session or block, name its column, as in --trial session,trial. If it is a retry, pass "
-    '--attempt COLUMN. Or pass --trial "" to begin a trial wherever the task changes.'
+    "If that is another session or block, name its column, as in `trial='session,trial'`. If it is a retry, pass "
+    '`attempt=COLUMN`. Or pass `trial=""` to begin a trial wherever the task changes.'
 )
 
 
@@ -65,7 +65,7 @@ def read_any_table(source: Path, skip_invalid: bool = False, **given: Any) -> St
             np.isin(kind, [SHOWN, RESTART]) & pd.notna(moves.inputs),
             lambda _: (
                 "the row is marked as a start or restart, but it also holds a step. Number a task's attempts "
-                'in a column and pass --attempt COLUMN, or unmark the row with --shown "" or --restart "".'
+                'in a column and pass `attempt=COLUMN`, or unmark the row with `shown=""` or `restart=""`.'
             ),
         )
     rows = events.index
@@ -120,7 +120,7 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
     times = timing.milliseconds(log, column, options.unit, used) if column else np.full(len(log), np.nan)
     stamped = bool(column and timing.is_timestamp(log, column))
     if options.time and stamped:
-        raise PlanfitError(f"{column} holds dates, so it is a running clock. Give it as --clock {column}.")
+        raise PlanfitError(f"{column} holds dates, so it is a running clock. Give it as `clock='{column}'`.")
     zero = "session" if stamped else options.clock_zero
     steps = log.numbers(options.step, kind == INPUT, used) if options.step else np.full(len(log), np.nan)
     if options.clock and not stamped:
@@ -130,10 +130,10 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
     if options.step:
         events = ordering.by_key(events, steps, attempt, is_step=True)
     elif options.clock:
-        log.require(options.clock, (kind != INPUT) | ~np.isnan(times), "a time, unless --step gives the rows' order")
+        log.require(options.clock, (kind != INPUT) | ~np.isnan(times), "a time, unless `step` gives the rows' order")
         events = _by_clock(log, events, times, attempt, moves, options.clock)
     else:
-        note("No column numbers the steps, so they are taken in the file's order. Otherwise, pass --step COLUMN.")
+        note("No column numbers the steps, so they are taken in the file's order. Otherwise, pass `step=COLUMN`.")
     rows, first = events.index, changes(events["visit"].to_numpy())
     events["retry"] = changes(attempt[rows]) & ~first
     if not np.isnan(steps).all():
@@ -147,7 +147,7 @@ def _timed(options: TableOptions, log: Log, events: pd.DataFrame, moves: Moves, 
         timing.refuse_whole_minutes(log, options.clock, times)
         return events.assign(pause=timing.pauses_of_clock(log, events, times, options.clock, zero))
     if not column:
-        note("The log has no times, so the study has none. Otherwise, pass --time COLUMN or --clock COLUMN.")
+        note("The log has no times, so the study has none. Otherwise, pass `time=COLUMN` or `clock=COLUMN`.")
     return events.assign(pause=times[events.index])
 
 
@@ -170,11 +170,11 @@ def _by_clock(log: Log, events: pd.DataFrame, clock: Array, attempt: Array, move
             rows[moved & (np.minimum(in_file, by_clock) >= 1)[visit[plays]]].to_numpy(),
             lambda _: (
                 f"{column} runs backwards in this trial, and its moves fit neither the file's order nor the clock's. "
-                "If it starts again in a retry, pass --attempt COLUMN; or number the rows, and pass --step COLUMN."
+                "If it starts again in a retry, pass `attempt=COLUMN`; or number the rows, and pass `step=COLUMN`."
             ),
         )
     if not keeps[visit[plays][moved]].all():
-        note(f"Rows were put in the order of {column}. If it starts again in a retry, pass --attempt COLUMN.")
+        note(f"Rows were put in the order of {column}. If it starts again in a retry, pass `attempt=COLUMN`.")
     return events.loc[np.where(keeps[visit], events.index, ordered.index)]
 
 

@@ -16,7 +16,7 @@ from planfit.puzzles.berg import BOARDS, TOWER
 from planfit.puzzles.pegs import Board, PegPuzzle
 from planfit.studies.folder import problem_files
 from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
-from planfit.studies.importers.columns import TableOptions, flag, require_column
+from planfit.studies.importers.columns import TableOptions, require_column
 from planfit.studies.importers.logs import Log
 from planfit.studies.importers.patterns import PatternMoves
 from planfit.studies.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTICE, SHOWN, TIMED_OUT
@@ -41,11 +41,11 @@ class Moves(NamedTuple):
 
 def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
     if options.tasks is None:
-        raise PlanfitError("Actions need their rules. Pass --tasks FOLDER, with domain.pddl and problems/TASK.pddl.")
+        raise PlanfitError("Actions need their rules. Pass `tasks=FOLDER`, with domain.pddl and problems/TASK.pddl.")
     tasks = load_tasks(options.tasks)
     columns = [log[name] for name in options.move_columns]
     inputs = map_rows(columns, lambda *cells: cells if any(cell.lower() not in MISSING for cell in cells) else None)
-    log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless --ignore picks the row")
+    log.require(options.move_columns[0], (kind != INPUT) | pd.notna(inputs), "a step, unless `ignore` picks the row")
     read = PatternMoves(tasks.pddl, options.pattern or f"{{{options.action}}}", options.allow_blocked)
     if options.allow_blocked and not options.as_recorded:
         strange = map_rows([inputs], read.strange_cell)
@@ -53,7 +53,7 @@ def pattern_moves(options: TableOptions, log: Log, kind: Array) -> Moves:
             (kind == INPUT) & (strange != ""),
             lambda row: (
                 f"'{strange[row]}' matches no action of any state, so it cannot be told from a blocked move. Spell it "
-                "as the tasks do, or pick such rows with --ignore. If it does move nothing, pass --as-recorded."
+                "as the tasks do, or pick such rows with `ignore`. If it does move nothing, pass `as_recorded=True`."
             ),
         )
     marked = np.isin(kind, [SHOWN, *OUTCOMES])
@@ -82,7 +82,7 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
     for name in pegs_at:
         at_start &= np.isin(log.words(name), list(MISSING))
         known = log.cells[name].isin(pegs).to_numpy() | at_start
-        log.require(name, ~is_input | known, "a peg (see --peg-names), unless --ignore or --timed-out picks the row")
+        log.require(name, ~is_input | known, "a peg (see `peg_names`), unless `ignore` or `timed_out` picks the row")
 
     def given(after: Board | None, *cells: str) -> TowerInput | None:
         if not cells:
@@ -101,7 +101,7 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
 
 def _known_tasks(options: TableOptions, log: Log, known: list[str]) -> Array:
     if not options.task and len(known) > 1:
-        raise PlanfitError(f"Which column of {log.source} names the task in {options.tasks}? Pass --task COLUMN.")
+        raise PlanfitError(f"Which column of {log.source} names the task in {options.tasks}? Pass `task=COLUMN`.")
     names = task_names(log.cells[options.task], known) if options.task else np.full(len(log), known[0], object)
     cures = {name: did_you_mean(name, known) for name in set(names) - {"", *known}}
     log.blame(
@@ -121,7 +121,7 @@ def _towers_of_folder(options: TableOptions, log: Log) -> tuple[Array, dict[str,
         if not (found := next(filter(None, (puzzle.task_of(problem) for puzzle in PEG_PUZZLES.values())), None)):
             raise PlanfitError(
                 f"{files[name]} is no task from `planfit generate tower` or `hanoi`, so it has no pegs or boards. "
-                "Give the steps with --action COLUMN or --pattern."
+                "Give the steps with `action=COLUMN` or `pattern`."
             )
         tasks[name] = TowerTask(*found)
     return task, tasks
@@ -198,7 +198,7 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
         text = getattr(options, role)
         if text not in log.cells and (text.isdecimal() or TOWER.read_boards([text])):
             return np.full(len(log), text, object)
-        require_column(log, column_name(text), flag(role))
+        require_column(log, column_name(text), role)
         return filled(log[text])
 
     if options.start and options.goal:
@@ -217,7 +217,7 @@ def _starts_and_goals(options: TableOptions, log: Log, visit: Array) -> tuple[Ar
             names, lambda name: name.partition("-")[2]
         )
     raise PlanfitError(
-        f"What are the tasks of {log.source}? Give their boards with --start and --goal, each a column or one board "
-        'for all, such as --start "RG|B|"; or give a folder from `planfit generate tower` with --tasks. '
-        "Starts that were not logged follow from --board, together with --click or with --from and --to."
+        f"What are the tasks of {log.source}? Give their boards with `start` and `goal`, each a column or one board "
+        'for all, such as `start="RG|B|"`; or give a folder from `planfit generate tower` with `tasks`. '
+        "Starts that were not logged follow from `board`, together with `click` or with `from_peg` and `to_peg`."
     )

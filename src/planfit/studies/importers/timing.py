@@ -46,7 +46,9 @@ def milliseconds(log: Log, column: str, unit: str | None, used: Array) -> Array:
         )
     unit = unit or _unit_in(log.titles.get(column, column))
     if unit not in _MS_IN:
-        raise PlanfitError(f"Is {column}, such as '{first}', in milliseconds or seconds? Pass --unit ms or --unit s.")
+        raise PlanfitError(
+            f"Is {column}, such as '{first}', in milliseconds or seconds? Pass `unit='ms'` or `unit='s'`."
+        )
     times = log.numbers(column, used=used) * _MS_IN[unit]
     log.require(column, ~used | ~(times < 0), "0 or more, or empty if it is unknown")
     return np.where(times < 0, np.nan, times)
@@ -92,7 +94,7 @@ def refuse_whole_minutes(log: Log, column: str, clock: Array) -> None:
     if len(known) > 1 and not (known % 60_000).any():
         raise PlanfitError(
             f"{log.source}: {column} has no seconds, as in '{_first_cell(log, column)}', so it cannot time a step. A "
-            'spreadsheet may have cut them off. Export it with them, or pass --clock "" for a study without times.'
+            'spreadsheet may have cut them off. Export it with them, or pass `clock=""` for a study without times.'
         )
 
 
@@ -126,9 +128,9 @@ def pauses_of_clock(log: Log, events: pd.DataFrame, clock: Array, column: str, z
         between = since[first & ~changes(events["participant"].to_numpy())]
         if not len(between) or (between < 0).mean() < 0.5:
             raise PlanfitError(
-                f"Where does the clock {column} start? If it is 0 when each board appears, pass --clock-zero trial. "
-                "If it runs on, mark the rows at which boards appear with --shown COLUMN=VALUE, or pass --clock-zero "
-                "session, which leaves each trial's first step without a time."
+                f"Where does the clock {column} start? If it is 0 when each board appears, pass `clock_zero='trial'`. "
+                "If it runs on, mark the rows at which boards appear with `shown='COLUMN=VALUE'`, or pass "
+                "`clock_zero='session'`, which leaves each trial's first step without a time."
             )
         zero = "trial"
     retry = after_restart | unmarked_retry

@@ -35,13 +35,14 @@ class _Played(NamedTuple):
 
 
 _OTHER_READINGS: dict[str, Callable[[_Played], bool]] = {
-    "each peg is read from its other end. Pass --top-first if the boards list the top of a peg first, and leave it "
+    "each peg is read from its other end. Pass `top_first=True` if the boards list the top of a peg first, "
+    "and leave it "
     "out if they list the bottom first": lambda it: _after(_upside_down(it.start), it.made) == _upside_down(it.goal),
-    "start and goal are swapped. Check --start and --goal": lambda it: _after(it.goal, it.logged) == it.start,
-    "each move is reversed. Check --from and --to": (
+    "start and goal are swapped. Check `start` and `goal`": lambda it: _after(it.goal, it.logged) == it.start,
+    "each move is reversed. Check `from_peg` and `to_peg`": (
         lambda it: _after(it.start, [(target, source) for source, target in it.logged]) == it.goal
     ),
-    "the pegs are counted from the right. Give their names from left to right, with --peg-names": (
+    "the pegs are counted from the right. Give their names from left to right, with `peg_names`": (
         lambda it: _after(it.start[::-1], it.logged) == it.goal[::-1]
     ),
 }
@@ -56,7 +57,7 @@ def check_boards(played: Playback, moves: TowerMoves) -> None:
     if reached - solved >= max(min(2, len(sample)), 0.1 * len(sample)) and 2 * reached > len(sample):
         raise PlanfitError(
             f"{played.log.source}: {solved:,} of {counted(len(sample), 'trial')} reach their goals, but {reached:,} do "
-            f"if {reading}. If the log is right as it was read, pass --as-recorded."
+            f"if {reading}. If the log is right as it was read, pass `as_recorded=True`."
         )
     solved = sum(trial.outcome == "solved" for trial in played.trials)
     # A timeout or giving up explains why a trial is unsolved.
@@ -68,7 +69,7 @@ def check_boards(played: Playback, moves: TowerMoves) -> None:
         cure = "Check the columns of the boards and the moves, and the pegs' order and heights."
         if refused or finished >= 4 * _MANY_TRIALS:
             also = f", and the pegs do not allow {counted(idle, 'move')}" * refused
-            raise PlanfitError(f"{found}{also}. {cure} If the log is right, pass --as-recorded.")
+            raise PlanfitError(f"{found}{also}. {cure} If the log is right, pass `as_recorded=True`.")
         note(f"{found}. {cure}")
 
 
@@ -92,7 +93,7 @@ def note_hanoi(played: Playback, moves: TowerMoves) -> None:
     if count >= _MANY_MOVES:
         note(
             "Every move obeys the rule of the Tower of Hanoi, that no disc lies on a smaller one. If the task was "
-            "Hanoi, pass --puzzle hanoi: as a Tower of London it has other options and a lower minimum of moves."
+            "Hanoi, pass `puzzle='hanoi'`: as a Tower of London it has other options and a lower minimum of moves."
         )
 
 

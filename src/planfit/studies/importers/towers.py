@@ -43,10 +43,10 @@ PEG_PUZZLES = {name: puzzle for name, puzzle in PUZZLES.items() if issubclass(pu
 
 
 def peg_puzzle(name: str | None, pegs: Sequence[int] | None) -> PegPuzzle:
-    """The puzzle that --puzzle and --pegs describe."""
+    """The puzzle that `puzzle` and `pegs` describe."""
     key = (name or "london").lower().replace(" ", "-").removeprefix("tower-of-")
     if key not in PEG_PUZZLES:
-        raise PlanfitError(f"--puzzle is '{name}'. Give {' or '.join(PEG_PUZZLES)}; for another, pass --tasks FOLDER.")
+        raise PlanfitError(f"`puzzle` is '{name}'. Give {' or '.join(PEG_PUZZLES)}; for another, pass `tasks=FOLDER`.")
     return PEG_PUZZLES[key].with_pegs(pegs)
 
 
@@ -77,7 +77,7 @@ class TowerMoves:
             try:
                 problems[name] = self.puzzles[name].problem(name, task.start, task.goal)
             except PlanfitError as error:
-                faults[name] = f"{error} Check the boards and --pegs."
+                faults[name] = f"{error} Check the boards and `pegs`."
         log.blame(pd.Series(names).isin(faults).to_numpy(), lambda row: faults[names[row]])
         self.tasks = TaskSet.from_texts(next(iter(self.puzzles.values()), Tower()).domain(), problems)
         self.board = cache(lambda tower, position: tower.board(self.tasks.positions.atoms(position)))
@@ -109,7 +109,8 @@ class TowerMoves:
             if after(action) == given.board:
                 return action
         raise PlanfitError(
-            f"no one move leads from '{write_board(before)}' to '{write_board(given.board or ())}'. Check --pegs, "
-            f"that boards are written bottom {tower.piece} first (or pass --top-first), that no row is missing, and "
+            f"no one move leads from '{write_board(before)}' to '{write_board(given.board or ())}'. Check `pegs`, "
+            f"that boards are written bottom {tower.piece} first (or pass `top_first=True`), that no row is missing, "
+            "and "
             "that a restart is marked."
         )

@@ -41,7 +41,7 @@ def visits_of(options: TableOptions, log: Log, kind: Array, attempt: Array) -> p
         columns = [*_sittings(options, log, kind, participant), *named]
         for name in columns:
             given = ~np.isin(log.words(name), list(MISSING))
-            log.require(name, given | (kind == IGNORED), "given on every row that --ignore does not pick")
+            log.require(name, given | (kind == IGNORED), "given on every row that `ignore` does not pick")
         keys = evidence.ranks(columns, named)
         trial = map_rows([log[name] for name in columns], lambda *cells: "/".join(cells))
     else:
@@ -77,8 +77,9 @@ def refuse_sittings_as_retries(options: TableOptions, log: Log, events: pd.DataF
         if few and (changes(cells.to_numpy()) == events["retry"])[within].all():
             raise PlanfitError(
                 f"{log.place(events.index[events['retry']][0])}: every trial of this participant begins again where "
-                f"{name} changes. If that is another visit or session, pass --trial {name},{options.trial or 'trial'}. "
-                f"If it is a retry, pass --attempt {name}."
+                f"{name} changes. If that is another visit or session, "
+                f"pass `trial='{name},{options.trial or 'trial'}'`. "
+                f"If it is a retry, pass `attempt='{name}'`."
             )
 
 
@@ -86,11 +87,11 @@ def _participants(options: TableOptions, log: Log) -> Array:
     if options.participant:
         return log.ids(options.participant)
     if log.source.is_dir() or len(log.paths) > 1 or log.source.suffix.lower() in ARCHIVE_ENDINGS:
-        note("No column names the participant, so each file or sheet is one. Otherwise, pass --participant COLUMN.")
+        note("No column names the participant, so each file or sheet is one. Otherwise, pass `participant=COLUMN`.")
         return people_by_place(log)
     raise PlanfitError(
         f"Which column of {log.source} names the participant? It has {', '.join(log.cells)[:300]}. Pass "
-        "--participant COLUMN, or give a folder with a file for each person."
+        "`participant=COLUMN`, or give a folder with a file for each person."
     )
 
 
@@ -112,8 +113,8 @@ def _sittings(options: TableOptions, log: Log, kind: Array, participant: Array) 
 
 def _trials_by_task(options: TableOptions, log: Log, kind: Array, participant: Array, evidence: _Evidence) -> Array:
     if not (columns := [name for name in options.columns("task", "start", "goal") if name in log.cells]):
-        raise PlanfitError(f"Which column of {log.source} numbers the trials? Pass --trial COLUMN.")
-    note("No column numbers the trials, so one begins wherever the task changes. Otherwise, pass --trial COLUMN.")
+        raise PlanfitError(f"Which column of {log.source} numbers the trials? Pass `trial=COLUMN`.")
+    note("No column numbers the trials, so one begins wherever the task changes. Otherwise, pass `trial=COLUMN`.")
     sittings = [name for name in log.cells if _in_time(name) and name not in options.columns("participant")]
     if len(log.paths) > 1 and pd.Series(log.part).groupby(participant).nunique().max() > 1:
         sittings.append("")
@@ -226,7 +227,7 @@ class _Evidence:
         if not is_named:
             raise PlanfitError(
                 f"{found} Add a column session that numbers them. If their order does not matter, pass "
-                f"--trial {name},trial."
+                f"`trial='{name},trial'`."
             )
         note(f"{found} They are taken in the order of their names.")
 
