@@ -18,6 +18,7 @@ from planfit.models.mazes.navigator import Navigator
 from planfit.models.mazes.values import FAMILIES
 from planfit.models.proact import PooledProAct, ProAct
 from planfit.models.replanner.model import Replanner
+from planfit.models.theories.boltzmann import Boltzmann
 from planfit.plugins import load_object
 from planfit.progress import note
 
@@ -27,6 +28,7 @@ PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, Tr
 _MODELS: dict[str, Any] = {
     "replanner": partial(Replanner),
     "ensemble": partial(Ensemble),
+    "boltzmann": partial(Boltzmann),
     **{name: partial(ProAct, users=users, tasks=tasks) for name, (users, tasks) in PROFILES.items()},
     **{
         f"{name}-untimed": partial(ProAct, users=users, tasks=tasks, times="ignored")

@@ -36,6 +36,13 @@ class Oracle:
 
         Optimal means least cost, then fewest steps. Where there is no plan, all options are optimal.
         """
+        return self._table(positions, planner)[:, :2]
+
+    def cost_by(self, positions: Array, planner: str | None = None) -> Array:
+        """By option number: the least cost of a plan by way of the option (inf without one), in median actions."""
+        return self._table(positions, planner)[:, 2]
+
+    def _table(self, positions: Array, planner: str | None) -> Array:
         asked = cache(lambda: len(np.unique(positions)))
 
         def compute(task: Task, space: StateSpace, states: Array) -> Array:
@@ -47,7 +54,8 @@ class Oracle:
             starts = starts_of(degrees)
             cheapest = cost + price == spread(np.minimum, cost + price, starts)
             fewest = spread(np.minimum, np.where(cheapest, steps, np.inf), starts)
-            return np.column_stack((steps, cheapest & (steps == fewest)))
+            usual = np.median([each for each in task.grounding.costs if each > 0] or [1])
+            return np.column_stack((steps, cheapest & (steps == fewest), (cost + price) / usual))
 
         key = ("steps", planner)
         if key in self._failures and not self.positions.has(key, positions):
