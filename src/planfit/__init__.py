@@ -19,6 +19,7 @@ lazy from planfit.experiment.server import serve_experiment
 lazy from planfit.experiment.status import experiment_status, write_approvals
 lazy from planfit.experiment.template import init_experiment
 lazy from planfit.files import write_texts
+lazy from planfit.importers.formats import import_study
 lazy from planfit.inference.parameters import Positive, Real, Share
 lazy from planfit.models.base import Model
 lazy from planfit.models.design import Design
@@ -63,7 +64,6 @@ lazy from planfit.search.limits import Limits
 lazy from planfit.search.lookahead import Lookahead
 lazy from planfit.studies.decisions import Decisions
 lazy from planfit.studies.exclusions import exclude
-lazy from planfit.studies.importers.formats import import_study
 lazy from planfit.studies.loading import load_study, load_tasks, study_of
 lazy from planfit.studies.results import save_table, save_tables
 lazy from planfit.studies.structure import task_structure

@@ -108,3 +108,18 @@ def test_help_shows_no_types_or_braces(cli):
         shown = cli(*path, "--help").out
         assert not re.search(r"<(bool|str|int|float|path)|Usage:.*[{}]", shown), shown
     assert "import [OPTIONS] FORMAT SOURCE" in cli("import", "--help").out
+
+
+def test_an_imported_study_keeps_its_identity_and_spares_its_source_in_python_too(root, tmp_path):
+    shutil.copy(root / "docs/example/simulated-tower.csv", tmp_path / "trials.csv")
+    before = contents(tmp_path)
+    study = planfit.import_study("table", tmp_path / "trials.csv", pegs=(3, 2, 1), time="seconds")
+    rest = planfit.exclude(study, "trial = 1")
+    assert len(rest.steps) < len(study.steps) and rest.settings["study_id"] == study.settings["study_id"]
+    for each in (study, rest):
+        with pytest.raises(planfit.PlanfitError, match="which is one of its inputs"):
+            each.save(tmp_path, overwrite=True)
+    assert contents(tmp_path) == before
+    for _ in range(2):
+        rest.save(tmp_path / "study", overwrite=True)
+    assert planfit.load_study(tmp_path / "study").settings["study_id"] == study.settings["study_id"]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from planfit.errors import PlanfitError
-from planfit.studies.importers.sokoban_keys import read_sokoban_keys
+from planfit.importers.sokoban_keys import read_sokoban_keys
 
 LEVELS = {"07": {"map": [[8] * 6, [8, 5, 4, 1, 7, 8], [8] * 6]}}
 KEYS = """person,level,order,step,t_ms,key,effect

@@ -9,9 +9,9 @@ from planfit import citations
 from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.statistics import RESAMPLES
+from planfit.importers import zhang2023
 from planfit.models.base import Model
 from planfit.report.folder import Tables
-from planfit.studies.importers import zhang2023
 from planfit.wording import counted, listed
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "Numba")

@@ -54,6 +54,7 @@ def exclude(
     settings = study.settings | {"exclusions": tally.counts}
     rest = study_of(study.tasks, steps[tally.kept[row]], _logged_rest(study, trials, tally.kept), settings)
     rest.faults, rest.skipped_trials, rest.set_aside = study.faults, study.skipped_trials, study.set_aside
+    rest.imported_from = study.imported_from
     return rest
 
 

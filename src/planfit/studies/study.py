@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from planfit.arrays import Array, ranges, starts_of
 from planfit.display import Displayed, View
 from planfit.environments.base import UNCAPPED, Environment, Log
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.files import PathLike
+from planfit.files import PathLike, recording_inputs
 from planfit.progress import note
 from planfit.studies.covariates import read_covariate
 from planfit.studies.decisions import Decisions
@@ -79,6 +80,7 @@ class Study(Displayed):
         self.steps.attrs = dict(steps.attrs)
         self._final_position = replay.final_position
         self.set_aside: pd.DataFrame | None = None
+        self.imported_from: frozenset[Path] = frozenset()  # `save` never replaces these files
         self.settings |= tasks.settings
         self.replayed = self._replayed(replay, file)
         self.decision_rows, self.decisions, self._counts = self._decided(self.replayed)
@@ -213,7 +215,8 @@ class Study(Displayed):
         problems = {name: source.text for name, source in self.tasks.problems.items()}
         files = StudyFiles(self.tasks.domain.text, problems, self.steps, self._logged_trials, self.settings)
         files.drawings, files.set_aside = self.tasks.drawings, self.set_aside
-        files.save(folder, overwrite)
+        with recording_inputs(self.imported_from):
+            files.save(folder, overwrite)
 
     def _with_trial_columns(self, rows: pd.DataFrame, same_tasks: bool = False) -> pd.DataFrame:
         """Join trials.csv's own columns. Its rows for trials that have no steps play no part."""

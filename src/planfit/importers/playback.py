@@ -14,7 +14,7 @@ import pandas as pd
 
 from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
-from planfit.studies.importers.logs import Log
+from planfit.importers.logs import Log
 
 # What a row is. The words are those of the summary; an importer may add its own for rows that are only counted.
 INPUT = "inputs"

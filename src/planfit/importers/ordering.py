@@ -7,8 +7,8 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.playback import INPUT, PLAYED, PRACTICE, RESTART, SHOWN
+from planfit.importers.logs import Log
+from planfit.importers.playback import INPUT, PLAYED, PRACTICE, RESTART, SHOWN
 from planfit.wording import counted
 
 _IN_ORDER = 3

@@ -13,14 +13,14 @@ import pandas as pd
 
 from planfit.conditions import TRUE
 from planfit.errors import PlanfitError
+from planfit.importers.accounting import IS_INVALID
+from planfit.importers.logs import TABLE_ENDINGS, Unreadable, sheets_of
+from planfit.importers.playback import PRACTICE
 from planfit.progress import note
 from planfit.studies.cells.records import JSON_ENDINGS, OnFault, read_records
 from planfit.studies.cells.sheet import cell_text
 from planfit.studies.cells.unpacking import DataFile, data_files
 from planfit.studies.folder import SET_ASIDE, StudyFiles
-from planfit.studies.importers.accounting import IS_INVALID
-from planfit.studies.importers.logs import TABLE_ENDINGS, Unreadable, sheets_of
-from planfit.studies.importers.playback import PRACTICE
 from planfit.studies.recordings import TASK_NAME, Recording, TaskText, recorded_study, task_text
 from planfit.studies.tables import table_of
 from planfit.values import MISSING

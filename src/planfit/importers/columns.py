@@ -11,11 +11,11 @@ from planfit.arrays import Array
 from planfit.conditions import TRUE, as_rules, matches, parse_rule
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
+from planfit.importers.logs import Log
+from planfit.importers.patterns import pattern_columns
+from planfit.importers.people import add_place_columns
+from planfit.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART, SHOWN, TIMED_OUT
 from planfit.progress import note
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.patterns import pattern_columns
-from planfit.studies.importers.people import add_place_columns
-from planfit.studies.importers.playback import GAVE_UP, INPUT, PRACTICE, RESTART, SHOWN, TIMED_OUT
 from planfit.studies.tables import map_distinct
 from planfit.wording import column_name
 

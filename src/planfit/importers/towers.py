@@ -12,12 +12,12 @@ import pandas as pd
 from planfit.arrays import Array
 from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
+from planfit.importers.boards import board_name
+from planfit.importers.logs import Log
 from planfit.progress import note
 from planfit.puzzles.pegs import Board, PegPuzzle, write_board
 from planfit.puzzles.registry import PUZZLES
 from planfit.puzzles.tower import Tower
-from planfit.studies.importers.boards import board_name
-from planfit.studies.importers.logs import Log
 from planfit.studies.recordings import TASK_NAME
 from planfit.studies.tables import coded, map_distinct
 

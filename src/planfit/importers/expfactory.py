@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.importers.accounting import study_files
+from planfit.importers.boards import NOTATIONS, read_pegs
+from planfit.importers.columns import require_column
+from planfit.importers.logs import TABLE_ENDINGS, Log, read_log
+from planfit.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit
+from planfit.importers.people import add_place_columns, people_by_place
+from planfit.importers.playback import END, INPUT, OUTCOMES, PRACTICE, TIMED_OUT, Playback
+from planfit.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks
 from planfit.puzzles.tower import Tower
 from planfit.studies.cells.records import JSON_ENDINGS
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import study_files
-from planfit.studies.importers.boards import NOTATIONS, read_pegs
-from planfit.studies.importers.columns import require_column
-from planfit.studies.importers.logs import TABLE_ENDINGS, Log, read_log
-from planfit.studies.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit
-from planfit.studies.importers.people import add_place_columns, people_by_place
-from planfit.studies.importers.playback import END, INPUT, OUTCOMES, PRACTICE, TIMED_OUT, Playback
-from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks
 from planfit.studies.tables import map_distinct, map_rows
 from planfit.values import MISSING
 from planfit.wording import column_name

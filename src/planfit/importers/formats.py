@@ -9,18 +9,18 @@ from typing import Any
 import pandas as pd
 
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.files import PathLike
+from planfit.files import PathLike, recording_inputs
+from planfit.importers.accounting import mark_trials_without_steps, without_trials
+from planfit.importers.columns import TableOptions
+from planfit.importers.expfactory import read_expfactory
+from planfit.importers.jspsych import read_jspsych
+from planfit.importers.kryven_mst import read_kryven_mst
+from planfit.importers.pebl import read_pebl
+from planfit.importers.sokoban_keys import read_sokoban_keys
+from planfit.importers.table import read_any_table
+from planfit.importers.zhang2023 import read_zhang2023
 from planfit.progress import as_shown, note
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import mark_trials_without_steps, without_trials
-from planfit.studies.importers.columns import TableOptions
-from planfit.studies.importers.expfactory import read_expfactory
-from planfit.studies.importers.jspsych import read_jspsych
-from planfit.studies.importers.kryven_mst import read_kryven_mst
-from planfit.studies.importers.pebl import read_pebl
-from planfit.studies.importers.sokoban_keys import read_sokoban_keys
-from planfit.studies.importers.table import read_any_table
-from planfit.studies.importers.zhang2023 import read_zhang2023
 from planfit.studies.loading import study_from_files
 from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials, note_unreached_goals
 from planfit.studies.replay import Fault
@@ -66,7 +66,8 @@ def import_study(
         raise PlanfitError(f"The format {format} has no option `{name}`.{did_you_mean(name, accepted)} Leave it out.")
     shared = {"skip_invalid": skip_invalid, AS_RECORDED: as_recorded}
     options |= {name: value for name, value in shared.items() if name in accepted}
-    files = IMPORTERS[format](Path(source), **options)
+    with recording_inputs() as read:
+        files = IMPORTERS[format](Path(source), **options)
     files.settings |= ({"title": title} if title else {}) | ({"simulated": True} if simulated else {})
     files.settings |= {AS_RECORDED: True} if as_recorded else {}
     mark_trials_without_steps(files)
@@ -74,6 +75,7 @@ def import_study(
     faults = study.faults + ([] if as_recorded else _check_plausible(study, files, str(source), skip_invalid))
     if faults:
         study = study_from_files(without_trials(files, pd.DataFrame(faults)), str(source))
+    study.imported_from = frozenset(read)
     study.settings["study_id"] = _study_id(study)
     if study.set_aside is not None and len(study.set_aside):
         if "fault" in study.set_aside:

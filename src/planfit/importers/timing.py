@@ -7,10 +7,10 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
+from planfit.importers.logs import Log
+from planfit.importers.ordering import changes
+from planfit.importers.playback import PLAYED, RESTART, SHOWN
 from planfit.progress import note
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.ordering import changes
-from planfit.studies.importers.playback import PLAYED, RESTART, SHOWN
 from planfit.values import MISSING
 from planfit.wording import column_name, counted
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
+from planfit.importers.logs import Log
+from planfit.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
 from planfit.studies.folder import FIRST_PUT_BACK, PUT_BACKS, SET_ASIDE, WITHOUT_STEPS, StudyFiles
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.playback import ACTION, INVALID, PLAYED, PRACTICE, Playback
 from planfit.wording import counted
 
 IS_INVALID = "it is invalid"

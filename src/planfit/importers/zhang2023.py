@@ -8,10 +8,10 @@ import pandas as pd
 from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.files import read_json
+from planfit.importers.playback import ACTION
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
 from planfit.puzzles.pegs import Board
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.playback import ACTION
 
 SOURCE = "https://github.com/chen-yuan-zhang/ai-planning-on-tower-of-london"
 

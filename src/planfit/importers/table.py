@@ -10,14 +10,12 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.progress import note
-from planfit.studies.folder import StudyFiles
-from planfit.studies.importers import ordering, timing
-from planfit.studies.importers.accounting import study_files
-from planfit.studies.importers.columns import IGNORED, TableOptions, row_kinds, with_columns
-from planfit.studies.importers.logs import Log, read_log
-from planfit.studies.importers.ordering import changes
-from planfit.studies.importers.playback import (
+from planfit.importers import ordering, timing
+from planfit.importers.accounting import study_files
+from planfit.importers.columns import IGNORED, TableOptions, row_kinds, with_columns
+from planfit.importers.logs import Log, read_log
+from planfit.importers.ordering import changes
+from planfit.importers.playback import (
     GAVE_UP,
     IDLE,
     INPUT,
@@ -30,10 +28,12 @@ from planfit.studies.importers.playback import (
     TIMED_OUT,
     Playback,
 )
-from planfit.studies.importers.table_moves import Moves, pattern_moves, tower_moves
-from planfit.studies.importers.tower_checks import check_boards, note_hanoi
-from planfit.studies.importers.towers import TowerMoves
-from planfit.studies.importers.trial_order import attempts_of, refuse_sittings_as_retries, visits_of
+from planfit.importers.table_moves import Moves, pattern_moves, tower_moves
+from planfit.importers.tower_checks import check_boards, note_hanoi
+from planfit.importers.towers import TowerMoves
+from planfit.importers.trial_order import attempts_of, refuse_sittings_as_retries, visits_of
+from planfit.progress import note
+from planfit.studies.folder import StudyFiles
 from planfit.values import MISSING
 from planfit.wording import counted
 

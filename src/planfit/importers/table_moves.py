@@ -10,18 +10,18 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, did_you_mean
+from planfit.importers.boards import NOTATIONS, read_boards, read_pegs
+from planfit.importers.columns import TableOptions, require_column
+from planfit.importers.logs import Log
+from planfit.importers.patterns import PatternMoves
+from planfit.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTICE, SHOWN, TIMED_OUT
+from planfit.importers.timing import milliseconds
+from planfit.importers.towers import PEG_PUZZLES, TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER
 from planfit.puzzles.pegs import Board, PegPuzzle
 from planfit.studies.folder import problem_files
-from planfit.studies.importers.boards import NOTATIONS, read_boards, read_pegs
-from planfit.studies.importers.columns import TableOptions, require_column
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.patterns import PatternMoves
-from planfit.studies.importers.playback import GAVE_UP, INPUT, OUTCOMES, PRACTICE, SHOWN, TIMED_OUT
-from planfit.studies.importers.timing import milliseconds
-from planfit.studies.importers.towers import PEG_PUZZLES, TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.studies.loading import load_tasks
 from planfit.studies.replay import task_names
 from planfit.studies.tables import map_distinct, map_rows

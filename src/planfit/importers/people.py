@@ -7,7 +7,7 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
-from planfit.studies.importers.logs import Log
+from planfit.importers.logs import Log
 from planfit.wording import first_few
 
 

@@ -8,15 +8,15 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
+from planfit.importers.accounting import study_files
+from planfit.importers.logs import Log, read_log
+from planfit.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit, with_text
+from planfit.importers.playback import INPUT, RESTART, SHOWN, TIMED_OUT, Playback
+from planfit.importers.timing import pauses_of_clock
+from planfit.importers.tower_checks import note_hanoi
+from planfit.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.puzzles.pegs import PegPuzzle
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import study_files
-from planfit.studies.importers.logs import Log, read_log
-from planfit.studies.importers.ordering import changes, in_visits, likeliest_order, one_task_a_visit, with_text
-from planfit.studies.importers.playback import INPUT, RESTART, SHOWN, TIMED_OUT, Playback
-from planfit.studies.importers.timing import pauses_of_clock
-from planfit.studies.importers.tower_checks import note_hanoi
-from planfit.studies.importers.towers import TowerInput, TowerMoves, TowerTask, name_tasks, peg_puzzle
 from planfit.studies.tables import map_rows
 
 _COLUMNS = ["sub", "trial", "current", "end", "step", "abstime"]

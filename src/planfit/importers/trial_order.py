@@ -13,14 +13,14 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError
+from planfit.importers import timing
+from planfit.importers.columns import IGNORED, TableOptions
+from planfit.importers.logs import Log
+from planfit.importers.ordering import changes, in_visits
+from planfit.importers.people import people_by_place
+from planfit.importers.playback import INPUT, PLAYED, PRACTICE
 from planfit.progress import note
 from planfit.studies.cells.unpacking import ARCHIVE_ENDINGS
-from planfit.studies.importers import timing
-from planfit.studies.importers.columns import IGNORED, TableOptions
-from planfit.studies.importers.logs import Log
-from planfit.studies.importers.ordering import changes, in_visits
-from planfit.studies.importers.people import people_by_place
-from planfit.studies.importers.playback import INPUT, PLAYED, PRACTICE
 from planfit.studies.tables import map_distinct, map_rows
 from planfit.values import MISSING
 from planfit.wording import first_few, listed

@@ -12,14 +12,14 @@ import pandas as pd
 from planfit.environments.pddl import TaskSet
 from planfit.errors import PlanfitError
 from planfit.files import read_json
+from planfit.importers.accounting import study_files
+from planfit.importers.logs import Log, read_log
+from planfit.importers.ordering import changes, in_visits, one_task_a_visit
+from planfit.importers.patterns import PatternMoves
+from planfit.importers.playback import ACTION, GAVE_UP, IDLE, INPUT, OUTSIDE, RESTART, SHOWN, Playback
 from planfit.puzzles.grid import DIRECTIONS
 from planfit.puzzles.sokoban import Level, parse_level, sokoban_domain, sokoban_problems
 from planfit.studies.folder import StudyFiles
-from planfit.studies.importers.accounting import study_files
-from planfit.studies.importers.logs import Log, read_log
-from planfit.studies.importers.ordering import changes, in_visits, one_task_a_visit
-from planfit.studies.importers.patterns import PatternMoves
-from planfit.studies.importers.playback import ACTION, GAVE_UP, IDLE, INPUT, OUTSIDE, RESTART, SHOWN, Playback
 from planfit.studies.tables import map_distinct, map_rows
 
 _SIGN_OF_CODE = {8: "#", 4: " ", 3: " ", 1: "$", 2: "*", 7: ".", 5: "@", 6: "+"}

@@ -7,11 +7,11 @@ from itertools import accumulate, chain, combinations, islice
 from typing import NamedTuple
 
 from planfit.errors import PlanfitError
+from planfit.importers.playback import ACTION, IDLE, Playback, Trial
+from planfit.importers.towers import TowerMoves
 from planfit.progress import note
 from planfit.puzzles.pegs import Board
 from planfit.puzzles.tower import Tower
-from planfit.studies.importers.playback import ACTION, IDLE, Playback, Trial
-from planfit.studies.importers.towers import TowerMoves
 from planfit.wording import counted
 
 _SAMPLE = 500
