@@ -15,6 +15,7 @@ lazy import filecmp
 lazy import tempfile
 
 lazy import psutil
+lazy import tomlkit
 lazy from charset_normalizer import from_bytes
 
 from planfit.errors import PlanfitError, TooLargeError
@@ -200,6 +201,18 @@ def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def toml_lines(values: Mapping[str, Any]) -> list[str]:
+    """`key = value` for each. Tables are inline, so that a line which a user adds below does not fall into one."""
+    table = _inline_table(values)
+    return [f"{tomlkit.key(key).as_string()} = {table.item(key).as_string()}" for key in values]
+
+
+def _inline_table(values: Mapping[str, Any]) -> Any:
+    table = tomlkit.inline_table()
+    table.update({key: _inline_table(value) if isinstance(value, dict) else value for key, value in values.items()})
+    return table
 
 
 def records(table: Any) -> list[dict[str, Any]]:

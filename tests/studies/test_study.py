@@ -160,3 +160,13 @@ def test_zhang2023_is_imported_whole(zhang):
     first = zhang.steps.query("participant == '5' and trial == 1")
     assert (len(first), first["time_ms"].iloc[0], first["condition"].iloc[0]) == (18, 12232, "full")
     assert set(zhang.steps["outlier"]) == {True, False}
+
+
+def test_any_settings_survive_saving_and_lines_may_be_added_below(study, tmp_path):
+    own = {"lab notes": 'a "b"\\\n\x7f\N{GRINNING FACE}', "a.b": {"c": [{"d": 1.5}]}, "top": float("inf")}
+    planfit.Study(study.tasks, study.steps, settings=own).save(tmp_path / "study")
+    with (tmp_path / "study/study.toml").open("a") as file:
+        file.write('title = "Added"\n')
+    assert planfit.load_study(tmp_path / "study").settings == own | {"format": 1, "title": "Added"}
+    with pytest.raises(planfit.PlanfitError, match="Leave out those that are None"):
+        planfit.Study(study.tasks, study.steps, settings={"mine": None}).save(tmp_path / "other")

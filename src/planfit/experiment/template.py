@@ -1,12 +1,14 @@
 """Writes the settings file that a new experiment starts from."""
 
-import json
 import re
 from pathlib import Path
 from string import Template
+from typing import Any
+
+lazy import tomlkit
 
 from planfit.errors import PlanfitError, did_you_mean
-from planfit.files import PathLike, staged, write_texts
+from planfit.files import PathLike, staged, toml_lines, write_texts
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER, berg_tasks
@@ -43,8 +45,8 @@ def init_experiment(
     names, lines = writers[kind](None if tasks is None else Path(tasks))
     tested = [name for name in names if not name.startswith("practice-")]
     standard = {"tower": (_BERG_PAGE, 39), "rescue": ('tasks = ["test-*"]', len(tested))}[kind]
-    page, count = standard if tasks is None else (f"tasks = {json.dumps(tested)}", len(tested))
-    common = Template(common).substitute(completion_url=json.dumps(completion_url, ensure_ascii=False))
+    page, count = standard if tasks is None else (toml_lines({"tasks": tested})[0], len(tested))
+    common = Template(common).substitute(completion_url=tomlkit.string(completion_url).as_string())
     text = "\n".join([Template(own).substitute(test_tasks=page, count=count), common, labels, *lines, ""])
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, {SETTINGS_FILE: text})
@@ -65,21 +67,23 @@ def _towers(folder: Path | None) -> tuple[list[str], list[str]]:
     return list(tasks), [
         "# A board lists the pegs from left to right, bottom ball first. Add pegs = [3, 3, 3] for other heights.",
         "[tasks]",
-        *(f"{json.dumps(name)} = {definition}" for name, definition in tasks.items()),
+        *toml_lines(tasks),
     ]
 
 
-def _definition(heights: tuple[int, ...], start: Board, goal: Board) -> str:
-    pegs = "" if heights == TOWER.heights else f", pegs = {list(heights)}"
-    return f"{{ start = {json.dumps(write_board(start))}, goal = {json.dumps(write_board(goal))}{pegs} }}"
+def _definition(heights: tuple[int, ...], start: Board, goal: Board) -> dict[str, Any]:
+    pegs = {} if heights == TOWER.heights else {"pegs": list(heights)}
+    return {"start": write_board(start), "goal": write_board(goal)} | pegs
 
 
 def _mazes(folder: Path | None) -> tuple[list[str], list[str]]:
     standard = standard_mazes().items()
     mazes = {name: "\n".join([*maze.rows, ""]) for name, maze in standard if not folder or name.startswith("practice-")}
     mazes |= {name: read_maze(file).text() for name, file in maze_files([folder] if folder else []).items()}
+    # Each maze begins on a line of its own, so that its rows stand one under another.
+    tasks = {name: {"maze": tomlkit.value(f"'''\n{text}'''")} for name, text in mazes.items()}
     return list(mazes), [
         "# In a maze, # is a wall, . an open cell, ? a hidden cell, V a hidden victim and S the start.",
         "# It lasts twice its width in seconds, unless it begins with a line such as: time: 30",
-        *(f"[tasks.{json.dumps(name)}]\nmaze = '''\n{text}'''\n" for name, text in mazes.items()),
+        tomlkit.dumps({"tasks": tasks}),
     ]

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from planfit.errors import PlanfitError
-from planfit.files import PathLike, read_text, reading_earlier_output, staged, write_texts
+from planfit.files import PathLike, read_text, reading_earlier_output, staged, toml_lines, write_texts
 from planfit.pddl.write import task_files
 from planfit.studies.cells.sheet import check_size
 from planfit.studies.tables import write_table
@@ -58,8 +58,7 @@ class StudyFiles:
             with reading_earlier_output():
                 self._check_nothing_clashes(Path(folder))
         with staged(folder, overwrite, folder=True) as draft:
-            settings = {"format": FORMAT} | self.settings
-            toml = "".join(f"{json.dumps(key)[1:-1]} = {_toml(value)}\n" for key, value in settings.items())
+            toml = self._settings_text()
             write_texts(draft, task_files(self.domain, self.problems) | {"study.toml": toml})
             write_texts(draft, {f"mazes/{name}.txt": text for name, text in self.drawings.items()})
             if self.set_aside is not None:
@@ -72,6 +71,13 @@ class StudyFiles:
             trials = self.steps[["participant", "trial", "task"]].drop_duplicates()
             write_table(trials if self.trials is None else self.trials, draft / "trials.csv")
 
+    def _settings_text(self) -> str:
+        plain = json.loads(json.dumps({"format": FORMAT} | self.settings, default=str))  # a path, say, becomes text
+        try:
+            return "".join(f"{line}\n" for line in toml_lines(plain))
+        except ValueError as error:
+            raise PlanfitError(f"study.toml cannot hold a setting ({error}). Leave out those that are None.") from None
+
     def _check_nothing_clashes(self, folder: Path) -> None:
         """Overwriting keeps the folder's other problems, which would break the study if they are of another domain."""
         others = [file for file in sorted(folder.glob("problems/*.pddl")) if file.stem not in self.problems]
@@ -81,12 +87,6 @@ class StudyFiles:
                 f"{folder} holds problems of another domain, such as {others[0].name}, which would stay. "
                 "Choose a new folder, or delete the old one."
             )
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def entry(folder: Path, name: str) -> Path:
