@@ -19,6 +19,9 @@ from planfit.models.mazes.values import FAMILIES
 from planfit.models.proact import PooledProAct, ProAct
 from planfit.models.replanner.model import Replanner
 from planfit.models.theories.boltzmann import Boltzmann
+from planfit.models.theories.habits import Habits
+from planfit.models.theories.means_ends import MeansEnds
+from planfit.models.theories.subgoals import Subgoals
 from planfit.plugins import load_object
 from planfit.progress import note
 
@@ -28,7 +31,10 @@ PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, Tr
 _MODELS: dict[str, Any] = {
     "replanner": partial(Replanner),
     "ensemble": partial(Ensemble),
+    "means-ends": partial(MeansEnds),
+    "subgoals": partial(Subgoals),
     "boltzmann": partial(Boltzmann),
+    "habits": partial(Habits),
     **{name: partial(ProAct, users=users, tasks=tasks) for name, (users, tasks) in PROFILES.items()},
     **{
         f"{name}-untimed": partial(ProAct, users=users, tasks=tasks, times="ignored")

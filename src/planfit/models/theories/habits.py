@@ -13,12 +13,16 @@ from planfit.arrays import Array
 from planfit.environments.base import Capability
 from planfit.inference.parameters import Real
 from planfit.models.theory import Theory
+from planfit.pddl.task import Task
+from planfit.search.signatures import MIX
+from planfit.search.space import StateSpace
 from planfit.studies.decisions import Decisions
 
 HABITS = {
     "undo": Real(-1.0, "the liking for undoing the last action", shared=True),
     "revisit": Real(0.0, "the liking for returning to an earlier state of the trial", shared=True),
     "detour": Real(0.0, "the liking for reaching in two actions what one would have reached", shared=True),
+    "follow_up": Real(0.0, "the liking for a change that the last action has made possible", shared=True),
 }
 
 
@@ -40,13 +44,41 @@ class PlanningTheory[Chosen = None](Theory[Chosen]):
         return self.appeal(decisions, **values) + habits
 
 
+@dataclass(kw_only=True, eq=False)
+class Habits(PlanningTheory):
+    description: ClassVar[str] = "People act on the habits that all the theories share, and take no notice of the goal."
+
+    def appeal(self, decisions: Decisions) -> Array:
+        return np.zeros(len(decisions.option))
+
+
 def habit_kinds(decisions: Decisions) -> dict[str, Array]:
     """For each habit, whether each option is of its kind. They read states alone, so no wording of the PDDL matters."""
-    leads_to = decisions.searchable.positions.next_state(decisions.option)
-    from_here = decisions.position[decisions.owner] << 32 | leads_to
-    from_before = decisions.earlier(decisions.position, fill=-1)[decisions.owner] << 32 | leads_to
+    positions = decisions.searchable.positions
+    here, before = decisions.position[decisions.owner], decisions.earlier(decisions.position, fill=-1)[decisions.owner]
+
+    def was_on_offer(keys: Array) -> Array:
+        """Whether the decision before had an option with the same key."""
+        return np.isin(keys + MIX * before, keys + MIX * here)
+
+    change = positions.table("changes", _changes, decisions.position)[decisions.option]
     return {
         "undo": decisions.is_undo,
         "revisit": decisions.is_revisit & ~decisions.is_undo,
-        "detour": np.isin(from_before, from_here) & ~decisions.is_undo,
+        "detour": was_on_offer(positions.next_state(decisions.option)) & ~decisions.is_undo,
+        "follow_up": ~was_on_offer(change),
     }
+
+
+def _changes(_: Task, space: StateSpace, states: Array) -> Array:
+    """A hash for each option, equal for those that add and delete the same atoms and add the same to each fluent."""
+    edges, degrees = space.edges(states)
+    packing, basic = space.packing, space.grounding.basic_count
+    weights = np.random.default_rng(0).integers(2**63, size=basic + len(space.grounding.fluents))
+
+    def hashes(numbers: Array) -> Array:
+        packed = space.states[numbers]
+        return packing.truth(packed)[:, :basic] @ weights[:basic] + packed[:, packing.fluent_words] @ weights[basic:]
+
+    targets, back = np.unique(space.store.edge_target[edges], return_inverse=True)
+    return hashes(targets)[back] - hashes(states).repeat(degrees)
