@@ -32,7 +32,7 @@ def goal_order(task: Task, packing: Packing, limits: Limits) -> Order:
     before = ~kept & kept.diagonal()[:, None]  # a goal that no action achieves holds up no other
     for middle in graph.goals:
         before |= before[:, middle, None] & before[middle]
-    return tuple(map(tuple, np.argwhere(before & ~before.T).tolist()))
+    return tuple((earlier, later) for earlier, later in np.argwhere(before & ~before.T).tolist())
 
 
 def _after_each_way(graph: NeedGraph, achieves: sparse.csr_array, task: Task, packing: Packing) -> Array:
