@@ -12,6 +12,7 @@ import pytest
 import planfit
 from planfit import progress
 from planfit.running import cluster, local, parts
+from planfit.running.settings import running
 
 OWN_CODE = """
 import os
@@ -114,6 +115,38 @@ def test_workers_get_the_users_code_without_its_file(study, dask, tmp_path, monk
     found = planfit.compare(study, models, scheduler=dask[0], **own).models.set_index("name")["log_likelihood"]
     assert found["travelling:Leaning"] == pytest.approx(found["chance"])
     assert found["proact"] == planfit.compare(study, ["proact"], steps=3).models["log_likelihood"][0]
+
+
+LAZY_CODE = """
+lazy import xml.dom.minidom
+lazy import not_installed_anywhere
+lazy import lazy_package.weights
+lazy from fractions import Fraction
+lazy from lazy_helper import normalised
+
+class Lazy:
+    def fit(self, study, train):
+        if study is None:
+            not_installed_anywhere.fit()
+
+    def predict(self, study):
+        weight = xml.dom.minidom.parseString("<a>1</a>").firstChild.firstChild.data
+        return normalised(study, float(Fraction(weight)) * lazy_package.weights.ONE)
+"""
+
+
+def test_workers_get_code_whose_lazy_imports_have_not_been_used(study, dask, tmp_path, monkeypatch):
+    helper = "lazy import numpy as np\ndef normalised(study, top):\n"
+    helper += "    return np.divide(top, study.decisions.option_count[study.decisions.owner])"
+    files = {"lazy_model.py": LAZY_CODE, "lazy_helper.py": helper}
+    planfit.write_texts(tmp_path, files | {"lazy_package/__init__.py": "", "lazy_package/weights.py": "ONE = 1"})
+    monkeypatch.syspath_prepend(tmp_path)
+    # Not through `compare`, whose check for peeking would use the imports before they are sent.
+    model = __import__("lazy_model").Lazy()
+    predict = lambda model, _: model.fit(study, None) or model.predict(study)  # noqa: E731
+    with running(scheduler=dask[0]):
+        (found,) = parts.run_parts("Predicting", predict, model, [0], lambda: model)
+    assert found == pytest.approx(1 / study.decisions.option_count[study.decisions.owner])
 
 
 def test_workers_that_are_used_again_see_edited_code(study, tmp_path, monkeypatch):

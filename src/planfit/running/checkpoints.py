@@ -1,11 +1,10 @@
 """The finished parts of a run, in the user's cache folder until the run has ended well."""
 
-import hashlib
 import os
 import pickle
 import shutil
 import time
-import uuid
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -29,21 +28,19 @@ class Checkpoints:
     """`basis` gives all that every part depends on, and `describe` the rest for one part. Both are called lazily."""
 
     def __init__(self, label: str, basis: Callable[[], Any], describe: Callable[[int], Any]) -> None:
-        self._kind = cache_folder() / label.lower().replace(" ", "-")
+        self._stage_folder = cache_folder() / label.lower().replace(" ", "-")
         self._basis, self._describe = basis, describe
         self._files: list[Path] = []
         self._writable = True
 
     def load(self, count: int) -> dict[int, Any]:
         found = {}
-        if _is_private(self._kind) and self._folder and self._folder.is_dir():
+        if _is_private(self._stage_folder) and self._folder and self._folder.is_dir():
             for number in range(count):
                 if file := self._file(number):
-                    with suppress(OSError):
-                        content = file.read_bytes()
-                        if hashlib.sha256(content[32:]).digest() == content[:32]:
-                            found[number] = pickle.loads(content[32:])
-                            self._files.append(file)
+                    with suppress(OSError, zlib.error):  # zlib's checksum tells a damaged or half-written file
+                        found[number] = pickle.loads(zlib.decompress(file.read_bytes()))
+                        self._files.append(file)
         return found
 
     def save(self, number: int, outcome: Any) -> None:
@@ -52,21 +49,20 @@ class Checkpoints:
         try:
             if not self._files:
                 self._prepare()
-            content, draft = pickle.dumps(outcome), file.with_suffix(f".{uuid.uuid4().hex}")
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(hashlib.sha256(content).digest() + content)
-            self._files.append(draft.replace(file))
+            file.write_bytes(zlib.compress(pickle.dumps(outcome), 1))
+            self._files.append(file)
         except OSError as error:
             self._writable = False
             note(
-                f"This run cannot be resumed if it stops, as {self._kind} cannot be used ({error.strerror}). "
+                f"This run cannot be resumed if it stops, as {self._stage_folder} cannot be used ({error.strerror}). "
                 "Set PLANFIT_CACHE to a folder of your own."
             )
 
     def discard(self) -> None:
         for file in self._files:
             file.unlink(missing_ok=True)
-        for folder in (self._files[0].parent, self._kind) if self._files else ():
+        for folder in (self._files[0].parent, self._stage_folder) if self._files else ():
             with suppress(OSError):  # another run's parts are in it
                 folder.rmdir()
 
@@ -78,17 +74,17 @@ class Checkpoints:
     @cached_property
     def _folder(self) -> Path | None:
         name = fingerprint([installation(), self._basis()])
-        return self._kind / name if name else None
+        return self._stage_folder / name if name else None
 
     def _file(self, number: int) -> Path | None:
         name = self._folder and fingerprint(self._describe(number))
         return self._folder / name if self._folder and name else None
 
     def _prepare(self) -> None:
-        self._kind.mkdir(0o700, parents=True, exist_ok=True)
-        if not _is_private(self._kind):
+        self._stage_folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not _is_private(self._stage_folder):
             raise PermissionError(0, "others can write to it")
-        for old in self._kind.parent.glob("*/" + "[0-9a-f]" * 32):
+        for old in self._stage_folder.parent.glob("*/" + "[0-9a-f]" * 32):
             with suppress(OSError):
                 if old != self._folder and time.time() - old.stat().st_mtime > KEPT_DAYS * 86_400:
                     shutil.rmtree(old)

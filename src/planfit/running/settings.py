@@ -25,7 +25,7 @@ class Resources:
     """Kept until the outermost block ends, so that a stop in a later stage does not lose an earlier one."""
 
 
-ALONE = Resources(workers=1, resume=False, within_part=True)
+IN_WORKER = Resources(workers=1, resume=False, within_part=True)
 """For the inside of a part that a worker makes."""
 
 resources: ContextVar[Resources | None] = ContextVar("resources", default=None)
