@@ -19,7 +19,16 @@ FOLDER = "planfit-demo"
 
 
 def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study:
-    """People simulated by a replanner with made-up parameters."""
+    """People simulated by a replanner with made-up parameters.
+
+    Args:
+        participants: How many people to simulate.
+        trials: How many of the Berg tasks each plays.
+        seed: The seed of all randomness.
+
+    Returns:
+        A Tower of London study that is labelled as simulated.
+    """
     tasks = TaskSet.from_texts(TOWER.domain(), TOWER.problems(berg_tasks()))
     study = Replanner.example(tasks).simulate(Design.random(tasks, participants, trials, seed), seed)
     study.settings["title"] = "the Tower of London, played by replanner"
@@ -27,11 +36,28 @@ def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study
 
 
 def run_demo(participants: int = 40, seed: int = 0) -> Comparison:
+    """Compare the usual models on the first five steps of `demo_study`, in one split.
+
+    Args:
+        participants: How many people to simulate.
+        seed: The seed of all randomness.
+
+    Returns:
+        The held-out scores.
+    """
     return compare(demo_study(participants, seed=seed), steps=5, repeats=1, seed=seed)
 
 
 def save_demo_report(report: Report, overwrite: bool = False) -> Path:
-    """Save under the first free name in the current folder, or in a temporary folder if that cannot be written."""
+    """Save under the first free name in the current folder, or in a temporary folder if that cannot be written.
+
+    Args:
+        report: From `make_report`.
+        overwrite: Use the first name even if it is taken.
+
+    Returns:
+        The path of the report's page.
+    """
     names = itertools.chain([FOLDER], (f"{FOLDER}-{number}" for number in itertools.count(2)))
     try:
         return report.save(next(name for name in names if overwrite or not os.path.lexists(name)), overwrite)

@@ -18,6 +18,7 @@ class Displayed:
     """Gives a short `repr` and escaped HTML from `view`. A dataclass needs `repr=False`."""
 
     def view(self) -> View:
+        """The title, facts and tables that `repr` and a notebook show."""
         raise NotImplementedError
 
     def __repr__(self) -> str:

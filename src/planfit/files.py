@@ -197,7 +197,12 @@ def _not_replaced(target: Path, draft: Path) -> list[str]:
 
 
 def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
-    """Write each text under its relative path, as the same bytes on every platform."""
+    """Write text files, as the same bytes on every platform. Files that exist are replaced.
+
+    Args:
+        folder: Where they go.
+        texts: Each file's text, by its path within the folder.
+    """
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", newline="\n")

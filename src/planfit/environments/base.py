@@ -96,10 +96,12 @@ class Environment(Protocol):
         """What study.toml must say for these tasks to be read again."""
 
     @property
-    def domain(self) -> Source: ...
+    def domain(self) -> Source:
+        """The domain's PDDL."""
 
     @property
-    def problems(self) -> dict[str, Source]: ...
+    def problems(self) -> dict[str, Source]:
+        """Each task's PDDL, by name."""
 
     @property
     def pddl(self) -> TaskSet:
@@ -114,26 +116,86 @@ class Environment(Protocol):
         """By option number."""
 
     def options(self, positions: Array) -> tuple[Array, Array]:
-        """The numbers of all options of these positions, and how many each has."""
+        """The legal options of some positions.
+
+        Args:
+            positions: Position numbers, with the shape (positions,).
+
+        Returns:
+            The numbers of all their options end to end, with the shape (options,), and how many each position has, with
+            the shape (positions,).
+        """
 
     def position(self, number: int) -> Any:
-        """The position as an object that a theory can read."""
+        """The position as an object that a theory can read.
+
+        Args:
+            number: A position's number, as in `decisions.position`.
+
+        Returns:
+            A `Position` for PDDL tasks; in a maze, what the person knows there.
+        """
 
     def read(self, log: Log) -> tuple[Decided, Mapping[str, int]]:
-        """The decisions in a log, and counts of what in it was no decision."""
+        """Find the decisions in a log.
+
+        Args:
+            log: Actions that have been replayed in `pddl`.
+
+        Returns:
+            The decisions, and counts of what in the log was no decision.
+        """
 
     def play(self, task: str) -> Play:
-        """An attempt in `pddl`."""
+        """Begin an attempt in `pddl`, to step through by hand.
 
-    def follow(self, task: str) -> Attempt: ...
+        Args:
+            task: The task's name.
 
-    def begin(self, tasks: Sequence[str], max_steps: int) -> Trials: ...
+        Returns:
+            The attempt, at the task's start.
+        """
+
+    def follow(self, task: str) -> Attempt:
+        """Begin to follow one trial live.
+
+        Args:
+            task: The task's name.
+
+        Returns:
+            An attempt that is told each action, and knows which decision is open.
+        """
+
+    def begin(self, tasks: Sequence[str], max_steps: int) -> Trials:
+        """Begin many simulated trials.
+
+        Args:
+            tasks: The task of each trial, by name.
+            max_steps: The most steps that a trial may have.
+
+        Returns:
+            The trials, to be played side by side.
+        """
 
     def content(self, task: str) -> str:
-        """A hash that stays the same when the task is renamed or laid out otherwise."""
+        """Identify a task by what it says.
+
+        Args:
+            task: The task's name.
+
+        Returns:
+            A hash that stays the same when the task is renamed or laid out otherwise.
+        """
 
     def family(self, task: str) -> str:
-        """Tasks of one family are too alike for one to be held out while another is learnt from."""
+        """Tasks of one family are too alike for one to be held out while another is learnt from.
+
+        Args:
+            task: The task's name.
+
+        Returns:
+            A key that the tasks of one family share.
+        """
 
     def identity(self) -> list[Any]:
         """All that searches depend on, for telling whether saved work is of the same tasks."""

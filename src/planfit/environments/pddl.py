@@ -25,11 +25,16 @@ from planfit.search.positions import Positions
 
 @dataclass(frozen=True)
 class Budget:
-    """What the searches of a study may spend."""
+    """What the searches of a study may spend.
+
+    Args:
+        limits: The bounds on each search.
+        timeout: Seconds for one plan from an off-the-shelf planner.
+        workers: How many off-the-shelf planners run at once.
+    """
 
     limits: Limits = DEFAULT_LIMITS
     timeout: float = TIMEOUT
-    """Seconds for one plan from an off-the-shelf planner."""
     workers: int = 1
 
     def __post_init__(self) -> None:
@@ -131,51 +136,77 @@ class TaskSet(Displayed):
 
     @property
     def pddl(self) -> TaskSet:
+        """These same tasks, as nothing in them is hidden."""
         return self
 
     @property
     def option_names(self) -> list[str]:
+        """The ground actions, by option number."""
         return self.positions.actions
 
     def options(self, positions: Array) -> tuple[Array, Array]:
+        """See `Environment.options`."""
         return self.positions.options(positions)
 
     def position(self, number: int) -> Position:
+        """See `Environment.position`."""
         return Position(*self.positions.located(number))
 
     def read(self, log: Log) -> tuple[Decided, Mapping[str, int]]:
+        """See `Environment.read`. Here every action is a decision."""
         return Decided(np.arange(len(log.position)), log.position, log.choice, log.time_ms), {}
 
     def follow(self, task: str) -> Play:
+        """See `Environment.follow`."""
         self.positions.cover(task)
         return self.play(task)
 
     def begin(self, tasks: Sequence[str], max_steps: int) -> _Trials:
+        """See `Environment.begin`."""
         return _Trials(self.positions, tasks, max_steps)
 
     def content(self, task: str) -> str:
+        """See `Environment.content`."""
         if task not in self._contents:
             self._contents[task] = content_hash(self.problems[task])
         return self._contents[task]
 
     def family(self, task: str) -> str:
+        """See `Environment.family`. Here only copies of a task share one."""
         return self.content(task)
 
     def view(self) -> View:
         return View(self.domain.name, {"kind": self.kind, "tasks": len(self.problems)})
 
     def identity(self) -> list[Any]:
+        """See `Environment.identity`."""
         texts = [self.domain.text, *((name, source.text) for name, source in self.problems.items())]
         return [self.kind, verbatim(texts), self.positions.atlas.limits]
 
     def play(self, task: str) -> Play:
-        """Begin an attempt at the task of that name, to step through by hand."""
+        """Begin an attempt, to step through by hand.
+
+        Args:
+            task: The task's name.
+
+        Returns:
+            The attempt, at the task's start.
+        """
         if task not in self.problems:
             raise PlanfitError(f"Unknown task '{task}'.{did_you_mean(task, self.problems)}")
         return Play(self.positions, task)
 
     @classmethod
     def from_texts(cls, domain: str, problems: Mapping[str, str], budget: Budget = DEFAULT_BUDGET) -> TaskSet:
-        """From the text of a domain, and that of each problem by task name."""
+        """Make a task set without files.
+
+        Args:
+            domain: The domain's PDDL.
+            problems: Each problem's PDDL, by task name.
+            budget: What the searches may spend.
+
+        Returns:
+            The tasks.
+        """
         sources = {name: Source(f"problems/{name}.pddl", text) for name, text in problems.items()}
         return cls(Source("domain.pddl", domain), sources, budget)

@@ -32,6 +32,7 @@ class Position:
 
     @property
     def is_goal(self) -> bool:
+        """Whether the goal holds here."""
         return not self._space.packing.unmet(self._space.states[self._number : self._number + 1], self._goal)[0]
 
     @property

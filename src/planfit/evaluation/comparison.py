@@ -55,7 +55,14 @@ class Comparison(Displayed):
         return {name: np.bincount(options, scores.probabilities, count) / times for name, scores in self.scores.items()}
 
     def fitted(self, name: str) -> Any:
-        """That model, fitted to the whole study."""
+        """One of the models, fitted to the whole study. The fit is made once.
+
+        Args:
+            name: The model's name in `models`.
+
+        Returns:
+            The fitted model.
+        """
         if name not in self._fitted:
             model = copy.deepcopy(self.unfitted[name])
             model.fit(self.study, np.ones(len(self.study.decisions), bool))
@@ -82,11 +89,13 @@ class Comparison(Displayed):
 
     @cached_property
     def by_split(self) -> pd.DataFrame:
+        """Each model's mean held-out scores in each split."""
         counts = [split.test.sum() for split in self.splits]
         return self._means_by("split", np.repeat(np.arange(len(counts)), counts) + 1)
 
     @property
     def by_step(self) -> pd.DataFrame:
+        """Each model's mean held-out scores at each step of a trial, counted from 1."""
         return self._means_by("step", self.study.decisions.step[self.held_out] + 1)
 
     @property
@@ -144,7 +153,7 @@ class Comparison(Displayed):
         return bool(self.settings["repeats"]) and len(self.splits) > 1
 
     def loses_to_chance(self, name: str) -> bool:
-        """In held-out log-likelihood."""
+        """Whether the model of this `name` has a worse held-out log-likelihood than chance."""
         chance = -np.log(self.study.decisions.option_count[self.held_out]).mean()
         return bool(self.scores[name].log_likelihood.mean() < chance)
 

@@ -28,6 +28,12 @@ def decision_table(source: Study | Comparison) -> pd.DataFrame:
     """The study's own columns and the facts of each decision, in the order of `study.choices`.
 
     For a comparison, `p_NAME` is that model's probability of the chosen option, as a mean over the `times_held_out`.
+
+    Args:
+        source: A study, or a comparison on one.
+
+    Returns:
+        A row for each decision.
     """
     if not isinstance(source, Comparison):
         return _described(check_study(source), _FACTS, None)
@@ -42,7 +48,15 @@ def decision_table(source: Study | Comparison) -> pd.DataFrame:
 
 
 def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFrame:
-    """Each model's held-out scores for each value of the columns, with 95% intervals over the group's participants."""
+    """Each model's held-out scores for each value of the columns, with 95% intervals over the group's participants.
+
+    Args:
+        comparison: From `compare`.
+        columns: Columns of `decision_table`, as a list or with commas between.
+
+    Returns:
+        A row for each group and model.
+    """
     labels, group = group_decisions(comparison.study, columns, comparison.settings.get("planner"))
     names = list(comparison.models["name"])
     held_out = comparison.held_out
@@ -71,7 +85,16 @@ def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFr
 def group_decisions(
     study: Study, columns: str | Sequence[str], planner: str | None = None
 ) -> tuple[pd.DataFrame, Array]:
-    """The distinct rows of some columns, in order, and which of them each decision has."""
+    """Group a study's decisions by the values of some columns.
+
+    Args:
+        study: The data.
+        columns: Columns of `decision_table`, as a list or with commas between.
+        planner: Where optimal actions come from, if a column needs them; by default the state graph.
+
+    Returns:
+        The columns' distinct rows in order, and the index of each decision's row, with the shape (decisions,).
+    """
     asked = columns.split(",") if isinstance(columns, str) else columns
     table = _described(study, {column_name(name) for name in asked}, planner)
     names = list(dict.fromkeys(name if name in table else column_name(name) for name in asked if name.strip()))

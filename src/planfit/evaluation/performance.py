@@ -23,6 +23,14 @@ _OF_A_TRIAL = ["participant", "trial", "task", "attempt", "outcome", "final_paus
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Performance(Displayed):
+    """The standard scores that `score_study` gives.
+
+    Attributes:
+        study: The study that was scored.
+        trials: A row for each trial.
+        participants: A row for each participant.
+    """
+
     study: Study
     trials: pd.DataFrame
     participants: pd.DataFrame
@@ -41,7 +49,12 @@ class Performance(Displayed):
         }
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
-        """Write the tables of participants, trials, decisions and exclusions."""
+        """Write the tables of participants, trials, decisions and exclusions.
+
+        Args:
+            folder: The folder to write.
+            overwrite: Replace files that exist.
+        """
         if (Path(folder) / "steps.csv").exists():
             raise PlanfitError(f"{folder} is a study, whose trials.csv the scores would replace. Choose another.")
         tables = {"participants": self.participants, "trials": self.trials, "exclusions": self.study.exclusions}
@@ -49,7 +62,14 @@ class Performance(Displayed):
 
 
 def score_study(study: Study) -> Performance:
-    """Solved, solved optimally, moves and times. In a tower a move takes a ball to another peg; else it is a step."""
+    """Solved, solved optimally, moves and times. In a tower a move takes a ball to another peg; else it is a step.
+
+    Args:
+        study: The data.
+
+    Returns:
+        The scores of each trial and each participant.
+    """
     trials, _ = trial_scores(check_study(study))
     if stepless := int((trials["steps"] == 0).sum()):
         note(

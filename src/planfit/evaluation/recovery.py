@@ -66,6 +66,7 @@ class Recovery(Displayed):
         return {"simulated": True, "parameters": records(self.parameters), "confusion": records(self.confusion)}
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        """Write `parameters`, `confusion`, `runs` and `winners` as CSV files, labelled as simulated."""
         tables = {name: getattr(self, name) for name in ("parameters", "confusion", "runs", "winners")}
         save_tables(tables, folder, overwrite, simulated=True)
 

@@ -28,7 +28,18 @@ _MARK_COLUMNS = ["participant", "page", "trial", "mark", "clock_ms", "received_a
 def export_experiment(
     folder: PathLike, out: PathLike, *, platform_ids: bool = False, practice: bool = False, overwrite: bool = False
 ) -> Study:
-    """Write the study, with participants.csv, answers.csv, marks.csv and settings/ beside it, and return it."""
+    """Write the study, with participants.csv, answers.csv, marks.csv and settings/ beside it.
+
+    Args:
+        folder: The experiment's folder.
+        out: The study folder to write.
+        platform_ids: Include the ids from people's links.
+        practice: Include the practice trials.
+        overwrite: Replace files that exist.
+
+    Returns:
+        The study that was written.
+    """
     check_free(out, overwrite, folder=True)
     with snapshot(folder) as connection:
         experiment = connection.execute("SELECT id, title FROM experiment").fetchone()

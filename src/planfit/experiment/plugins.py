@@ -14,7 +14,13 @@ _FILES = (
 
 
 def write_jspsych_plugins(folder: PathLike, out: PathLike, overwrite: bool = False) -> None:
-    """Write the plugins and boards, `tasks.js` with the tasks and labels, and `example.html`."""
+    """Write the plugins and boards, `tasks.js` with the tasks and labels, and `example.html`.
+
+    Args:
+        folder: The experiment's folder.
+        out: The folder to write.
+        overwrite: Replace files that exist.
+    """
     settings = read_settings(folder)
     tasks = ",\n".join(f"{json.dumps(name)}: {task.playable}" for name, task in prepare_tasks(settings, folder).items())
     texts = {name: (STATIC / name).read_text(encoding="utf-8") for name in _FILES}

@@ -11,7 +11,15 @@ from planfit.progress import note
 
 
 def delete_participant(folder: PathLike, participant: str) -> list[str]:
-    """Erase the person with this name or platform id from the database, and return the names that were erased."""
+    """Erase a person from the experiment's database.
+
+    Args:
+        folder: The experiment's folder.
+        participant: A name such as p0007, or a platform id.
+
+    Returns:
+        The names that were erased.
+    """
     with for_writing(folder) as (connection, lock), lock:
         people = connection.execute("SELECT id, platform_id FROM participants ORDER BY id").fetchall()
         numbers = [number for number, _ in people if participant == participant_name(number)]
@@ -30,7 +38,13 @@ def delete_participant(folder: PathLike, participant: str) -> list[str]:
 
 @recording_inputs()
 def backup_experiment(folder: PathLike, out: PathLike, overwrite: bool = False) -> None:
-    """Write one consistent copy of the database. It holds the platform ids."""
+    """Write one consistent copy of the database. It holds the platform ids.
+
+    Args:
+        folder: The experiment's folder.
+        out: The file to write.
+        overwrite: Replace files that exist.
+    """
     if Path(out).name == DATABASE_FILE and Path(out).exists():
         raise PlanfitError(
             f"{out} may be an experiment's database, which a backup never replaces. Choose another name."

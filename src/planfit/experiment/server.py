@@ -28,7 +28,14 @@ _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/cs
 def serve_experiment(
     folder: PathLike, port: int = 8000, host: str = "127.0.0.1", on_ready: Callable[[str], object] = print
 ) -> None:
-    """Run the experiment until interrupted. `on_ready` gets its address; port 0 takes any free port."""
+    """Run the experiment until interrupted.
+
+    Args:
+        folder: The experiment's folder.
+        port: The port to listen on; 0 takes any free one.
+        host: The address to listen on. The default is reachable from this machine alone.
+        on_ready: Is called with the experiment's address.
+    """
     with experiment_app(folder) as app, _listen(host, port) as listener:
         # No access log: the address that a participant opens holds their platform id.
         config = uvicorn.Config(

@@ -20,11 +20,18 @@ _PLAIN_ID = re.compile(r"\w[\w.@-]*")
 
 
 def experiment_status(folder: PathLike, platform_ids: bool = False) -> pd.DataFrame:
-    """One row per participant, with the ids from their link if `platform_ids` is set.
+    """How far each participant has got.
 
     `trials_done`, `solved` and `without_move` count the test trials that have ended, of `trials` in all.
     `impossible_times` counts the trials, practice included, whose times cannot be true. `repeat_of` names an earlier
     participant with the same platform id.
+
+    Args:
+        folder: The experiment's folder.
+        platform_ids: Include the ids from people's links.
+
+    Returns:
+        A row for each participant.
     """
     with snapshot(folder) as connection:
         return participants_table(read_people(connection), platform_ids)
@@ -58,9 +65,17 @@ def participants_table(people: Iterable[Person], platform_ids: bool) -> pd.DataF
 
 @recording_inputs()
 def write_approvals(folder: PathLike, out: PathLike, overwrite: bool = False) -> list[str]:
-    """Write the platform ids of those who finished, one a line and each once, and return them.
+    """Write the platform ids of those who finished, one a line and each once.
 
     A note names each person who finished but is left for the researcher to judge, and says why.
+
+    Args:
+        folder: The experiment's folder.
+        out: The file to write.
+        overwrite: Replace files that exist.
+
+    Returns:
+        The ids that were written.
     """
     with snapshot(folder) as connection:
         finished = [(person, _doubt(person)) for person in read_people(connection) if person.finished]

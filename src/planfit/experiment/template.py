@@ -31,10 +31,17 @@ draw = 39      # for each person, so that all tasks are played equally often in 
 def init_experiment(
     kind: str, folder: PathLike, overwrite: bool = False, tasks: PathLike | None = None, completion_url: str = ""
 ) -> Path:
-    """Write `experiment.toml` for `tower` or `rescue`, and return its path. Collected data is never touched.
+    """Write the `experiment.toml` that an experiment starts from. Collected data is never touched.
 
-    `tasks` is a folder from `planfit generate`, whose tasks take the place of the standard test tasks.
-    `completion_url` is the recruiting platform's link, which people get at the end.
+    Args:
+        kind: `tower` or `rescue`.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+        tasks: A folder from `planfit generate`, whose tasks take the place of the standard test tasks.
+        completion_url: The recruiting platform's link, which people get at the end.
+
+    Returns:
+        The file's path.
     """
     writers = {"tower": _towers, "rescue": _mazes}
     if kind not in writers:

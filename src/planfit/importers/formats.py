@@ -51,9 +51,19 @@ def import_study(
 ) -> Study:
     """Read data in a known format, and check it as any study is checked. Keep it with `Study.save`.
 
-    `options` are the format's own, named as on the command line, such as `pegs=(3, 2, 1)` or `from_peg="source"`.
-    The study's `settings["source_rows"]` counts what the source's rows were, and `set_aside` lists the trials left out.
-    `as_recorded` accepts times and moves that no person is likely to have produced, here and whenever it is loaded.
+    Args:
+        format: The format's name, such as `table`, `pebl` or `jspsych`.
+        source: The file, or the folder that holds the data.
+        experiment: For `kryven-mst`, the source's folder: 1 or 4.
+        skip_invalid: Go on without the trials that have a bad row.
+        title: The study's title.
+        simulated: Label the study as simulated.
+        as_recorded: Accept times and moves that no person is likely to have produced, here and whenever it is loaded.
+        **options: The format's own, such as `pegs=(3, 2, 1)` or `from_peg="source"`.
+
+    Returns:
+        The study. Its `settings["source_rows"]` counts what the source's rows were, and `set_aside` lists the trials
+        that were left out.
     """
     if format not in IMPORTERS:
         raise PlanfitError(

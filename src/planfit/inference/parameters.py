@@ -39,9 +39,11 @@ class Real:
             raise PlanfitError(f"{type(self).__name__}({self.typical}) must lie between {low:g} and {high:g}.")
 
     def free(self, value: Array | float) -> Array:
+        """A `value` on the unbounded scale on which it is estimated, in the same shape."""
         return np.asarray(value, float)
 
     def value(self, free: Array) -> Array:
+        """The inverse of `free`."""
         return free
 
 

@@ -76,16 +76,19 @@ class Model[Learned]:
 
     @property
     def title(self) -> str:
+        """The model's name, or else that of its class."""
         return self.name or type(self).__name__
 
     @property
     def fitted(self) -> Fit[Learned]:
+        """The result of `fit`. It is an error to ask before fitting."""
         if self.result is None:
             raise PlanfitError(f"The model {self.title} is not fitted. Call fit(study) first.")
         return self.result
 
     @property
     def learned(self) -> Learned:
+        """The estimates, in the model's own type."""
         return self.fitted.learned
 
     @property
@@ -100,6 +103,7 @@ class Model[Learned]:
 
     @property
     def profile_columns(self) -> tuple[str, ...]:
+        """The parameters in which people differ."""
         return tuple(name for name, parameter in self.parameters.items() if not parameter.shared)
 
     @property
@@ -109,6 +113,7 @@ class Model[Learned]:
 
     @property
     def has_tables(self) -> bool:
+        """Whether `tables` gives any."""
         return type(self)._tables is not Model._tables
 
     def uses(self, setting: str) -> bool:
@@ -116,6 +121,7 @@ class Model[Learned]:
         return self.reads_covariates if setting == "covariates" else hasattr(self, setting)
 
     def suits(self, tasks: Environment) -> bool:
+        """Whether these `tasks` offer all that the model needs."""
         return self.needs <= tasks.offers
 
     def fit(self, study: Study, train: ArrayLike | None = None) -> Self:
@@ -158,11 +164,27 @@ class Model[Learned]:
         return rows.assign(simulated=True) if study.simulated else rows
 
     def tables(self, study: Study, *, same_people: bool = False) -> Tables:
-        """What the fitted model says of a study's people, tasks and steps, such as `user_profiles`, by name."""
+        """What the fitted model says of a study's people, tasks and steps.
+
+        Args:
+            study: The data.
+            same_people: Ids that the model has met are those same people, though the study differs.
+
+        Returns:
+            Frames by name, such as `user_profiles`.
+        """
         return self._tables(study, self.recognised(study, same_people))
 
     def knows(self, study: Study, *, same_people: bool = False) -> Known:
-        """How many of the study's participants and tasks the model has learnt from. Others count as average."""
+        """How many of the study's participants and tasks the model has learnt from. Others count as average.
+
+        Args:
+            study: The data.
+            same_people: Ids that the model has met are those same people, though the study differs.
+
+        Returns:
+            The counts, which print as a sentence.
+        """
         return self.fitted.origin.known(self.recognised(study, same_people))
 
     def simulate(
@@ -187,7 +209,16 @@ class Model[Learned]:
         return simulate(design, player, seed, max_steps, f"played by {self.title}", self._memory())
 
     def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
-        """Predict whole trials by taking the likeliest action again and again. The seed breaks ties."""
+        """Predict whole trials by taking the likeliest action again and again.
+
+        Args:
+            design: Who plays what.
+            max_steps: The most steps that a trial may have.
+            seed: Breaks ties.
+
+        Returns:
+            A row for each action, as in `study.steps` but without times.
+        """
 
         def likeliest(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
             starts = starts_of(decisions.option_count[last])
@@ -202,7 +233,15 @@ class Model[Learned]:
         return self.fitted.origin.recognised(study, same_people)
 
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
-        """The probability of each option of the wanted decisions, end to end."""
+        """Predict some decisions.
+
+        Args:
+            decisions: From `recognised`.
+            wanted: True or False for each decision, with the shape (decisions,).
+
+        Returns:
+            The probability of each option of the wanted decisions, end to end.
+        """
         part, rows = decisions.leading_to(wanted)
         return self._probabilities(part)[part.options_of(wanted[rows])]
 
@@ -231,6 +270,7 @@ class Model[Learned]:
         return ""
 
     def citation(self) -> Citation | None:
+        """The publication that the model comes from, if there is one."""
         return None
 
     def _learn(self, decisions: Decisions, train: Array) -> Learned:

@@ -37,7 +37,14 @@ class Design:
 
     @classmethod
     def of(cls, study: Study) -> Design:
-        """The people, tasks and covariates of a study, without what anyone did."""
+        """The people, tasks and covariates of a study, without what anyone did.
+
+        Args:
+            study: The data.
+
+        Returns:
+            A design with the same trials.
+        """
         actions = study.replayed
         covariates = {name: values[actions.trial_starts[:-1]] for name, values in actions.covariates.items()}
         for name, values in covariates.items():
@@ -54,6 +61,16 @@ class Design:
         """New people, each of whom plays tasks in an order of their own and repeats none before having played all.
 
         None of them is given a name among `besides`.
+
+        Args:
+            tasks: From `load_tasks`, or `study.tasks`.
+            participants: How many people.
+            trials: How many trials each has.
+            seed: The seed of all randomness.
+            besides: Ids that are taken.
+
+        Returns:
+            The design.
         """
         if participants < 1 or trials < 1:
             raise PlanfitError("A design needs at least one participant and one trial.")
@@ -75,7 +92,18 @@ class Design:
     def like(
         cls, study: Study, participants: int | None, trials: int | None, seed: int = 0, besides: Collection[str] = ()
     ) -> Design:
-        """New people on a study's tasks. Each has the covariates of one real person, trial by trial."""
+        """New people on a study's tasks. Each has the covariates of one real person, trial by trial.
+
+        Args:
+            study: The data.
+            participants: How many people; None for as many as the study has.
+            trials: How many trials each has; None for the study's mean.
+            seed: The seed of all randomness.
+            besides: Ids that are taken.
+
+        Returns:
+            The design.
+        """
         real = cls.of(study)
         played = np.bincount(study.replayed.trial_participant)
         participants, trials = participants or len(played), trials or round(played.mean())
@@ -94,10 +122,12 @@ class Design:
         return [self.person_keys.get(name, name) for name in names]
 
     def keys_of_tasks(self, names: Iterable[str] | None = None) -> list[str]:
+        """What a model knows the tasks of these `names` by; by default all the design's, in order of name."""
         names = sorted(set(self.ordered()["task"])) if names is None else names
         return [self.task_keys.get(name) or self.tasks.content(name) for name in names]
 
     def ordered(self) -> pd.DataFrame:
+        """`trials`, sorted by participant and trial."""
         if unknown := sorted(set(self.trials["task"]) - set(self.tasks.problems)):
             raise PlanfitError(f"The design has the task '{unknown[0]}', which is not among the problems.")
         return self.trials.astype({"participant": str}).sort_values(["participant", "trial"], ignore_index=True)

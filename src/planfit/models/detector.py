@@ -27,6 +27,8 @@ _MAD_TO_SD = 1.4826
 
 @dataclass(frozen=True)
 class ReplanningDetector:
+    """Tells planning steps from the others by their pauses alone. Make one with `fit`."""
+
     centre: float = 0.0
     scale: float = 1.0
     """The centre and spread of the log of the time in seconds."""
@@ -37,13 +39,22 @@ class ReplanningDetector:
 
     @classmethod
     def fit(cls, series: Iterable[ArrayLike], prior_strength: float = 1.0) -> ReplanningDetector:
-        """Take the priors from series of times in milliseconds, one series for each trial."""
+        """Take the priors from data.
+
+        Args:
+            series: For each trial, its pauses in milliseconds.
+            prior_strength: How much the priors weigh against a trial's own pauses.
+
+        Returns:
+            A new detector.
+        """
         logs = [_log_series(times) for times in series]
         trial = np.repeat(np.arange(len(logs)), [len(part) for part in logs])
         return cls.fit_logs(np.concatenate([[], *logs]), trial, prior_strength)
 
     @classmethod
     def fit_logs(cls, log_time: Array, trial: Array, prior_strength: float = 1.0) -> ReplanningDetector:
+        """As `fit`, from `log_time` (log seconds) and the `trial` of each, both with the shape (steps,)."""
         known = ~np.isnan(log_time)
         log_time, trial = log_time[known], trial[known]
         if not len(log_time):
@@ -60,11 +71,27 @@ class ReplanningDetector:
         return cls(centre, scale, float(outliers.mean()), max(float(outliers.var()), 0.01), prior_strength)
 
     def replanning(self, times_ms: ArrayLike) -> Array:
-        """The probability that each step of one series is a planning step; 0.5 where its time is unknown."""
+        """Find the planning steps of one trial.
+
+        Args:
+            times_ms: Its pauses, with the shape (steps,).
+
+        Returns:
+            The probability that each is a planning step, with the shape (steps,); 0.5 where the time is unknown.
+        """
         return self.last_planning(times_ms, window=1)[:, 0]
 
     def last_planning(self, times_ms: ArrayLike, window: int) -> Array:
-        """Row t, column k: P(Pl = t - k) as weighed at step t, before normalising; 0 where k > t."""
+        """Weigh when the last planning step was, at each step of one trial.
+
+        Args:
+            times_ms: Its pauses, with the shape (steps,).
+            window: How many steps to look back over.
+
+        Returns:
+            An array with the shape (steps, window). Row t, column k is P(Pl = t - k) as weighed at step t, before
+            normalising; 0 where k > t.
+        """
         log_time = _log_series(times_ms)
         return self.weights(log_time, np.arange(len(log_time)), window)
 

@@ -88,10 +88,19 @@ class LivePredictor:
 
     @property
     def solved(self) -> bool:
+        """Whether the present trial has reached its goal."""
         return self._following().solved
 
     def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
-        """Give `pause_ms` if the pause before the action is over, `waiting_ms` if it is still going on, or neither."""
+        """Predict the person's next action. Give one of the two times, or neither.
+
+        Args:
+            pause_ms: The pause before the action, if it is over.
+            waiting_ms: The pause so far, if it is still going on.
+
+        Returns:
+            The probability of each option, and that the person is replanning.
+        """
         if pause_ms is not None and waiting_ms is not None:
             raise PlanfitError("Give pause_ms or waiting_ms, not both.")
         attempt = self._following()
@@ -106,7 +115,12 @@ class LivePredictor:
         return Prediction(dict(zip(options, probabilities.tolist(), strict=True)), chance)
 
     def act(self, action: str, pause_ms: float | None = None) -> None:
-        """Tell the predictor what the person did, and after how long a pause. In a maze it may be a whole leg."""
+        """Tell the predictor what the person did.
+
+        Args:
+            action: A ground action. In a maze it may be a whole leg.
+            pause_ms: The pause before it, if that is known.
+        """
         self._following().act(action, _checked(pause_ms))
 
     def finish(self) -> None:

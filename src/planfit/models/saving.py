@@ -35,7 +35,13 @@ def check_can_save(model: Any) -> None:
 
 
 def save_model(model: Model[Any], path: PathLike, overwrite: bool = False) -> None:
-    """Write a fitted model, built-in or a `Theory` of your own, as JSON. Your own code is not saved with it."""
+    """Write a fitted model, built-in or a `Theory` of your own, as JSON. Your own code is not saved with it.
+
+    Args:
+        model: The fitted model.
+        path: The file to write.
+        overwrite: Replace files that exist.
+    """
     check_can_save(model)
     settings = {field.name: getattr(model, field.name) for field in fields(model) if field.init}
     if callable(settings.get("heuristic")) or ":" in settings.get("heuristic", ""):

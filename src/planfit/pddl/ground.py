@@ -22,7 +22,15 @@ from planfit.wording import first_few
 
 
 def load_task(domain: PathLike, problem: PathLike) -> Task:
-    """Read and ground one problem."""
+    """Read and ground one problem.
+
+    Args:
+        domain: The PDDL domain file.
+        problem: The PDDL problem file.
+
+    Returns:
+        The task, for `solve`, `inspect` or `StateGraph.of`.
+    """
     return ground_tasks(Source.read(domain), {str(problem): Source.read(problem)})[str(problem)]
 
 

@@ -114,6 +114,15 @@ def _unscaled(number: int, scale: int) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """One grounded problem, from `load_task`.
+
+    Attributes:
+        name: What messages call it.
+        grounding: The atoms, actions and rules.
+        initial: The state at the start.
+        goal: The atoms that must be true, and those that must be false.
+    """
+
     name: str
     grounding: Grounding
     initial: State

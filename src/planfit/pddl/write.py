@@ -22,9 +22,16 @@ _REQUIREMENT_OF_KEYWORD = {
 def domain_text(
     problem: Any, comment: str = "", constants: Iterable[Any] = (), arguments: Mapping[str, str] | None = None
 ) -> str:
-    """The domain of a Tarski problem.
+    """Write the domain of a Tarski problem.
 
-    Tarski calls every predicate's arguments ?x1, ?x2, ...; `arguments` names them, as in {"at": "ball place"}.
+    Args:
+        problem: The Tarski problem.
+        comment: Text for the top of the file.
+        constants: The objects that belong to the domain.
+        arguments: Names for each predicate's arguments, as in {"at": "ball place"}. Tarski calls them ?x1, ?x2, ...
+
+    Returns:
+        The PDDL.
     """
     tree = _tidy(FstripsWriter(problem).print_domain(list(constants)))
     for section in tree:
@@ -40,6 +47,16 @@ def domain_text(
 
 
 def problem_text(problem: Any, comment: str = "", constants: Iterable[Any] = ()) -> str:
+    """Write the objects, start and goal of a Tarski problem.
+
+    Args:
+        problem: The Tarski problem.
+        comment: Text for the top of the file.
+        constants: The objects that belong to the domain, as given to `domain_text`.
+
+    Returns:
+        The PDDL.
+    """
     tree = _tidy(FstripsWriter(problem).print_instance(list(constants)))
     for section in tree:
         if head(section) == ":init":
@@ -53,7 +70,14 @@ def task_files(domain: str, problems: Mapping[str, str]) -> dict[str, str]:
 
 
 def write_tasks(folder: PathLike, domain: str, problems: Mapping[str, str], overwrite: bool = False) -> None:
-    """Write `domain.pddl` and `problems/NAME.pddl`."""
+    """Write `domain.pddl` and `problems/NAME.pddl`.
+
+    Args:
+        folder: The folder to write.
+        domain: The domain's PDDL.
+        problems: Each problem's PDDL, by task name.
+        overwrite: Replace files that exist.
+    """
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, task_files(domain, problems))
 

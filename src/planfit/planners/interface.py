@@ -16,11 +16,17 @@ Query = tuple[Task, State]
 
 
 class Solution(NamedTuple):
+    """What a planner found.
+
+    Attributes:
+        plan: Ground action names; None only when it is proven that no plan exists.
+        cost: The plan's cost, or None without a plan.
+        optimal: There is a plan, and it is guaranteed to have the least cost and, at that cost, the fewest steps.
+    """
+
     plan: Plan | None
-    """Ground action names; None only when it is proven that no plan exists."""
     cost: float | None
     optimal: bool
-    """There is a plan, and it is guaranteed to have the least cost and, at that cost, the fewest steps."""
 
 
 class PlannerTimeoutError(UnavailableError):

@@ -22,12 +22,32 @@ class PlannerInfo(NamedTuple):
 
 
 def solve(task: Task, planner: str = BUILTIN, timeout: float = TIMEOUT, limits: Limits = DEFAULT_LIMITS) -> Solution:
-    """Plan from a task's start. `limits` bounds the built-in planner, and `timeout`, in seconds, any other."""
+    """Plan from a task's start.
+
+    Args:
+        task: From `load_task`.
+        planner: A name from `installed_planners`.
+        timeout: The seconds that an off-the-shelf planner may take.
+        limits: The bounds on the built-in planner's search.
+
+    Returns:
+        The plan and its cost, and whether it is sure to be optimal.
+    """
     return get_planner(planner, timeout=timeout, graphs=GraphCache(limits)).solve(task)
 
 
 def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, graphs: GraphCache | None = None) -> Planner:
-    """`builtin`, which reads its plans from `graphs`, or the unified-planning engine of this name."""
+    """A planner to use for many tasks.
+
+    Args:
+        name: `builtin`, or an engine of unified-planning.
+        timeout: The seconds that an engine may take for one plan.
+        workers: How many of an engine's processes run at once.
+        graphs: State graphs for `builtin` to read its plans from.
+
+    Returns:
+        An object whose `solve(task)` gives a `Solution`.
+    """
     _check(timeout, workers)
     if name == BUILTIN:
         return BuiltinPlanner(graphs or GraphCache())

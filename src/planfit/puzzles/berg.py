@@ -30,14 +30,28 @@ BoardLike = str | int | Sequence[Sequence[str]]
 
 
 def berg_board(number: str | int) -> Board:
-    """The board with this number: `21` is red, blue and green on the tall peg, from the bottom up."""
+    """A board from its Berg-Byrd number.
+
+    Args:
+        number: Two digits. `21` is red, blue and green on the tall peg, from the bottom up.
+
+    Returns:
+        The balls of each peg, bottom ball first.
+    """
     if (digits := str(number).strip()) not in BOARDS:
         raise PlanfitError(f"'{number}' is no Berg-Byrd number. Give two digits, each from 1 to 6, such as 21.")
     return BOARDS[digits]
 
 
 def berg_number(board: BoardLike) -> str:
-    """The two digits of a board of a red, a green and a blue ball on pegs of heights 3, 2 and 1."""
+    """The Berg-Byrd number of a board.
+
+    Args:
+        board: A red, a green and a blue ball on pegs of heights 3, 2 and 1, as a board or its text.
+
+    Returns:
+        Two digits.
+    """
     if (board := as_board(board)) not in NUMBER_OF:
         raise PlanfitError(
             f"'{write_board(board)}' has no Berg-Byrd number. That needs the balls red, green and blue on pegs of "
@@ -66,7 +80,15 @@ def berg_tasks() -> dict[str, tuple[Board, Board]]:
 
 
 def berg_name(start: BoardLike, goal: BoardLike) -> str:
-    """The name of a task on any three balls, once they are recoloured so that it starts from one of 21 to 26."""
+    """The name of a task on any three balls, once they are recoloured so that it starts from one of 21 to 26.
+
+    Args:
+        start: A board or its text.
+        goal: Likewise.
+
+    Returns:
+        The two boards' numbers, such as `21-11`.
+    """
     start, goal = as_board(start), as_board(goal)
     balls = [ball for peg in start for ball in peg]
     for colours in permutations(_COLOUR.values()):

@@ -50,11 +50,15 @@ _THICKNESS, _NARROWEST, _WIDER_BY, _MARGIN = 18, 26, 12, 6
 
 @dataclass(frozen=True)
 class Hanoi(PegPuzzle):
-    """The Tower of Hanoi on `peg_count` pegs. `domain()` and `problems(hanoi_tasks(...))` give its PDDL."""
+    """The Tower of Hanoi on `peg_count` pegs. `domain()` and `problems(hanoi_tasks(...))` give its PDDL.
+
+    Args:
+        peg_count: How many pegs there are.
+        whole_moves: One action moves a disc from peg to peg. Otherwise a move is a pick-up and a put-down.
+    """
 
     peg_count: int = 3
     whole_moves: bool = False
-    """One action moves a disc from peg to peg. Otherwise a move is a pick-up and a put-down."""
     piece = "disc"
 
     def __post_init__(self) -> None:
@@ -80,6 +84,7 @@ class Hanoi(PegPuzzle):
 
     @property
     def pegs(self) -> list[str]:
+        """The pegs' names in the PDDL, from left to right."""
         return ["left", "middle", "right"] if self.peg_count == 3 else [f"peg{n + 1}" for n in range(self.peg_count)]
 
     def domain(self) -> str:
@@ -169,11 +174,16 @@ class Hanoi(PegPuzzle):
 def hanoi_tasks(
     discs: Sequence[int] = (), start: str | None = None, goals: Sequence[str] = (), peg_count: int = 3
 ) -> dict[str, tuple[Board, Board]]:
-    """Tasks by name, each a start and a goal, for `Hanoi.problems`.
+    """Tower of Hanoi tasks, by number of discs or from boards. Without any argument, those of 3, 4 and 5 discs.
 
-    For each number of `discs`, the whole tower goes from the first peg to the last; without any argument, for 3, 4 and
-    5. Or give a `start` and `goals` such as `32|1|`. Then a missing start is the tower on the first peg, and a missing
-    goal the tower on the last.
+    Args:
+        discs: For each of these numbers, the whole tower goes from the first peg to the last.
+        start: Instead of `discs`, a board such as `32|1|`; by default the tower on the first peg.
+        goals: Boards to reach from the start; by default the tower on the last peg.
+        peg_count: How many pegs there are.
+
+    Returns:
+        The start and goal of each task by name, for `Hanoi.problems`.
     """
     hanoi, empty = Hanoi(peg_count), ((),) * (peg_count - 1)
     if not (written := [*filter(None, [start]), *goals]):

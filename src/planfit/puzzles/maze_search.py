@@ -29,6 +29,15 @@ class SearchMaze:
 
 
 def parse_search_maze(text: str, source: str) -> SearchMaze:
+    """Read a maze of the Maze Search Task.
+
+    Args:
+        text: The width, the height, and then rows of digits: 0 hidden, 2 the exit, 3 wall, 5 start, 6 open.
+        source: What messages call it.
+
+    Returns:
+        The maze, for `search_problem`.
+    """
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1) if line.strip()]
     if len(lines) < 3 or not all(line.isdecimal() and len(line) < 9 for _, line in lines[:2]):
         raise PlanfitError(f"{source} is not a maze. It needs the width, the height, and then rows of digits.")
@@ -53,10 +62,20 @@ def parse_search_maze(text: str, source: str) -> SearchMaze:
 
 @cache
 def search_domain() -> str:
+    """The PDDL domain of the Maze Search Task."""
     return domain_text(rules_of("maze-search", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
 
 
 def search_problem(name: str, maze: SearchMaze) -> str:
+    """Write a maze of the Maze Search Task as a problem of `search_domain`.
+
+    Args:
+        name: The task's name.
+        maze: From `parse_search_maze`.
+
+    Returns:
+        The PDDL.
+    """
     facts: list[Fact] = [("at", cell_name(maze.start)), *adjacency(maze.floor)]
     sightlines = Sightlines(maze.floor)
     for cell in sorted(maze.hidden):

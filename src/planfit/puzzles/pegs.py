@@ -37,10 +37,21 @@ class PegPuzzle(Puzzle, ABC):
         """Their names, from left to right."""
 
     @abstractmethod
-    def domain(self) -> str: ...
+    def domain(self) -> str:
+        """The domain's PDDL."""
 
     @abstractmethod
-    def problem(self, name: str, start: Board, goal: Board) -> str: ...
+    def problem(self, name: str, start: Board, goal: Board) -> str:
+        """Write one task.
+
+        Args:
+            name: The task's name.
+            start: The board at the start.
+            goal: The board to reach.
+
+        Returns:
+            The problem's PDDL.
+        """
 
     @abstractmethod
     def pegs_of(self, action: str) -> tuple[int, ...]:
@@ -48,21 +59,53 @@ class PegPuzzle(Puzzle, ABC):
 
     @abstractmethod
     def board(self, atoms: frozenset[str]) -> Board:
-        """The board of a state. A piece in the hand is not on it."""
+        """The board of a state. A piece in the hand is not on it.
+
+        Args:
+            atoms: The true atoms, as from `Study.state`.
+
+        Returns:
+            The pieces of each peg, from the bottom up.
+        """
 
     @abstractmethod
     def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
-        """The board of each cell of a log that holds one."""
+        """Read the boards in a log.
+
+        Args:
+            cells: The texts of the log's cells.
+            top_first: They list the top of each peg first.
+
+        Returns:
+            The board of each cell that holds one, by its text.
+        """
 
     @abstractmethod
-    def svg(self, board: Board, held: str | None = None) -> str: ...
+    def svg(self, board: Board, held: str | None = None) -> str:
+        """Draw a board.
+
+        Args:
+            board: The pieces of each peg, from the bottom up.
+            held: The piece in the hand, if any.
+
+        Returns:
+            The text of an SVG image.
+        """
 
     @property
     def steps_per_move(self) -> int:
+        """How many actions take a piece from one peg to another."""
         return 1 if self.whole_moves else 2
 
     def problems(self, tasks: Mapping[str, tuple[Board, Board]]) -> dict[str, str]:
-        """The PDDL of each task, from its name, start and goal."""
+        """Write many tasks.
+
+        Args:
+            tasks: The start and goal of each, by name.
+
+        Returns:
+            Each problem's PDDL, by name.
+        """
         return {name: self.problem(name, start, goal) for name, (start, goal) in tasks.items()}
 
     @classmethod
@@ -98,7 +141,14 @@ def _drawing(puzzle: PegPuzzle, board: Board, held: str | None) -> Drawing:
 
 
 def write_board(board: Sequence[Sequence[str]]) -> str:
-    """A board as text, such as `red green|blue|`."""
+    """The inverse of `read_board`.
+
+    Args:
+        board: The pieces of each peg, from the bottom up.
+
+    Returns:
+        Text such as `red green|blue|`.
+    """
     return "|".join(" ".join(peg) for peg in board)
 
 

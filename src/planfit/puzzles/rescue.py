@@ -30,6 +30,8 @@ _SECONDS = re.compile(r"(\d+(?:\.\d+|,\d\d?)?)\s*(?:s|secs?|seconds?)?", re.IGNO
 
 @dataclass(frozen=True)
 class RescueMaze:
+    """A maze with hidden rooms and victims, from `read_maze`, `parse_maze` or `generate_mazes`."""
+
     rows: tuple[str, ...]
     time_limit: float
     """In seconds."""
@@ -41,15 +43,33 @@ class RescueMaze:
     victims: tuple[Cell, ...]
 
     def text(self) -> str:
+        """The maze with its time limit, as `parse_maze` reads it."""
         return "\n".join([f"time: {self.time_limit:g}", *self.rows, ""])
 
 
 def read_maze(path: PathLike) -> RescueMaze:
+    """Read a rescue maze.
+
+    Args:
+        path: A file with text for `parse_maze`.
+
+    Returns:
+        The maze.
+    """
     return parse_maze(read_text(path), str(Path(path)))
 
 
 def parse_maze(text: str, source: str = "maze") -> RescueMaze:
-    """A maze from its text. `;` starts a comment. Without a `time:` line, the limit is twice the width, in seconds."""
+    """A rescue maze from its text. Without a `time:` line, the limit is twice the width, in seconds.
+
+    Args:
+        text: Rows in which # is a wall, . an open cell, ? a hidden cell, V a hidden victim and S the start. `;` starts
+            a comment.
+        source: What messages call it.
+
+    Returns:
+        The maze.
+    """
     lines = {number: line.split(";")[0].rstrip() for number, line in enumerate(text.split("\n"), start=1)}
     limit = read_time_limit(lines, source)
     drawn = [(number, line) for number, line in lines.items() if line and not _TIME.match(line)]

@@ -22,12 +22,18 @@ _STANDARD_SEED = 0
 
 @dataclass(frozen=True)
 class MazeDesign:
-    """What is left out is drawn as in the paper: 3 or 4 rooms in 60 to 100 cells, and two victims or more."""
+    """What is left out is drawn as in the paper: 3 or 4 rooms in 60 to 100 cells, and two victims or more.
+
+    Args:
+        rooms: How many hidden rooms.
+        victims: How many of the rooms hold a victim.
+        size: Rows and columns. By default the maze grows with its rooms.
+        time_limit: In seconds.
+    """
 
     rooms: int | None = None
     victims: int | None = None
     size: tuple[int, int] | None = None
-    """Rows and columns. By default the maze grows with its rooms."""
     time_limit: float | None = None
 
     def __post_init__(self) -> None:
@@ -50,6 +56,16 @@ def random_mazes(design: MazeDesign, seed: int = 0) -> Iterator[RescueMaze]:
 
 
 def generate_mazes(count: int = 1, design: MazeDesign | None = None, seed: int = 0) -> dict[str, RescueMaze]:
+    """Draw random rescue mazes.
+
+    Args:
+        count: How many.
+        design: What they have in common; by default as in the paper.
+        seed: The seed of all randomness.
+
+    Returns:
+        The mazes, named maze-01, maze-02 and so on.
+    """
     mazes = islice(random_mazes(design or MazeDesign(), seed), count)
     return {f"maze-{number:02}": maze for number, maze in enumerate(mazes, start=1)}
 

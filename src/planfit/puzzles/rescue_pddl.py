@@ -65,11 +65,20 @@ _TIMED_ACTIONS: dict[str, Schema] = {
 
 @cache
 def rescue_domain() -> str:
+    """The PDDL domain of the rescue mazes."""
     return domain_text(rules_of("rescue", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
 
 
 def rescue_problem(name: str, maze: RescueMaze) -> str:
-    """The goal is to save every victim. PDDL has no clock here, so the time limit goes in the opening comment."""
+    """The goal is to save every victim. PDDL has no clock here, so the time limit goes in the opening comment.
+
+    Args:
+        name: The task's name.
+        maze: The maze.
+
+    Returns:
+        The PDDL of a problem of `rescue_domain`.
+    """
     facts: list[Fact] = [("at", cell_name(maze.start))]
     facts += adjacency(maze.floor)
     sightlines = Sightlines(maze.floor)
@@ -85,7 +94,13 @@ def rescue_problem(name: str, maze: RescueMaze) -> str:
 
 
 def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bool = False) -> None:
-    """Write `domain.pddl`, `problems/NAME.pddl` and `mazes/NAME.txt`."""
+    """Write `domain.pddl`, `problems/NAME.pddl` and `mazes/NAME.txt`.
+
+    Args:
+        folder: The folder to write.
+        mazes: The mazes, by task name.
+        overwrite: Replace files that exist.
+    """
     texts = task_files(rescue_domain(), {name: rescue_problem(name, maze) for name, maze in mazes.items()})
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, texts | {f"mazes/{name}.txt": maze.text() for name, maze in mazes.items()})
@@ -93,6 +108,7 @@ def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bo
 
 @cache
 def timed_rescue_domain() -> str:
+    """The PDDL of the rescue domain in which picking up a victim takes steps, as `RescueBaseline` uses it."""
     rules = rules_of("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
     return domain_text(rules, _TIMED_COMMENT, arguments=_TIMED_PREDICATES)
 

@@ -39,7 +39,14 @@ class Level:
 
 
 def read_levels(path: PathLike) -> dict[str, Level]:
-    """The levels of a text file, each named by its `Title:` line, else by a `; name` line, else by its number."""
+    """The levels of a text file, each named by its `Title:` line, else by a `; name` line, else by its number.
+
+    Args:
+        path: A file of Sokoban levels in the usual signs.
+
+    Returns:
+        The levels by name, for `sokoban_problems`.
+    """
     lines = list(enumerate(read_text(path).split("\n"), start=1))
     runs = [list(run) for _, run in groupby([(0, ""), *lines, (0, "")], lambda line: _is_board_row(line[1]))]
     boards, gaps = runs[1::2], [[text for _, text in run] for run in runs[::2]]
@@ -103,12 +110,20 @@ def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1)
 
 
 def sokoban_domain() -> str:
+    """The PDDL domain of Sokoban."""
     arguments = {"player-at": "cell", "box-at": "cell", "clear": "cell", "leads": "direction from to"}
     return domain_text(_rules(), _COMMENT, arguments=arguments)
 
 
 def sokoban_problems(levels: Mapping[str, Level]) -> dict[str, str]:
-    """A problem for each level. The goal is a box on every target, so spare boxes may end anywhere."""
+    """A problem for each level. The goal is a box on every target, so spare boxes may end anywhere.
+
+    Args:
+        levels: From `read_levels`.
+
+    Returns:
+        Each problem's PDDL, by name.
+    """
     return {name: _problem(name, level) for name, level in levels.items()}
 
 

@@ -37,9 +37,16 @@ _WORDS = ("object", "ball", "place", *_ARGUMENTS[False], *_ARGUMENTS[True])
 
 @dataclass(frozen=True)
 class Tower(PegPuzzle):
+    """The Tower of London. `domain()` and `problems(tasks)` give its PDDL.
+
+    Args:
+        heights: How many balls each peg holds, from left to right.
+        whole_moves: One action moves a ball from peg to peg, for logs that time only that. Otherwise a move is two
+            actions.
+    """
+
     heights: tuple[int, ...] = (3, 2, 1)
     whole_moves: bool = False
-    """One action moves a ball from peg to peg, for logs that time only that. Otherwise a move is two actions."""
 
     def __post_init__(self) -> None:
         if not self.heights or not all(1 <= height <= 50 for height in self.heights):
@@ -61,6 +68,7 @@ class Tower(PegPuzzle):
 
     @property
     def pegs(self) -> list[str]:
+        """The pegs' names in the PDDL, from left to right."""
         count = len(self.heights)
         return ["left", "middle", "right"] if count == 3 else [f"peg{number}-" for number in range(1, count + 1)]
 
@@ -140,7 +148,14 @@ class Tower(PegPuzzle):
 
 
 def read_board(text: str) -> Board:
-    """A board from text such as `red green|blue|`: pegs from left to right, bottom ball first."""
+    """Read a tower's board.
+
+    Args:
+        text: Pegs from left to right, bottom ball first, such as `red green|blue|`.
+
+    Returns:
+        A tuple of balls for each peg, which a notebook draws.
+    """
     return DrawnBoard(tuple(peg.lower().replace(",", " ").split()) for peg in text.split("|"))
 
 

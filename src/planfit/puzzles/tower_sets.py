@@ -26,9 +26,17 @@ DESIGN_LIMITS = Limits(max_states=2_000_000)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TowerTasks(Displayed):
+    """The tasks that `design_tower_tasks` chose. Keep them with `save_tower_tasks`.
+
+    Attributes:
+        tower: The pegs and rules.
+        tasks: The start and goal of each task, by name.
+        structure: A row of measures for each task.
+        limits: The bounds under which they were measured.
+    """
+
     tower: Tower
     tasks: dict[str, Pair]
-    """The start and goal of each task, by name."""
     structure: pd.DataFrame
     limits: Limits = DESIGN_LIMITS
 
@@ -53,11 +61,26 @@ def design_tower_tasks(
     seed: int = 0,
     limits: Limits = DESIGN_LIMITS,
 ) -> TowerTasks:
-    """Choose tasks from a standard set (berg, shallice, ward-allport), from given boards, or from all on the pegs.
+    """Choose Tower of London tasks from a standard set, from given boards, or from all on the pegs.
 
-    `where` holds filters such as "min_moves=4..6". `sample` draws that many tasks, equally many from each cell of the
-    `balance` columns. Of tasks that differ only in colour one is kept, unless `all_colourings`. `colours` renames the
-    balls, and `recolour` shuffles the colours of each task; neither changes a task's name or structure.
+    Args:
+        task_set: `berg`, `shallice` or `ward-allport`.
+        start: The board that every task starts from.
+        goals: The boards to reach.
+        pegs: The pegs' heights, from left to right.
+        balls: How many balls there are.
+        where: Filters on the tasks' measures, such as "min_moves=4..6".
+        sample: Draw this many tasks.
+        balance: Draw equally many from each combination of these measures.
+        all_colourings: Keep tasks that differ only in colour. Otherwise one of them stands for all.
+        colours: New names for the balls. Tasks keep their names and structure.
+        recolour: Shuffle the colours of each task, which likewise keeps its name and structure.
+        whole_moves: One action moves a ball from peg to peg. Otherwise a move is two actions.
+        seed: The seed of all randomness.
+        limits: The bounds on each search.
+
+    Returns:
+        The tasks, with their measures.
     """
     where, balance = ([value] if isinstance(value, str) else value for value in (where, balance))
     if sample is not None and sample < 1:

@@ -10,13 +10,27 @@ from planfit.rescue.world import RescueTask
 
 
 class RescueBaseline:
-    """`planner` is by default the strongest optimal one installed. It gets `patience` seconds for each plan."""
+    """The best that can be done in a maze by someone who knows where the victims are.
+
+    Args:
+        task: The maze.
+        planner: By default the strongest optimal one installed.
+        patience: The seconds that the planner gets for each plan.
+    """
 
     def __init__(self, task: RescueTask, planner: str | None = None, patience: float = TIMEOUT) -> None:
         self._task, self._planner, self._patience = task, planner, patience
         self._steps: dict[tuple[int, int], int | None] = {}
 
     def most_saved(self, settings: RescueSettings | None = None) -> int:
+        """Find how many victims can be saved in time.
+
+        Args:
+            settings: Gives the timeout, the time of a step and the steps of a rescue.
+
+        Returns:
+            The number of victims.
+        """
         settings = settings or RescueSettings()
         timeout = self._task.timeout(settings.timeout)
         for wanted in range(1, len(self._task.victims) + 1):
@@ -26,7 +40,15 @@ class RescueBaseline:
         return len(self._task.victims)
 
     def fewest_steps(self, wanted: int, k: int) -> int | None:
-        """The length of a shortest plan that saves any `wanted` victims in the timed domain, or None if none does."""
+        """Find a shortest plan in the timed domain.
+
+        Args:
+            wanted: How many victims it must save, whichever they are.
+            k: The steps that picking up a victim takes.
+
+        Returns:
+            The plan's length, or None if there is no such plan.
+        """
         if (wanted, k) not in self._steps:
             cost = self._solve(wanted, max(k, 1))
             # A rescue is at least one action, so at k = 0 those actions are taken off again.

@@ -35,6 +35,18 @@ class Leg(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Episode:
+    """One run of an agent through a maze, from `plan_rescue`.
+
+    Attributes:
+        task: The maze.
+        settings: The agent.
+        timeout: The seconds that it had.
+        first: What it knew at the start.
+        first_options: The options of its first decision.
+        legs: Each choice, with the cells that were walked and the situations before and after.
+        actions: Ground actions that replay in the PDDL. An instant rescue is not one, and is left out.
+    """
+
     task: RescueTask
     settings: RescueSettings
     timeout: float
@@ -42,18 +54,20 @@ class Episode:
     first_options: list[Option]
     legs: list[Leg]
     actions: list[str]
-    """Ground actions that replay in the PDDL. An instant rescue is not one, and is left out."""
 
     @property
     def last(self) -> Situation:
+        """What the agent knew at the end."""
         return self.legs[-1].after if self.legs else self.first
 
     @property
     def room_order(self) -> list[str]:
+        """The rooms, in the order in which they were seen."""
         return [action[1:-1].split()[2] for action in self.actions if action.startswith("(explore ")]
 
     @property
     def path(self) -> list[str]:
+        """The cells that were walked, from the start."""
         return [self.first.cell, *(cell for leg in self.legs for cell in leg.cells[1:])]
 
     def summary(self) -> dict[str, Any]:
@@ -75,6 +89,7 @@ class Episode:
         }
 
     def leg_table(self) -> pd.DataFrame:
+        """A row for each leg: its kind, cells, times and value, and the victims found and saved."""
         rows = [
             (
                 *(number, leg.choice.kind, " ".join(leg.choice.rooms), leg.before.cell, leg.after.cell),
@@ -99,7 +114,16 @@ class Episode:
 
 
 def plan_rescue(task: RescueTask, settings: RescueSettings | None = None, seed: int = 0) -> Episode:
-    """Run an agent until all victims are saved, the time is up, or it has no option left."""
+    """Run an agent until all victims are saved, the time is up, or it has no option left.
+
+    Args:
+        task: From `load_rescue`.
+        settings: The agent; by default the preset `consistent`.
+        seed: The seed of all randomness.
+
+    Returns:
+        What it did.
+    """
     settings = settings or RescueSettings()
     run = _Run(task, settings)
     agent, random = RescueAgent(task.layout, settings, run.timeout), np.random.default_rng(seed)

@@ -36,7 +36,16 @@ class PaperStudy:
 def rerun_rescue_paper(
     tasks: Sequence[RescueTask] | None = None, baseline: bool = False, planner: str | None = None
 ) -> PaperStudy:
-    """Run both presets on these mazes; by default on the ten standard test mazes."""
+    """Run both presets at the paper's costs and timeouts, and test the paper's claims.
+
+    Args:
+        tasks: The mazes; by default the ten standard test mazes.
+        baseline: Also find the most victims that can be saved, with a planner.
+        planner: That planner; by default the strongest optimal one installed.
+
+    Returns:
+        The frames `runs` and `claims`, and the `episodes`.
+    """
     tasks = tasks or [RescueTask.of(maze, name) for name, maze in standard_mazes().items() if name.startswith("test")]
     grid: Grid = {"preset": list(PRESETS), "cost": COSTS, "timeout": TIMEOUTS}
     rows, episodes = [], {}

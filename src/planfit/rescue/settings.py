@@ -48,43 +48,58 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 
 @dataclass(frozen=True)
 class RescueSettings:
-    """The defaults are the preset `consistent`."""
+    """A rescue agent and its world. The defaults are the preset `consistent`.
+
+    Args:
+        agent: `expected-utility`, or a simple rule: `random`, `nearest`, `largest`, `cells-per-step` or
+            `keep-direction`.
+        temperature: Of the softmax over options. At 0 the agent is greedy.
+        cost: The shape f of the cost of time: `linear`, `hyperbolic`, `inverse-hyperbolic`, or your own function.
+        scaling: `timeout` makes C(T) = T; `area` gives the same area under C as under t.
+        curvature: C(t) is proportional to f(curvature * t). At 0 every cost is linear.
+        alpha: The reward for seeing a cell, as a share of r.
+        r: The reward for a victim, per cell of its room; with `flat_reward`, in all.
+        flat_reward: A victim is worth the same in a room of any size.
+        k: The steps that picking up a victim takes.
+        gamma: The discount for each look.
+        step_time: The seconds that a step takes.
+        timeout: Seconds, or None for the maze's own limit.
+        horizon: How many rooms ahead the agent plans, or None for all.
+        cost_weight: The weight of the cost of time against the rewards.
+        expected_victims: A room of n cells, among H hidden at the start, holds a victim with
+            p = min(1, expected_victims * n / H).
+        pay_time_once: A leg costs C(end) - C(start). Otherwise it costs C(end).
+        plan_rescue_time: After a rescue the plan goes on from the victim, later. Otherwise it goes on from the lookout,
+            at once.
+        rescue_must_fit: A rescue that would end after the timeout is ruled out.
+        late_options: A lookout that cannot be reached in time is still an option, worth 0.
+        repeat_victim_reward: Each later look at a found victim pays for one cell again.
+        instant_rescue: When acting, a rescue neither moves the agent nor takes time.
+    """
 
     agent: str = EXPECTED_UTILITY
     temperature: float = 0.0
-    """Of the softmax over options. At 0 the agent is greedy."""
     cost: Cost = "linear"
     scaling: str = "timeout"
     curvature: float = 1.0
     alpha: float = 0.2
-    """The reward for seeing a cell, as a share of r."""
     r: float = 1.0
-    """The reward for a victim, per cell of its room; with `flat_reward`, in all."""
     flat_reward: bool = False
     k: int = 5
-    """The steps that picking up a victim takes."""
     gamma: float = 1.0
     step_time: float = 0.4
     timeout: float | None = None
-    """Seconds, or None for the maze's own limit."""
     horizon: int | None = None
-    """How many rooms ahead the agent plans, or None for all."""
 
     # The presets differ in the rest.
     cost_weight: float = 0.25
     expected_victims: float = 2.0
-    """A room of n cells, among H hidden at the start, holds a victim with p = min(1, expected_victims * n / H)."""
     pay_time_once: bool = True
-    """A leg costs C(end) - C(start). Otherwise it costs C(end)."""
     plan_rescue_time: bool = True
-    """After a rescue the plan goes on from the victim, later. Otherwise it goes on from the lookout, at once."""
     rescue_must_fit: bool = True
     late_options: bool = False
-    """A lookout that cannot be reached in time is still an option, worth 0."""
     repeat_victim_reward: bool = False
-    """Each later look at a found victim pays for one cell again."""
     instant_rescue: bool = False
-    """When acting, a rescue neither moves the agent nor takes time."""
 
     def __post_init__(self) -> None:
         _check_choice("agent", self.agent, AGENTS)
@@ -106,7 +121,15 @@ class RescueSettings:
 
     @classmethod
     def of(cls, preset: str = "consistent", **changes: Any) -> RescueSettings:
-        """A preset with any of its parameters changed."""
+        """A preset with any of its parameters changed.
+
+        Args:
+            preset: The preset's name.
+            **changes: Values for any of this class's fields.
+
+        Returns:
+            The settings.
+        """
         _check_choice("preset", preset, PRESETS)
         for name in changes:
             _check_choice("parameter", name, [field.name for field in fields(cls)])

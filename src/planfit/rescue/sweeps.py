@@ -37,7 +37,22 @@ def sweep_rescue(
     scheduler: str | None = None,
     resume: bool = True,
 ) -> pd.DataFrame:
-    """A row for each maze, combination of values and repeat. `plan_rescue` with a row's seed gives its run again."""
+    """Run agents with every combination of some settings.
+
+    Args:
+        tasks: From `load_rescues`.
+        grid: The values to try for `preset`, or for any field of `RescueSettings`.
+        repeats: How many runs each combination gets in each maze.
+        seed: The seed of all randomness.
+        baseline: Also find the most victims that can be saved, with a planner.
+        planner: That planner; by default the strongest optimal one installed.
+        workers: How many processes; by default all cores, if the run is long.
+        scheduler: The address of a Dask cluster to run on.
+        resume: Keep finished parts, and use those of a run that stopped.
+
+    Returns:
+        A row for each maze, combination and repeat. `plan_rescue` with a row's seed gives its run again.
+    """
     with running(workers, scheduler, resume):
         runs = sweep_runs(tasks, grid or {}, repeats, seed, baseline, planner, episodes=False)
     return pd.DataFrame([row for row, _ in runs])
@@ -95,7 +110,19 @@ def find_disagreements(
     seed: int = 0,
     tries: int = 500,
 ) -> dict[str, RescueMaze]:
-    """Random mazes in which two agents see the rooms in different orders, or save different victims."""
+    """Random mazes in which two agents see the rooms in different orders, or save different victims.
+
+    Args:
+        first: One agent.
+        second: The other.
+        count: How many mazes to find.
+        design: What the mazes have in common.
+        seed: The seed of all randomness.
+        tries: The most mazes to draw.
+
+    Returns:
+        The mazes, by name.
+    """
     if first == second:
         raise PlanfitError("The two models are the same. Give them different settings.")
     found: dict[str, RescueMaze] = {}

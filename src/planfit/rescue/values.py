@@ -42,14 +42,28 @@ class Option(NamedTuple):
 
 
 class RescuePlanner:
-    """`options` does it all. A fit can build `graph` once and call `utilities` on it for each of many settings."""
+    """`options` does it all. A fit can build `graph` once and call `utilities` on it for each of many settings.
+
+    Args:
+        layout: The maze without its victims, as `task.layout`.
+        settings: The agent.
+        timeout: In seconds.
+    """
 
     def __init__(self, layout: Layout, settings: RescueSettings, timeout: float) -> None:
         self.layout, self.settings, self.timeout = layout, settings, timeout
         self._latest: tuple[Utilities, float] | None = None
 
     def options(self, situation: Situation, graph: LookGraph | None = None) -> list[Option]:
-        """Rescue or skip, if a victim is waiting; otherwise one option for each lookout."""
+        """Value the options of one decision.
+
+        Args:
+            situation: What the agent knows.
+            graph: From `graph`, to save building it again.
+
+        Returns:
+            Rescue and skip, if a victim is waiting; otherwise one option for each lookout.
+        """
         recalled = None if graph else self._recall(situation)
         utilities, place, step = recalled or (self.utilities(graph or self.graph(situation), situation.clock), 0, 0)
         if not recalled:
@@ -66,7 +80,14 @@ class RescuePlanner:
         return options
 
     def graph(self, situation: Situation) -> LookGraph:
-        """It serves any settings with the same repeat_victim_reward, and no more steps left or rooms ahead."""
+        """Find the looks that can follow a situation.
+
+        Args:
+            situation: What the agent knows.
+
+        Returns:
+            A graph that serves any settings with the same repeat_victim_reward, and no more steps left or rooms ahead.
+        """
         sight, root, steps = self.layout.sight, self._root(situation), self._steps_left(situation.clock)
         in_reach = 0
         for cell, distance in enumerate(sight.distances(root.cell)):
@@ -79,7 +100,15 @@ class RescuePlanner:
         return LookGraph(sight, root, self.layout.centres, steps, self.settings.horizon)
 
     def utilities(self, graph: LookGraph, clock: float) -> Utilities:
-        """Back the values up over a graph, for an agent that is at its root at this time."""
+        """Back the values up over a graph.
+
+        Args:
+            graph: From `graph`.
+            clock: The time in seconds at which the agent is at the graph's root.
+
+        Returns:
+            The values that `options` reads.
+        """
         settings, last_step = self.settings, self._steps_left(clock)
         sizes, repeats = np.array(self.layout.sizes, float), graph.links.look_repeats
         cells = sizes[graph.look_region]
@@ -108,7 +137,14 @@ class RescuePlanner:
         return Utilities(graph, payoffs)
 
     def lookouts(self, situation: Situation) -> Array:
-        """Which cells would end a leg."""
+        """Find the cells that would end a leg.
+
+        Args:
+            situation: What the agent knows.
+
+        Returns:
+            True or False for each cell, with the shape (cells,).
+        """
         root = self._root(situation)
         return self.layout.sight.seeing(~root.seen | root.watched)
 

@@ -54,6 +54,8 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class RescueTask:
+    """A rescue maze as its PDDL has it, from `load_rescue`. `layout` is the part that an agent may know."""
+
     name: str
     layout: Layout
     start: str
@@ -63,10 +65,21 @@ class RescueTask:
 
     @classmethod
     def of(cls, maze: RescueMaze, name: str = "maze", domain: PathLike | None = None) -> RescueTask:
+        """Make a task from a maze.
+
+        Args:
+            maze: The maze.
+            name: The task's name.
+            domain: A PDDL file to use in place of planfit's own rescue domain.
+
+        Returns:
+            The task.
+        """
         return _ground(name, Source(name, rescue_problem(name, maze)), domain)
 
     @classmethod
     def grounded(cls, task: Task, problem: Source) -> RescueTask:
+        """From a rescue `problem` and the `task` that it has been grounded to."""
         return _split(task, problem)
 
     def identity(self) -> Any:
@@ -76,22 +89,36 @@ class RescueTask:
         return verbatim([self.name, self.start, self.victims, self.time_limit, layout])
 
     def observe(self, situation: Situation) -> Situation:
-        """The situation once the rooms in view are explored. This is the only way in which a victim becomes known."""
+        """Explore the rooms in view. This is the only way in which a victim becomes known.
+
+        Args:
+            situation: What the agent knew on reaching its cell.
+
+        Returns:
+            What it knows after looking.
+        """
         rooms = [room for room in self.layout.in_view(situation.cell) if room not in situation.seen]
         victims = tuple(self.victims[room] for room in rooms if room in self.victims)
         seen, found = situation.seen.union(rooms), situation.found.union(victims)
         return replace(situation, seen=seen, found=found, waiting=situation.waiting + victims)
 
     def timeout(self, override: float | None) -> float:
+        """The time limit in seconds: `override`, or the maze's own if that is None."""
         if (seconds := self.time_limit if override is None else override) is None:
             raise PlanfitError(f"{self.name} has no time limit. Give `timeout`, or add a comment such as '; time: 20'.")
         return float(seconds)
 
 
 def load_rescue(path: PathLike, domain: PathLike | None = None) -> RescueTask:
-    """A maze from its text, or from a `.pddl` problem. `domain` replaces planfit's own rescue domain.
+    """Read a rescue maze as a task.
 
-    Without it, a problem takes the rescue domain in `domain.pddl` beside it or beside its `problems` folder, if any.
+    Args:
+        path: The maze's text file, or a `.pddl` problem.
+        domain: A PDDL file to use in place of planfit's own rescue domain. Without it, a problem takes the rescue
+            domain in `domain.pddl` beside it or beside its `problems` folder, if any.
+
+    Returns:
+        The task.
     """
     path = Path(path)
     if path.suffix.lower() == ".pddl":
@@ -100,7 +127,16 @@ def load_rescue(path: PathLike, domain: PathLike | None = None) -> RescueTask:
 
 
 def load_rescues(paths: Iterable[PathLike], domain: PathLike | None = None) -> list[RescueTask]:
-    """A folder with PDDL problems stands for those, since they hold the rules and may have been edited."""
+    """Read many rescue mazes, as `load_rescue` does.
+
+    Args:
+        paths: Files and folders. A folder with PDDL problems stands for those, since they hold the rules and may have
+            been edited.
+        domain: A PDDL file to use in place of planfit's own rescue domain.
+
+    Returns:
+        The tasks.
+    """
     files: list[Path] = []
     for path in map(Path, paths):
         problems = sorted(path.glob("problems/*.pddl")) or (

@@ -32,7 +32,13 @@ class Inspection(NamedTuple):
 
 
 class StateGraph:
-    """Every state reachable from `start`, a packed state that gets the number 0."""
+    """Every state that can be reached from a start. `StateGraph.of(task)` is the usual way to make one.
+
+    Args:
+        packing: How the task's states are packed into words.
+        start: A packed state, with the shape (words,). It gets the number 0.
+        limits: The bounds on each search.
+    """
 
     def __init__(self, packing: Packing, start: Array, limits: Limits = DEFAULT_LIMITS) -> None:
         self.space = space = StateSpace(packing, limits)
@@ -50,10 +56,28 @@ class StateGraph:
 
     @classmethod
     def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> StateGraph:
+        """Expand a task from its start.
+
+        Args:
+            task: From `load_task`.
+            limits: The bounds on each search.
+
+        Returns:
+            The whole graph.
+        """
         packing = Packing(task.grounding)
         return cls(packing, packing.pack(task.initial), limits)
 
     def distances(self, goal: Condition) -> Distances:
+        """Search backwards from a goal.
+
+        Args:
+            goal: Such as `task.goal`.
+
+        Returns:
+            `cost` and `steps` of an optimal plan from each state, each with the shape (states,); -1 where there is no
+            plan. Costs are multiplied by the grounding's `cost_scale`.
+        """
         space = self.space
         steps = np.empty(space.state_count, np.int32)
         for first in range(0, len(steps), _CHUNK):
@@ -67,7 +91,15 @@ class StateGraph:
         return Distances(cost, steps)
 
     def plan(self, distances: Distances, state: int = 0) -> list[str] | None:
-        """The alphabetically first optimal plan from a state, or None if there is no plan."""
+        """Read off the alphabetically first optimal plan.
+
+        Args:
+            distances: From `distances`.
+            state: The number of the state to start from.
+
+        Returns:
+            Ground actions, or None if there is no plan.
+        """
         if distances.steps[state] < 0:
             return None
         plan = []
@@ -95,7 +127,15 @@ class StateGraph:
 
 
 def inspect(task: Task, limits: Limits = DEFAULT_LIMITS) -> Inspection:
-    """Count a task's reachable states and transitions, and find its optimal cost (None if there is no plan)."""
+    """Expand a task's whole state space.
+
+    Args:
+        task: From `load_task`.
+        limits: The bounds on each search.
+
+    Returns:
+        The counts of reachable `states` and `transitions`, and the `optimal_cost`, which is None if there is no plan.
+    """
     graph = StateGraph.of(task, limits)
     cost = int(graph.distances(task.goal).cost[0])
     return Inspection(

@@ -21,11 +21,19 @@ MAX_DEPTH = 100
 
 @dataclass(frozen=True)
 class Lookahead:
+    """A depth-limited search that values each option, for `Decisions.q_values`.
+
+    Args:
+        depth: The most steps that it looks ahead.
+        heuristic: Values the states at its edge: `unmet-goals`, `h-add`, `h-ff`, or a function of (state, goal).
+        step_cost: What a step costs, times the action's own cost.
+        may_undo: If false, a line of thought returns to the state it has just left only when it has no other way on.
+    """
+
     depth: int
     heuristic: Heuristic = "unmet-goals"
     step_cost: float = 0.0
     may_undo: bool = True
-    """If false, a line of thought returns to the state it has just left only when it has no other way on."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.depth <= MAX_DEPTH:
@@ -34,10 +42,16 @@ class Lookahead:
             raise PlanfitError("`step_cost` must be a number, 0 or more.")
 
     def q_values(self, space: StateSpace, goal: Condition, states: Array, whole: bool = False) -> Array:
-        """A row for each option of each of these distinct states, and a column for each depth from 1.
+        """Value the options of some states. Only what lies within the depth is expanded, once for all of them.
 
-        Only what lies within the depth is expanded, once for all the states. `whole` says that `space` is a
-        complete state graph, which can be searched as it is.
+        Args:
+            space: Holds the states.
+            goal: Such as `task.goal`.
+            states: Distinct state numbers, with the shape (states,).
+            whole: `space` is a complete state graph, which can be searched as it is.
+
+        Returns:
+            The value of each of their options at each depth from 1, with the shape (options, depth).
         """
         if whole:
             return self._back_up(space, goal, [space.state_count] * self.depth, space.edges(states)[0])

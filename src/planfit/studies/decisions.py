@@ -160,18 +160,41 @@ class Decisions:
         return found
 
     def earlier(self, values: Array, fill: float) -> Array:
-        """For each decision, the value of the decision before it, or `fill` at the start of a trial."""
+        """Shift values one decision on, within each trial.
+
+        Args:
+            values: One for each decision, with the shape (decisions,).
+            fill: What the first decision of a trial gets.
+
+        Returns:
+            For each decision, the value of the one before it.
+        """
         shifted = np.empty_like(values)
         shifted[1:] = values[:-1]
         shifted[self.trial_starts[:-1]] = fill
         return shifted
 
     def q_values(self, lookahead: Lookahead) -> Array:
-        """The value of each option at each depth, with the shape (options, `lookahead.depth`)."""
+        """Value every option by looking ahead.
+
+        Args:
+            lookahead: The search.
+
+        Returns:
+            The value at each depth from 1, with the shape (options, `lookahead.depth`).
+        """
         return self.searchable.positions.q_values(lookahead, self.position)[self.option]
 
     def optimal(self, planner: str | None = None) -> tuple[Array, Array]:
-        """For each option whether it is optimal, and for each decision the steps to the goal (inf at a dead end)."""
+        """Find the optimal options.
+
+        Args:
+            planner: Where optimal actions come from; by default the state graph.
+
+        Returns:
+            Whether each option is optimal, with the shape (options,), and the steps to the goal, with the shape
+            (decisions,), which are inf at a dead end.
+        """
 
         def compute() -> tuple[Array, Array]:
             steps, optimal = self.searchable.oracle.steps_by(self.position, planner)[self.option].T
@@ -197,11 +220,25 @@ class Decisions:
         return feature_rows(self, compute, arguments)
 
     def options_of(self, decisions: Array) -> Array:
-        """The indices of the options of some decisions, which are given as a mask or as indices."""
+        """Find the options of some decisions.
+
+        Args:
+            decisions: A mask with the shape (decisions,), or indices.
+
+        Returns:
+            Indices into any array that has a value for each option.
+        """
         return ranges(self.starts[:-1][decisions], self.option_count[decisions])
 
     def leading_to(self, wanted: Array) -> tuple[Decisions, Array]:
-        """The wanted decisions with the earlier steps of their trials, and the indices that they had here."""
+        """Cut off what comes after the wanted decisions.
+
+        Args:
+            wanted: A mask with the shape (decisions,).
+
+        Returns:
+            The wanted decisions with the earlier steps of their trials, and the indices that they had here.
+        """
         if wanted[self.trial_starts[1:] - 1].all():
             return self, np.arange(len(self))
 
@@ -213,7 +250,15 @@ class Decisions:
         return self.memo(("leading to", wanted.tobytes()), cut, travels=True)
 
     def of_trials(self, trials: Array, lengths: Array | None = None) -> tuple[Decisions, Array]:
-        """Those trials, or their first `lengths` decisions, and the indices that the decisions had here."""
+        """Keep some trials.
+
+        Args:
+            trials: Their indices.
+            lengths: How many of its first decisions each keeps; by default all.
+
+        Returns:
+            Those decisions, and the indices that they had here.
+        """
         lengths = self.trial_length[trials] if lengths is None else lengths
         rows = ranges(self.trial_starts[trials], lengths)
         parts = {name: getattr(self, name)[trials] for name in _PER_TRIAL}
@@ -261,7 +306,14 @@ class Decisions:
         ), rows
 
     def within(self, steps: int | None) -> Array:
-        """Which decisions are among the first `steps` of their trial."""
+        """Find the decisions that are early in their trial.
+
+        Args:
+            steps: How many of a trial's first steps count; None for all.
+
+        Returns:
+            A mask with the shape (decisions,).
+        """
         if steps is not None and steps < 1:
             raise PlanfitError("`steps` must be 1 or more.")
         return self.step < (steps or np.inf)
@@ -269,7 +321,13 @@ class Decisions:
     def memo[Value](self, key: Hashable, compute: Callable[[], Value], travels: bool = False) -> Value:
         """Share a result between the models that are fitted to one split. Only the latest few are kept.
 
-        One that `travels` is worth sending to workers.
+        Args:
+            key: Tells this result from others.
+            compute: Is called if the result is not there.
+            travels: The result is worth sending to workers.
+
+        Returns:
+            What `compute` gave.
         """
         memory: dict[Hashable, Any] = self.__dict__.setdefault("_memo", {})
         memory[key] = memory.pop(key) if key in memory else (compute(), travels)

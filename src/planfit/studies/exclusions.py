@@ -27,10 +27,17 @@ def exclude(
     max_pause_ms: float | None = None,
     long_pauses: str = "blank",
 ) -> Study:
-    """A study without the trials that fail a rule of `only` or meet a rule of `where`, such as "outlier = true".
+    """Leave out whole trials by rule, and cap pauses. Every rule reads the study as it is given.
 
-    Trials go whole. A pause over `max_pause_ms` is left empty (`blank`), set to the cap (`clip`), or takes its trial
-    with it (`drop`). Every rule reads the study as it is given, and `exclusions` counts what each one added.
+    Args:
+        study: The data.
+        where: Rules such as "outlier = true". A trial that meets any is left out.
+        only: Rules that a trial must all meet to stay.
+        max_pause_ms: A longer pause is dealt with as `long_pauses` says.
+        long_pauses: `blank` leaves it empty, `clip` sets it to the cap, and `drop` leaves out its trial.
+
+    Returns:
+        The rest of the study, with the same `study_id`. Its `exclusions` counts what each rule added.
     """
     _check_cap(max_pause_ms, long_pauses)
     rules = [

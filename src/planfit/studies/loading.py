@@ -35,7 +35,18 @@ def load_study(
     budget: Budget = DEFAULT_BUDGET,
     all_problems: bool = False,
 ) -> Study:
-    """Read a study folder. `covariates` adds to those in study.toml. Unplayed problems are read only if asked."""
+    """Read a study folder, and replay its log.
+
+    Args:
+        folder: Holds domain.pddl, problems/ and steps.csv.
+        skip_invalid: Go on without the trials that have a bad row.
+        covariates: Columns that models may read, besides those in study.toml.
+        budget: What the searches may spend.
+        all_problems: Also read the problems that nobody played.
+
+    Returns:
+        The study.
+    """
     folder = Path(folder)
     settings = read_settings(folder)
     covariates = [covariates] if isinstance(covariates, str) else covariates
@@ -66,7 +77,15 @@ def load_study(
 
 
 def load_tasks(folder: PathLike, budget: Budget = DEFAULT_BUDGET) -> Environment:
-    """Read `domain.pddl` and everything in `problems/`. The folder needs no log."""
+    """Read tasks without a log.
+
+    Args:
+        folder: Holds domain.pddl and problems/.
+        budget: What the searches may spend.
+
+    Returns:
+        The tasks: a `TaskSet`, or the environment of their kind of maze.
+    """
     return _read_tasks(Path(folder), problem_files(Path(folder)), read_settings(Path(folder)), budget)
 
 

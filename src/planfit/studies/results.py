@@ -10,6 +10,14 @@ from planfit.studies.tables import write_table
 
 
 def save_table(table: pd.DataFrame, path: PathLike, overwrite: bool = False, simulated: bool = False) -> None:
+    """Write a frame as CSV, whole or not at all.
+
+    Args:
+        table: The frame.
+        path: The file to write.
+        overwrite: Replace files that exist.
+        simulated: Label the rows as simulated.
+    """
     with staged(path, overwrite) as draft:
         write_table(labelled(table, simulated), draft)
 
@@ -17,7 +25,14 @@ def save_table(table: pd.DataFrame, path: PathLike, overwrite: bool = False, sim
 def save_tables(
     tables: Mapping[str, pd.DataFrame], folder: PathLike, overwrite: bool = False, simulated: bool = False
 ) -> None:
-    """Write each table that has rows as `NAME.csv`."""
+    """Write each table that has rows as `NAME.csv`.
+
+    Args:
+        tables: Frames by name.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+        simulated: Label the rows as simulated.
+    """
     with staged(folder, overwrite, folder=True) as draft:
         write_tables(tables, draft, simulated)
 

@@ -29,6 +29,13 @@ def task_structure(tasks: TaskSet | Study | PathLike, limits: Limits | None = No
     """One row for each task of a task set, a study or a folder. Towers have further columns, and count ball moves.
 
     A task that is unsolvable, or whose state graph passes the limits, has empty cells and says why under `note`.
+
+    Args:
+        tasks: A task set, a study or a folder.
+        limits: The bounds on each search; by default the tasks' own.
+
+    Returns:
+        The tasks' measures, such as the fewest steps and the number of optimal paths.
     """
     tasks = as_task_set(tasks)
     limits = limits or tasks.positions.atlas.limits

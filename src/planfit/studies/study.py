@@ -121,6 +121,7 @@ class Study(Displayed):
 
     @property
     def simulated(self) -> bool:
+        """Whether the data is labelled as simulated."""
         return bool(self.settings.get("simulated", False))
 
     @property
@@ -175,7 +176,14 @@ class Study(Displayed):
         return options.assign(option=np.array(decisions.option_names, object)[decisions.option], chosen=chosen)
 
     def state(self, row: int) -> frozenset[str]:
-        """The atoms that were true before the action in that row of `steps`, apart from static facts."""
+        """The state before an action.
+
+        Args:
+            row: The action's row in `steps`, from 0.
+
+        Returns:
+            The atoms that were true, apart from static facts.
+        """
         return self.tasks.positions.atoms(self.replayed.position[row])
 
     def identity(self) -> list[Any]:
@@ -184,6 +192,7 @@ class Study(Displayed):
         return [self.decisions.identity(), self.replayed.choice, self.replayed.time_ms, clocks, self.simulated]
 
     def summary(self) -> dict[str, Any]:
+        """The title and the counts of participants, tasks, trials, steps and exclusions, ready for JSON."""
         return {
             "title": self.title,
             "simulated": self.simulated,
@@ -212,6 +221,7 @@ class Study(Displayed):
         return max(len(logged) - len(logged[TRIAL_KEY].merge(self.trials[TRIAL_KEY])) - self.skipped_trials, 0)
 
     def save(self, folder: PathLike, overwrite: bool = False) -> None:
+        """Write the study folder, whole or not at all. A file that the study was imported from is never replaced."""
         problems = {name: source.text for name, source in self.tasks.problems.items()}
         files = StudyFiles(self.tasks.domain.text, problems, self.steps, self._logged_trials, self.settings)
         files.drawings, files.set_aside = self.tasks.drawings, self.set_aside
