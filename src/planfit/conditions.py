@@ -33,27 +33,27 @@ _BRACKETS = re.compile(r"(?<=\sin)\s*[\[(]([^][()]*)[])](?=\s*$|\s+and\s)", re.I
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 
 
-class Condition(NamedTuple):
+class ColumnCondition(NamedTuple):
     column: str
     sign: str
     values: list[str]
 
 
-def parse_rule(rule: str, table: pd.DataFrame | None = None) -> list[Condition]:
+def parse_rule(rule: str, table: pd.DataFrame | None = None) -> list[ColumnCondition]:
     """The conditions that `and` joins. Given the table, its own names and values need no quotes in `COLUMN=A,B`."""
     if table is not None and (spelt_out := _as_in_table(rule, table)):
         return [spelt_out]
-    conditions: list[Condition] = []
+    conditions: list[ColumnCondition] = []
     text, place, joint = _BRACKETS.sub(r" \1", rule), 0, "and"
     while joint:
         if joint != "," and (flag := _FLAG.match(text, place)):
-            conditions.append(Condition(column_name(flag[1]), _IS_TRUE, []))
+            conditions.append(ColumnCondition(column_name(flag[1]), _IS_TRUE, []))
             place, joint = flag.end(), flag[2]
             continue
         if joint != "," and (head := _HEAD.match(text, place)):
             word = head[2].lower()
             sign = "=" if word in ("==", "in") else "!=" if word.startswith("not") else word
-            conditions.append(Condition(column_name(head[1]), sign, []))
+            conditions.append(ColumnCondition(column_name(head[1]), sign, []))
             place, joint = head.end(), ","
         if not (item := _ITEM.match(text, place) if joint == "," else None):
             raise _unreadable(rule)
@@ -79,7 +79,7 @@ def spelling(value: object) -> str:
 
 def matches(
     table: pd.DataFrame,
-    condition: Condition,
+    condition: ColumnCondition,
     rule: str,
     *,
     spell: Callable = spelling,
@@ -115,15 +115,15 @@ def matches(
     return (met | np.array([cell in wanted for cell in cells], bool)[codes]) ^ (sign == "!=")
 
 
-def _as_in_table(rule: str, table: pd.DataFrame) -> Condition | None:
+def _as_in_table(rule: str, table: pd.DataFrame) -> ColumnCondition | None:
     name, equals, text = rule.partition("=")
     if re.search("[!<>~^]", name) or (column := column_name(name)) not in table:
         return None
     if not equals:
-        return Condition(column, _IS_TRUE, [])
+        return ColumnCondition(column, _IS_TRUE, [])
     values = [value.strip() for value in text.split(",")]
     held = set(map(spelling, table[column].unique()))
-    return Condition(column, "=", values) if held.issuperset(map(spelling, values)) else None
+    return ColumnCondition(column, "=", values) if held.issuperset(map(spelling, values)) else None
 
 
 def _unreadable(rule: str) -> PlanfitError:

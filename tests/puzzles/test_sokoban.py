@@ -20,18 +20,18 @@ def played_out(rows):
     """States, moves and the shortest solution, by breadth-first search on the text itself."""
 
     def cells(signs):
-        return frozenset(complex(x, y) for y, row in enumerate(rows) for x, sign in enumerate(row) if sign in signs)
+        return frozenset((x, y) for y, row in enumerate(rows) for x, sign in enumerate(row) if sign in signs)
 
     walls, targets = cells("#"), cells(".+*")
     queue = [(*cells("@+"), cells("$*"))]
     depth, moves = {queue[0]: 0}, 0
     for player, boxes in queue:
-        for step in (1, -1, 1j, -1j):
-            to = player + step
-            if to in walls or (to in boxes and to + step in walls | boxes):
+        for right, down in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            to, beyond = ((player[0] + far * right, player[1] + far * down) for far in (1, 2))
+            if to in walls or (to in boxes and beyond in walls | boxes):
                 continue
             moves += 1
-            after = (to, boxes - {to} | {to + step} if to in boxes else boxes)
+            after = (to, boxes - {to} | {beyond} if to in boxes else boxes)
             if after not in depth:
                 depth[after] = depth[player, boxes] + 1
                 queue.append(after)

@@ -12,7 +12,7 @@ from planfit.files import PathLike, staged, toml_lines, write_texts
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER, berg_tasks
-from planfit.puzzles.pegs import Board, write_board
+from planfit.puzzles.pegs import PegBoard, write_board
 from planfit.puzzles.rescue import read_maze
 from planfit.puzzles.rescue_generator import standard_mazes
 from planfit.puzzles.tower import tower_task
@@ -78,7 +78,7 @@ def _towers(folder: Path | None) -> tuple[list[str], list[str]]:
     ]
 
 
-def _definition(heights: tuple[int, ...], start: Board, goal: Board) -> dict[str, Any]:
+def _definition(heights: tuple[int, ...], start: PegBoard, goal: PegBoard) -> dict[str, Any]:
     pegs = {} if heights == TOWER.heights else {"pegs": list(heights)}
     return {"start": write_board(start), "goal": write_board(goal)} | pegs
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from planfit.errors import PlanfitError
 from planfit.puzzles.berg import BOARDS, NUMBER_OF
-from planfit.puzzles.pegs import Board, PegPuzzle
+from planfit.puzzles.pegs import PegBoard, PegPuzzle
 
 NOTATIONS = "a board such as 'red green|blue|', 'RG|B|' or '[[1,2],[3],[]]', bottom ball first, or a Berg-Byrd number"
 
@@ -13,13 +13,13 @@ _PEG_NAMES = [("left", "middle", "right"), ("left", "centre", "right"), ("left",
 _PEG_NAMES += [("l", "m", "r"), ("l", "c", "r")]
 
 
-def read_boards(puzzle: PegPuzzle, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+def read_boards(puzzle: PegPuzzle, cells: Iterable[str], top_first: bool = False) -> dict[str, PegBoard]:
     """The board of each cell that holds one, in the puzzle's notations or as a Berg-Byrd number."""
     cells = set(cells)
     return {cell: BOARDS[cell] for cell in cells & BOARDS.keys()} | puzzle.read_boards(cells, top_first)
 
 
-def board_name(board: Board) -> str:
+def board_name(board: PegBoard) -> str:
     """Its Berg-Byrd number, or else the pegs' balls, as in `12-3-0`."""
     number = NUMBER_OF.get(board)
     short = [[re.sub(r"^(ball|disc)(?=\d)", "", ball) for ball in peg] for peg in board]

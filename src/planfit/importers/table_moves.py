@@ -20,7 +20,7 @@ from planfit.importers.towers import PEG_PUZZLES, TowerInput, TowerMoves, TowerT
 from planfit.pddl.syntax import Source
 from planfit.progress import note
 from planfit.puzzles.berg import BOARDS, TOWER
-from planfit.puzzles.pegs import Board, PegPuzzle
+from planfit.puzzles.pegs import PegBoard, PegPuzzle
 from planfit.studies.folder import problem_files
 from planfit.studies.loading import load_tasks
 from planfit.studies.replay import task_names
@@ -84,12 +84,12 @@ def tower_moves(options: TableOptions, log: Log, kind: Array, visit: Array) -> M
         known = log.cells[name].isin(pegs).to_numpy() | at_start
         log.require(name, ~is_input | known, "a peg (see `peg_names`), unless `ignore` or `timed_out` picks the row")
 
-    def given(after: Board | None, *cells: str) -> TowerInput | None:
+    def given(after: PegBoard | None, *cells: str) -> TowerInput | None:
         if not cells:
             return TowerInput(None, after) if after else None
         return TowerInput(tuple(map(pegs.__getitem__, cells)), after) if set(cells) <= set(pegs) else None
 
-    def lacks_a_ball(name: str, after: Board | None) -> bool:
+    def lacks_a_ball(name: str, after: PegBoard | None) -> bool:
         return bool(after and name in tasks and sum(map(len, after)) < sum(map(len, tasks[name].start)))
 
     # Where clicks are logged, every other board has a ball in the hand.
@@ -129,7 +129,7 @@ def _towers_of_folder(options: TableOptions, log: Log) -> tuple[Array, dict[str,
 
 def _towers_of_boards(
     options: TableOptions, log: Log, kind: Array, visit: Array
-) -> tuple[Array, dict[str, TowerTask], dict[str, Board], PegPuzzle]:
+) -> tuple[Array, dict[str, TowerTask], dict[str, PegBoard], PegPuzzle]:
     start, goal = _starts_and_goals(options, log, visit)
     logged = start is not None
     start = np.full(len(log), "", object) if start is None else start
@@ -150,7 +150,13 @@ def _towers_of_boards(
 
 
 def _unlogged_starts(
-    options: TableOptions, log: Log, kind: Array, visit: Array, puzzle: PegPuzzle, boards: dict[str, Board], goal: Array
+    options: TableOptions,
+    log: Log,
+    kind: Array,
+    visit: Array,
+    puzzle: PegPuzzle,
+    boards: dict[str, PegBoard],
+    goal: Array,
 ) -> Array:
     """Each row's start: the board after its trial's first click or move, with that taken back."""
     columns = options.columns("click") or options.columns("from_peg", "to_peg")
@@ -165,7 +171,7 @@ def _unlogged_starts(
     rows = rows[np.lexsort((order[rows], kind[rows] != SHOWN, visit[rows]))]
     rows = rows[np.unique(visit[rows], return_index=True)[1]]
 
-    def before(after: str, wanted: str, *cells: str) -> Board | None:
+    def before(after: str, wanted: str, *cells: str) -> PegBoard | None:
         if after not in boards or wanted not in boards:
             return None
         stacks = [list(stack) for stack in boards[after]]

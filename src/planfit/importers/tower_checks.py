@@ -10,7 +10,7 @@ from planfit.errors import PlanfitError
 from planfit.importers.playback import ACTION, IDLE, Playback, Trial
 from planfit.importers.towers import TowerMoves
 from planfit.progress import note
-from planfit.puzzles.pegs import Board
+from planfit.puzzles.pegs import PegBoard
 from planfit.puzzles.tower import Tower
 from planfit.wording import counted
 
@@ -26,8 +26,8 @@ type _Move = tuple[int, int]
 
 class _Played(NamedTuple):
     trial: Trial
-    start: Board
-    goal: Board
+    start: PegBoard
+    goal: PegBoard
     made: list[_Move]
     """The moves that the replay made."""
     logged: list[_Move]
@@ -112,7 +112,7 @@ def _sample(played: Playback, moves: TowerMoves) -> Iterator[_Played]:
         yield _Played(trial, moves.towers[task].start, moves.towers[task].goal, made, logged)
 
 
-def _after(board: Board, moves: list[_Move]) -> Board:
+def _after(board: PegBoard, moves: list[_Move]) -> PegBoard:
     """Without regard to the pegs' heights."""
     stacks = [list(stack) for stack in board]
     for source, target in moves:
@@ -121,5 +121,5 @@ def _after(board: Board, moves: list[_Move]) -> Board:
     return tuple(map(tuple, stacks))
 
 
-def _upside_down(board: Board) -> Board:
+def _upside_down(board: PegBoard) -> PegBoard:
     return tuple(stack[::-1] for stack in board)

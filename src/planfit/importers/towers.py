@@ -15,7 +15,7 @@ from planfit.errors import PlanfitError
 from planfit.importers.boards import board_name
 from planfit.importers.logs import Log
 from planfit.progress import note
-from planfit.puzzles.pegs import Board, PegPuzzle, write_board
+from planfit.puzzles.pegs import PegBoard, PegPuzzle, write_board
 from planfit.puzzles.registry import PUZZLES
 from planfit.puzzles.tower import Tower
 from planfit.studies.recordings import TASK_NAME
@@ -24,11 +24,11 @@ from planfit.studies.tables import coded, map_distinct
 
 class TowerTask(NamedTuple):
     puzzle: PegPuzzle
-    start: Board
-    goal: Board
+    start: PegBoard
+    goal: PegBoard
 
     @classmethod
-    def between(cls, puzzle: PegPuzzle, start: Board | None, goal: Board | None) -> TowerTask | None:
+    def between(cls, puzzle: PegPuzzle, start: PegBoard | None, goal: PegBoard | None) -> TowerTask | None:
         return cls(puzzle, start, goal) if start and goal else None
 
 
@@ -36,7 +36,7 @@ class TowerInput(NamedTuple):
     """Where both are given, the pegs make the move and the board checks it."""
 
     pegs: tuple[int, ...] | None
-    board: Board | None
+    board: PegBoard | None
 
 
 PEG_PUZZLES = {name: puzzle for name, puzzle in PUZZLES.items() if issubclass(puzzle, PegPuzzle)}
@@ -93,7 +93,7 @@ class TowerMoves:
         tower, positions = self.puzzles[task], self.tasks.positions
         before, moves = self.board(tower, position), positions.moves[position]
 
-        def after(action: str | None) -> Board:
+        def after(action: str | None) -> PegBoard:
             return self.board(tower, positions.after(moves[action])) if action else before
 
         if given.pegs is not None:

@@ -10,7 +10,7 @@ from planfit.errors import PlanfitError
 from planfit.files import read_json
 from planfit.importers.playback import ACTION
 from planfit.puzzles.berg import BOARDS, TOWER, berg_name
-from planfit.puzzles.pegs import Board
+from planfit.puzzles.pegs import PegBoard
 from planfit.studies.folder import StudyFiles
 
 SOURCE = "https://github.com/chen-yuan-zhang/ai-planning-on-tower-of-london"
@@ -72,7 +72,7 @@ def _berg_name(source: Path, task: str) -> str:
     file = source / "dataset" / "TOLdataset" / Path(task).name / "info.json"
     info = read_json(file, "Clone it again.")
 
-    def board(key: str) -> Board:
+    def board(key: str) -> PegBoard:
         return tuple(tuple(str(ball) for ball in peg if ball) for peg in info[key])
 
     try:

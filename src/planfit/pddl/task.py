@@ -35,7 +35,7 @@ class Effect(NamedTuple):
     adds: bool
 
 
-class Comparison(NamedTuple):
+class NumericComparison(NamedTuple):
     """`terms` is `>=`, `=` or `!=` zero."""
 
     terms: Terms
@@ -97,7 +97,7 @@ class Grounding:
     fluents: tuple[str, ...] = ()
     """The numbers that belong to a state, such as `(level jug1)`."""
     value_scale: int = 1
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[NumericComparison, ...] = ()
     """What the first derived atoms mean, such as `(< (level jug1) 3)`. They are settled before any stratum."""
 
     def true_cost(self, scaled: int) -> float:

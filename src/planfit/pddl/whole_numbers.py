@@ -12,7 +12,7 @@ from planfit.pddl.arithmetic import Call, Number, Polynomial
 from planfit.pddl.ground_numbers import Change, Test
 from planfit.pddl.numeric import TOTAL_COST
 from planfit.pddl.syntax import Source
-from planfit.pddl.task import MAX_NUMBER, Comparison, Condition, Terms, Update, Value
+from planfit.pddl.task import MAX_NUMBER, Condition, NumericComparison, Terms, Update, Value
 from planfit.progress import note
 
 MAX_COST = 1_000_000
@@ -54,14 +54,14 @@ class FluentNumbering:
             raise source.error(f"{missing} has no value at the start. Add one, as in (= {missing} 0).", near=":init")
         return {Value(number, self._whole(start[fluent] * self.scale)) for fluent, number in self._number.items()}
 
-    def comparison(self, test: Test, in_goal: bool) -> Comparison:
+    def comparison(self, test: Test, in_goal: bool) -> NumericComparison:
         difference, relation = test
         if relation in ("<", "<="):
             difference, relation = difference * -1, relation.replace("<", ">")
         terms = self._terms(difference)[0]
         if relation == ">":  # among whole numbers, p > 0 is p - 1 >= 0
             terms, relation = ((-1, ()), *terms), ">="
-        return Comparison(terms, relation, in_goal)
+        return NumericComparison(terms, relation, in_goal)
 
     def update(self, change: Change, when: Condition) -> Update:
         return Update(self._number[change.fluent], when, change.assigns, *self._terms(change.amount * self.scale))

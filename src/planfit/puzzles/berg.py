@@ -6,7 +6,7 @@ from itertools import permutations
 from planfit.errors import PlanfitError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
-from planfit.puzzles.pegs import Board, write_board
+from planfit.puzzles.pegs import PegBoard, write_board
 from planfit.puzzles.tower import Tower, read_board
 from planfit.puzzles.tower_drawing import DrawnBoard
 from planfit.search.graph_cache import GraphCache
@@ -17,7 +17,7 @@ _COLOUR = {"R": "red", "G": "green", "B": "blue"}
 _COLOUR_ORDERS = ("RGB", "RBG", "BRG", "BGR", "GBR", "GRB")
 _SHAPES = ("abc||", "ab||c", "ab|c|", "a|cb|", "a|c|b", "|ca|b")
 
-BOARDS: dict[str, Board] = {
+BOARDS: dict[str, PegBoard] = {
     f"{first}{second}": DrawnBoard(tuple(_COLOUR[order["abc".index(ball)]] for ball in peg) for peg in shape.split("|"))
     for first, order in enumerate(_COLOUR_ORDERS, start=1)
     for second, shape in enumerate(_SHAPES, start=1)
@@ -29,7 +29,7 @@ BoardLike = str | int | Sequence[Sequence[str]]
 """A board, its text such as `red green|blue|`, or its Berg-Byrd number."""
 
 
-def berg_board(number: str | int) -> Board:
+def berg_board(number: str | int) -> PegBoard:
     """A board from its Berg-Byrd number.
 
     Args:
@@ -60,13 +60,13 @@ def berg_number(board: BoardLike) -> str:
     return NUMBER_OF[board]
 
 
-def as_board(board: BoardLike) -> Board:
+def as_board(board: BoardLike) -> PegBoard:
     if isinstance(board, Sequence) and not isinstance(board, str):
         return DrawnBoard(map(tuple, board))
     return berg_board(board) if str(board).strip().isdecimal() else read_board(str(board))
 
 
-def berg_tasks() -> dict[str, tuple[Board, Board]]:
+def berg_tasks() -> dict[str, tuple[PegBoard, PegBoard]]:
     """The start and goal of every task from boards 21 to 26 that takes 4 to 7 ball moves, named as in `21-11`."""
     problems = {name: Source(name, TOWER.problem(name, board, board)) for name, board in BOARDS.items()}
     at_board = ground_tasks(Source("tower", TOWER.domain()), problems)

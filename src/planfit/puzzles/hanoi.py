@@ -16,7 +16,7 @@ from planfit.pddl.syntax import Source
 from planfit.pddl.write import domain_text
 from planfit.progress import note
 from planfit.puzzles.notation import split_boards
-from planfit.puzzles.pegs import Board, PegPuzzle, stated_facts, write_board
+from planfit.puzzles.pegs import PegBoard, PegPuzzle, stated_facts, write_board
 from planfit.puzzles.schemas import Fact, problem_of, rules_of
 
 MAX_DISCS, MAX_PEGS = 20, 9
@@ -71,7 +71,7 @@ class Hanoi(PegPuzzle):
         return cls() if not pegs else cls(pegs[0] if len(pegs) == 1 else len(pegs))
 
     @classmethod
-    def task_of(cls, problem: Source) -> tuple[Hanoi, Board, Board] | None:
+    def task_of(cls, problem: Source) -> tuple[Hanoi, PegBoard, PegBoard] | None:
         if not (stated := stated_facts(problem, list(_DOMAIN.values()))):
             return None
         domain, start, goal = stated
@@ -90,7 +90,7 @@ class Hanoi(PegPuzzle):
     def domain(self) -> str:
         return domain_text(self._rules(), _COMMENT, arguments=_ARGUMENTS[self.whole_moves])
 
-    def problem(self, name: str, start: Board, goal: Board) -> str:
+    def problem(self, name: str, start: PegBoard, goal: PegBoard) -> str:
         self._check(start, goal)
         discs, bases = sorted(chain(*start), key=_size), [f"{peg}-base" for peg in self.pegs]
         facts: list[Fact] = [("smaller", *pair) for pair in combinations(discs, 2)]
@@ -108,11 +108,11 @@ class Hanoi(PegPuzzle):
     def pegs_of(self, action: str) -> tuple[int, ...]:
         return tuple(self.pegs.index(word) for word in action[1:-1].split()[2:] if word in self.pegs)
 
-    def board(self, atoms: frozenset[str]) -> Board:
+    def board(self, atoms: frozenset[str]) -> PegBoard:
         placed = [found.groups() for atom in atoms if (found := re.fullmatch(r"\(at (disc\d+) (\S+)\)", atom))]
         return tuple(_stacked(disc for disc, place in placed if place == peg) for peg in self.pegs)
 
-    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, PegBoard]:
         """Stacks, as in `32|1|`; or as PEBL has it, the peg of each disc from the largest, as in `112`."""
         cells = set(cells)
         boards = _as_discs(split_boards(cells, self.peg_count, top_first))
@@ -123,7 +123,7 @@ class Hanoi(PegPuzzle):
                 boards[cell] = tuple(tuple(disc for disc, peg in discs if peg == digit) for digit in digits)
         return boards
 
-    def svg(self, board: Board, held: str | None = None) -> str:
+    def svg(self, board: PegBoard, held: str | None = None) -> str:
         """With room above for the disc in the hand, so that every state of a task has the same size."""
         discs = sorted([*chain(*board), *filter(None, [held])], key=_size)
         gap, rod = _NARROWEST + _WIDER_BY * len(discs), _THICKNESS * len(discs) + _MARGIN
@@ -154,7 +154,7 @@ class Hanoi(PegPuzzle):
         whole = self.whole_moves
         return rules_of(_DOMAIN[whole], _ARGUMENTS[whole], _ACTIONS[whole], _TYPE_OF)
 
-    def _check(self, start: Board, goal: Board) -> None:
+    def _check(self, start: PegBoard, goal: PegBoard) -> None:
         discs = sorted(chain(*start))
         if discs != sorted(set(chain(*goal))) or len(discs) != sum(map(len, goal)) or not 1 <= len(discs) <= MAX_DISCS:
             raise PlanfitError(
@@ -173,7 +173,7 @@ class Hanoi(PegPuzzle):
 
 def hanoi_tasks(
     discs: Sequence[int] = (), start: str | None = None, goals: Sequence[str] = (), peg_count: int = 3
-) -> dict[str, tuple[Board, Board]]:
+) -> dict[str, tuple[PegBoard, PegBoard]]:
     """Tower of Hanoi tasks, by number of discs or from boards. Without any argument, those of 3, 4 and 5 discs.
 
     Args:
@@ -202,7 +202,7 @@ def hanoi_tasks(
     return {f"{_peg_digits(first)}-to-{_peg_digits(last)}": (first, last) for last in lasts}
 
 
-def _peg_digits(board: Board) -> str:
+def _peg_digits(board: PegBoard) -> str:
     """The peg of each disc, from the largest."""
     peg_of = {disc: str(peg) for peg, stack in enumerate(board, start=1) for disc in stack}
     return "".join(peg_of[disc] for disc in _stacked(peg_of))
@@ -216,7 +216,7 @@ def _stacked(discs: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(discs, key=_size, reverse=True))
 
 
-def _as_discs(boards: dict[str, Board]) -> dict[str, Board]:
+def _as_discs(boards: dict[str, PegBoard]) -> dict[str, PegBoard]:
     """A log may number or letter its discs from either end. What lies on what shows which."""
 
     def order(label: str) -> tuple:

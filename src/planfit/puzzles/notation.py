@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from planfit.puzzles.pegs import Board
+from planfit.puzzles.pegs import PegBoard
 
 _NO_PIECE = {"0", "none", "null", "nan", "empty"}
 _WORD = re.compile(r"[^\W_]+(?:[-_]\d+)?")
 
 
-def split_boards(cells: Iterable[str], pegs: int, top_first: bool, heights: Sequence[int] = ()) -> dict[str, Board]:
+def split_boards(cells: Iterable[str], pegs: int, top_first: bool, heights: Sequence[int] = ()) -> dict[str, PegBoard]:
     """The labels on each peg, for each cell that holds a board.
 
     Whether `red` is one piece or three is settled by the cells together. A flat list of places needs the `heights`.

@@ -10,7 +10,7 @@ from planfit.pddl.syntax import Source, head, spell, walk
 from planfit.pddl.task import Task
 from planfit.puzzles.view import Drawing, Puzzle, TaskView
 
-Board = tuple[tuple[str, ...], ...]
+PegBoard = tuple[tuple[str, ...], ...]
 
 _LABELS = {"pick-up": "pick up {} from {}", "put-down": "put {} on {}", "move": "move {} from {} to {}"}
 
@@ -28,7 +28,7 @@ class PegPuzzle(Puzzle, ABC):
 
     @classmethod
     @abstractmethod
-    def task_of(cls, problem: Source) -> tuple[Self, Board, Board] | None:
+    def task_of(cls, problem: Source) -> tuple[Self, PegBoard, PegBoard] | None:
         """The puzzle, start and goal of a problem that `problem` wrote; None for any other."""
 
     @property
@@ -41,7 +41,7 @@ class PegPuzzle(Puzzle, ABC):
         """The domain's PDDL."""
 
     @abstractmethod
-    def problem(self, name: str, start: Board, goal: Board) -> str:
+    def problem(self, name: str, start: PegBoard, goal: PegBoard) -> str:
         """Write one task.
 
         Args:
@@ -58,7 +58,7 @@ class PegPuzzle(Puzzle, ABC):
         """The peg that a pick-up or put-down touches, or the two pegs of a whole move, counted from 0."""
 
     @abstractmethod
-    def board(self, atoms: frozenset[str]) -> Board:
+    def board(self, atoms: frozenset[str]) -> PegBoard:
         """The board of a state. A piece in the hand is not on it.
 
         Args:
@@ -69,7 +69,7 @@ class PegPuzzle(Puzzle, ABC):
         """
 
     @abstractmethod
-    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, PegBoard]:
         """Read the boards in a log.
 
         Args:
@@ -81,7 +81,7 @@ class PegPuzzle(Puzzle, ABC):
         """
 
     @abstractmethod
-    def svg(self, board: Board, held: str | None = None) -> str:
+    def svg(self, board: PegBoard, held: str | None = None) -> str:
         """Draw a board.
 
         Args:
@@ -97,7 +97,7 @@ class PegPuzzle(Puzzle, ABC):
         """How many actions take a piece from one peg to another."""
         return 1 if self.whole_moves else 2
 
-    def problems(self, tasks: Mapping[str, tuple[Board, Board]]) -> dict[str, str]:
+    def problems(self, tasks: Mapping[str, tuple[PegBoard, PegBoard]]) -> dict[str, str]:
         """Write many tasks.
 
         Args:
@@ -120,7 +120,7 @@ class PegPuzzle(Puzzle, ABC):
 
 
 class _BoardView(TaskView):
-    def __init__(self, puzzle: PegPuzzle, goal: Board) -> None:
+    def __init__(self, puzzle: PegPuzzle, goal: PegBoard) -> None:
         self._puzzle, self.goal = puzzle, _drawing(puzzle, goal, None)
 
     def draw(self, atoms: frozenset[str]) -> Drawing:
@@ -135,7 +135,7 @@ class _BoardView(TaskView):
 
 
 @lru_cache(4096)
-def _drawing(puzzle: PegPuzzle, board: Board, held: str | None) -> Drawing:
+def _drawing(puzzle: PegPuzzle, board: PegBoard, held: str | None) -> Drawing:
     text = f"Pegs from the left, bottom {puzzle.piece} first: {write_board(board)}"
     return {"svg": puzzle.svg(board, held), "text": text + (f". In the hand: {held}" if held else "")}
 

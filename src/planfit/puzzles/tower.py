@@ -19,7 +19,7 @@ from planfit.errors import PlanfitError
 from planfit.pddl.syntax import Source
 from planfit.pddl.write import domain_text, problem_text
 from planfit.puzzles.notation import split_boards
-from planfit.puzzles.pegs import Board, PegPuzzle, stated_facts, write_board
+from planfit.puzzles.pegs import PegBoard, PegPuzzle, stated_facts, write_board
 from planfit.puzzles.tower_drawing import DrawnBoard, tower_svg
 
 _COLOURS = {"r": "red", "g": "green", "b": "blue"}
@@ -63,7 +63,7 @@ class Tower(PegPuzzle):
         return cls(tuple(pegs))
 
     @classmethod
-    def task_of(cls, problem: Source) -> tuple[Tower, Board, Board] | None:
+    def task_of(cls, problem: Source) -> tuple[Tower, PegBoard, PegBoard] | None:
         return tower_task(problem)
 
     @property
@@ -86,7 +86,7 @@ class Tower(PegPuzzle):
         places = action.split()[2 : 4 if self.whole_moves else 3]
         return tuple(peg for place in places for peg in range(len(self.heights)) if place in self.places(peg))
 
-    def board(self, atoms: frozenset[str]) -> Board:
+    def board(self, atoms: frozenset[str]) -> PegBoard:
         """The board of a state. A ball in the hand is not on it."""
         ball_at = {words[2]: words[1] for words in (atom[1:-1].split() for atom in atoms) if words[0] == "at"}
         pegs = range(len(self.heights))
@@ -96,7 +96,7 @@ class Tower(PegPuzzle):
         whole = self.whole_moves
         return domain_text(_rules(whole), f"{_COMMENT[whole]}\n{_NEXT}", arguments=_ARGUMENTS[whole])
 
-    def problem(self, name: str, start: Board, goal: Board) -> str:
+    def problem(self, name: str, start: PegBoard, goal: PegBoard) -> str:
         self._check(start, goal)
         problem = _rules(self.whole_moves)
         problem.name = f"tower-{name}"
@@ -121,17 +121,17 @@ class Tower(PegPuzzle):
         problem.goal = land(*wanted, flat=True) if len(wanted) > 1 else wanted[0]
         return problem_text(problem, f"From {write_board(start)} to {write_board(goal)}, bottom ball first.")
 
-    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, Board]:
+    def read_boards(self, cells: Iterable[str], top_first: bool = False) -> dict[str, PegBoard]:
         boards = split_boards(cells, len(self.heights), top_first, self.heights)
         balls = {ball for board in boards.values() for peg in board for ball in peg}
         names = {ball: f"ball{ball}" if ball[0].isdecimal() else ball for ball in balls}
         names |= _COLOURS if balls >= set(_COLOURS) else {}
         return {cell: tuple(tuple(names[ball] for ball in peg) for peg in board) for cell, board in boards.items()}
 
-    def svg(self, board: Board, held: str | None = None) -> str:
+    def svg(self, board: PegBoard, held: str | None = None) -> str:
         return tower_svg(self.heights, board, held)
 
-    def _check(self, start: Board, goal: Board) -> None:
+    def _check(self, start: PegBoard, goal: PegBoard) -> None:
         for board in (start, goal):
             if len(board) != len(self.heights) or any(len(peg) > h for peg, h in zip(board, self.heights, strict=True)):
                 raise PlanfitError(f"The board '{write_board(board)}' does not fit pegs of heights {self.heights}.")
@@ -147,7 +147,7 @@ class Tower(PegPuzzle):
                 raise PlanfitError(f"'{ball}' cannot name a ball. Use a to z and digits, as in 'red' or 'disc1'.")
 
 
-def read_board(text: str) -> Board:
+def read_board(text: str) -> PegBoard:
     """Read a tower's board.
 
     Args:
@@ -159,7 +159,7 @@ def read_board(text: str) -> Board:
     return DrawnBoard(tuple(peg.lower().replace(",", " ").split()) for peg in text.split("|"))
 
 
-def tower_task(problem: Source) -> tuple[Tower, Board, Board] | None:
+def tower_task(problem: Source) -> tuple[Tower, PegBoard, PegBoard] | None:
     """The tower, start and goal of a problem that `Tower.problem` wrote; None for any other problem."""
     if not (stated := stated_facts(problem, list(_DOMAIN.values()))):
         return None

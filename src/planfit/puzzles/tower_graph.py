@@ -18,34 +18,34 @@ from planfit.errors import TooLargeError
 from planfit.pddl.ground import ground_tasks
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Task
-from planfit.puzzles.pegs import Board
+from planfit.puzzles.pegs import PegBoard
 from planfit.puzzles.tower import Tower
 from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.optimal_paths import OptimalPaths
 from planfit.search.packing import Packing
 
-Pair = tuple[Board, Board]
+Pair = tuple[PegBoard, PegBoard]
 """A start and a goal."""
 
 MEASURES = ("min_moves", "optimal_paths", "move_choices", "search_depth", "counter_intuitive_moves")
 
 
-def balls_of(board: Board) -> list[str]:
+def balls_of(board: PegBoard) -> list[str]:
     return list(chain(*board))
 
 
-def recoloured(board: Board, colour_of: Mapping[str, str]) -> Board:
+def recoloured(board: PegBoard, colour_of: Mapping[str, str]) -> PegBoard:
     return tuple([tuple([colour_of[ball] for ball in peg]) for peg in board])
 
 
-def colourless(start: Board, goal: Board) -> Pair:
+def colourless(start: PegBoard, goal: PegBoard) -> Pair:
     """The same for all tasks that differ only in their colours."""
     names, plain_goal = _plain(goal)
     return recoloured(start, names), plain_goal
 
 
-def _plain(goal: Board) -> tuple[dict[str, str], Board]:
+def _plain(goal: PegBoard) -> tuple[dict[str, str], PegBoard]:
     names = {ball: f"b{number}" for number, ball in enumerate(balls_of(goal))}
     return names, recoloured(goal, names)
 
@@ -57,12 +57,12 @@ class TowerGraph:
         self._tower = Tower(tower.heights, whole_moves=True)
         self._graphs = GraphCache(limits)
         self._count = len(pairs)
-        self._starts: dict[Board, dict[int, Board]] = defaultdict(dict)
+        self._starts: dict[PegBoard, dict[int, PegBoard]] = defaultdict(dict)
         plain = cache(_plain)
         for row, (start, goal) in enumerate(pairs):
             names, plain_goal = plain(goal)
             self._starts[plain_goal][row] = recoloured(start, names)
-        self._refusals: dict[Board, str] = {}
+        self._refusals: dict[PegBoard, str] = {}
         for goal in self._starts:
             try:  # with many balls even grounding is slow, so count their orders first
                 limits.check(math.factorial(len(balls_of(goal))), 0)
@@ -101,7 +101,7 @@ class TowerGraph:
                     found[int(row)] = [self._tower.pegs_of(move) for move in graph.plan(distances, state) or ()]
         return found
 
-    def _solvable(self, goal: Board) -> tuple[Array, Array]:
+    def _solvable(self, goal: PegBoard) -> tuple[Array, Array]:
         """The rows of the pairs that can reach this goal, and their starts' numbers in its graph."""
         task = self._tasks[goal]
         space = self._graphs.graph(task).space
@@ -110,7 +110,7 @@ class TowerGraph:
         states = space.numbers(np.array([packed[row] for row in rows], np.int64).reshape(-1, space.packing.words))
         return rows[states >= 0], states[states >= 0]
 
-    def _pack(self, packing: Packing, board: Board) -> Array | None:
+    def _pack(self, packing: Packing, board: PegBoard) -> Array | None:
         """The state of a board, or None if it needs an atom that no moves make true."""
         atoms = []
         for peg, stack in enumerate(board):

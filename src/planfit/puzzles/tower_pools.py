@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from planfit.errors import PlanfitError, TooLargeError, did_you_mean
 from planfit.puzzles.berg import BOARDS, NUMBER_OF, STARTS, TOWER, BoardLike, as_board, berg_tasks
-from planfit.puzzles.pegs import Board
+from planfit.puzzles.pegs import PegBoard
 from planfit.puzzles.tower import Tower
 from planfit.puzzles.tower_graph import Pair, balls_of
 from planfit.wording import counted
@@ -87,7 +87,7 @@ def _every_task(heights: tuple[int, ...], count: int) -> Pool:
     return Pool(heights, _pairs(starts, _boards(heights, balls, len(starts))), None, math.factorial(count))
 
 
-def _pairs(starts: Sequence[Board], goals: Sequence[Board]) -> list[Pair]:
+def _pairs(starts: Sequence[PegBoard], goals: Sequence[PegBoard]) -> list[Pair]:
     return [(start, goal) for start in starts for goal in goals if start != goal]
 
 
@@ -97,7 +97,7 @@ def _berg_names(heights: tuple[int, ...], pairs: list[Pair]) -> list[str] | None
     return [f"{NUMBER_OF[start]}-{NUMBER_OF[goal]}" for start, goal in pairs]
 
 
-def _boards(heights: tuple[int, ...], balls: Sequence[str], partners: int) -> list[Board]:
+def _boards(heights: tuple[int, ...], balls: Sequence[str], partners: int) -> list[PegBoard]:
     """Every board, each of which is to be paired with so many others."""
     most = MAX_POOL // (partners * math.factorial(len(balls)))
     shapes = list(islice(_shapes(heights, len(balls)), most + 1))
@@ -118,6 +118,6 @@ def _shapes(heights: tuple[int, ...], count: int) -> Iterator[tuple[int, ...]]:
         yield from ((first, *rest) for rest in _shapes(heights[1:], count - first))
 
 
-def _filled(shape: Sequence[int], balls: Sequence[str]) -> Board:
+def _filled(shape: Sequence[int], balls: Sequence[str]) -> PegBoard:
     left = iter(balls)
     return tuple(tuple(islice(left, size)) for size in shape)

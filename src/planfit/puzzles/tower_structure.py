@@ -8,7 +8,7 @@ import pandas as pd
 
 from planfit.progress import note
 from planfit.puzzles.berg import NUMBER_OF, TOWER, berg_name
-from planfit.puzzles.pegs import Board, write_board
+from planfit.puzzles.pegs import PegBoard, write_board
 from planfit.puzzles.tower import Tower
 from planfit.puzzles.tower_graph import MEASURES, Pair, TowerGraph, balls_of
 from planfit.search.limits import DEFAULT_LIMITS, Limits
@@ -26,7 +26,7 @@ def tower_structure(tower: Tower, pairs: Sequence[Pair], limits: Limits = DEFAUL
     standard = tower.heights == TOWER.heights
 
     @cache
-    def describe(board: Board) -> tuple[str, str | None, int, str]:
+    def describe(board: PegBoard) -> tuple[str, str | None, int, str]:
         code = _hierarchy_code(board)
         return write_board(board), NUMBER_OF.get(board) if standard else None, code, HIERARCHY[code]
 
@@ -65,7 +65,7 @@ def note_unmeasured(table: pd.DataFrame) -> None:
         note(f"{counted(len(names), 'task')} could not be measured ({first_few(list(names))}). {cause}")
 
 
-def _hierarchy_code(board: Board) -> int:
+def _hierarchy_code(board: PegBoard) -> int:
     """A tower has every ball on one peg, and a flat board has them spread as evenly as their number allows."""
     stacks = [len(peg) for peg in board]
     return 3 if max(stacks) == sum(stacks) else 1 if max(stacks) - min(stacks) <= 1 else 2

@@ -17,7 +17,7 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.pddl.task import MAX_NUMBER, Comparison, Condition, Grounding, Terms
+from planfit.pddl.task import MAX_NUMBER, Condition, Grounding, NumericComparison, Terms
 from planfit.search.numeric_relaxation import value_of
 from planfit.search.space import StateSpace
 from planfit.wording import first_few
@@ -86,7 +86,7 @@ def _repeats_past_the_limit(space: StateSpace, states: list[int], actions: list[
     return False
 
 
-def _arithmetic_of(grounding: Grounding, action: int) -> tuple[list[Comparison], list[Terms]]:
+def _arithmetic_of(grounding: Grounding, action: int) -> tuple[list[NumericComparison], list[Terms]]:
     """The comparisons on which an action depends, directly or through derived atoms, and the amounts of its updates."""
     first, end = (find(grounding.operators, action, key=attrgetter("action")) for find in (bisect_left, bisect_right))
     operators, bodies = grounding.operators[first:end], _bodies(grounding)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.pddl.task import Comparison, Condition, Grounding, Operator, Terms, Update
+from planfit.pddl.task import Condition, Grounding, NumericComparison, Operator, Terms, Update
 from planfit.search.packing import Packing
 
 
@@ -70,11 +70,11 @@ def comparison_adds(grounding: Grounding) -> Iterator[tuple[Operator, Condition,
             yield move.operator, move.when, add
 
 
-def _holds(comparison: Comparison, value: float) -> bool:
+def _holds(comparison: NumericComparison, value: float) -> bool:
     return {">=": value >= 0, "=": value == 0, "!=": value != 0}[comparison.relation]
 
 
-def _repeats(comparison: Comparison, value: float, amount: float) -> float:
+def _repeats(comparison: NumericComparison, value: float, amount: float) -> float:
     if comparison.relation == "!=":
         return 1
     return math.ceil(-value / amount) if value * amount < 0 else math.inf

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.conditions import Condition, as_rules, matches, parse_rule, spelling
+from planfit.conditions import ColumnCondition, as_rules, matches, parse_rule, spelling
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import ground_name
 from planfit.progress import note
@@ -90,7 +90,7 @@ class _Tally:
 
 
 def _trials_that_meet(
-    study: Study, trials: pd.DataFrame, row: Array, rule: str, conditions: list[Condition], every_step: bool
+    study: Study, trials: pd.DataFrame, row: Array, rule: str, conditions: list[ColumnCondition], every_step: bool
 ) -> Array:
     """A trial meets conditions on its steps if one step does or, with `every_step`, if all do."""
     steps = made_way_for(study.steps, SCORES)
