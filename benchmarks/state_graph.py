@@ -15,6 +15,7 @@ Fast Downward  runs astar(blind()), which keeps neither. Its goal is made unreac
 import argparse
 import csv
 import json
+import math
 import multiprocessing
 import os
 import re
@@ -156,8 +157,8 @@ def lights_out(rows: int, columns: int) -> tuple[str, str]:
       (:action press :parameters (?x) :precondition (near ?x ?x)
         :effect (forall (?y) (and (when (and (near ?x ?y) (lit ?y)) (not (lit ?y)))
                                   (when (and (near ?x ?y) (not (lit ?y))) (lit ?y))))))"""
-    cells = {f"r{row}c{column}": complex(row, column) for row in range(rows) for column in range(columns)}
-    near = [f"(near {a} {b})" for a in cells for b in cells if abs(cells[a] - cells[b]) <= 1]
+    cells = {f"r{row}c{column}": (row, column) for row in range(rows) for column in range(columns)}
+    near = [f"(near {a} {b})" for a in cells for b in cells if math.dist(cells[a], cells[b]) <= 1]
     return (
         domain,
         f"""(define (problem lights) (:domain lights) (:objects {" ".join(cells)})
