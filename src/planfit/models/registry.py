@@ -18,9 +18,12 @@ from planfit.models.mazes.navigator import Navigator
 from planfit.models.mazes.values import FAMILIES
 from planfit.models.proact import PooledProAct, ProAct
 from planfit.models.replanner.model import Replanner
+from planfit.models.theories.best_first import BestFirst
 from planfit.models.theories.boltzmann import Boltzmann
 from planfit.models.theories.habits import Habits
+from planfit.models.theories.hill_climbing import HillClimbing
 from planfit.models.theories.means_ends import MeansEnds
+from planfit.models.theories.near_goal import NearGoal
 from planfit.models.theories.subgoals import Subgoals
 from planfit.plugins import load_object
 from planfit.progress import note
@@ -28,13 +31,19 @@ from planfit.progress import note
 PROFILES = {"vanilla": (False, False), "user": (True, False), "task": (False, True), "proact": (True, True)}
 """The paper's four models, and whether each has user profiles and task profiles."""
 
+_THEORIES = {
+    "means-ends": partial(MeansEnds),
+    "subgoals": partial(Subgoals),
+    "best-first": partial(BestFirst),
+    "boltzmann": partial(Boltzmann),
+    "hill-climbing": partial(HillClimbing),
+    "near-goal": partial(NearGoal),
+    "habits": partial(Habits),
+}
 _MODELS: dict[str, Any] = {
     "replanner": partial(Replanner),
     "ensemble": partial(Ensemble),
-    "means-ends": partial(MeansEnds),
-    "subgoals": partial(Subgoals),
-    "boltzmann": partial(Boltzmann),
-    "habits": partial(Habits),
+    **_THEORIES,
     **{name: partial(ProAct, users=users, tasks=tasks) for name, (users, tasks) in PROFILES.items()},
     **{
         f"{name}-untimed": partial(ProAct, users=users, tasks=tasks, times="ignored")
