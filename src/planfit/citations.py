@@ -33,3 +33,9 @@ RESCUE = Citation(
     "The rescue task and its costs of time follow Yuan, Li and Snowdon.",
     "Yuan, J., Li, A., & Snowdon, A. Does human planning follow realistic goal-setting?",
 )
+SELECTION = Citation(
+    "How common each theory is was estimated by random-effects model selection (Rigoux, Stephan, Friston and "
+    "Daunizeau, 2014), with each participant's held-out log-likelihood as the evidence.",
+    "Rigoux, L., Stephan, K. E., Friston, K. J., & Daunizeau, J. (2014). Bayesian model selection for group "
+    "studies - revisited. NeuroImage, 84, 971-985.",
+)

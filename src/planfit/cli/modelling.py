@@ -9,6 +9,7 @@ import planfit
 from planfit.cli import options
 from planfit.cli.groups import Comparing, Cores, ModelSettings, Reading, Saved, Spreading, with_groups
 from planfit.cli.output import print_json, print_table
+from planfit.cli.selection import print_selection
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
 from planfit.files import check_free, records
@@ -89,6 +90,7 @@ def print_comparison(comparison: planfit.Comparison) -> None:
         list(columns),
         [[cell.format(**row) for cell in columns.values()] for row in table.to_dict("records")],
     )
+    print_selection(comparison)
 
 
 @app.command(rich_help_panel="Models")

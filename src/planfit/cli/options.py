@@ -24,7 +24,12 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Seed = Annotated[int, Option(min=0, help="The seed of all randomness.")]
 Steps = Annotated[int | None, Option(min=1, help="Use the first N steps of each trial.", show_default="all")]
-Models = Annotated[str | None, Option(help="Model names, with commas between.", show_default="all")]
+Models = Annotated[
+    str | None,
+    Option(
+        help="Model names or the groups default, theories, paper and all, with commas between.", show_default="a few"
+    ),
+]
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Go on without the trials that have a bad row.")]
 MaxStates = Annotated[int, Option(help="The most states that one search may hold.", rich_help_panel=_SEARCH)]
 MaxMemory = Annotated[int, Option(help="The most memory that one search may take, in MB.", rich_help_panel=_SEARCH)]

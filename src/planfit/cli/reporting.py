@@ -20,9 +20,7 @@ def report(
     study: options.StudyFolder,
     *,
     out: Annotated[Path, Option(help="A folder for the page, figures and tables, or FILE.html for the page alone.")],
-    models: Annotated[
-        str | None, Option(help="Model names, with commas between.", show_default="six that suit the study")
-    ] = None,
+    models: options.Models = None,
     comparing: Comparing,
     overwrite: options.Overwrite = False,
     _spreading: Spreading,
@@ -41,7 +39,7 @@ def demo(
     out: Annotated[Path | None, Option(help="The report's folder, or FILE.html.", show_default="planfit-demo")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Simulate a cohort on the 117 Berg tasks, compare all models on it, and write a report."""
+    """Simulate a cohort on the 117 Berg tasks, compare models on it, and write a report."""
     check_free(out, overwrite, folder=not is_page(out))
     comparison = planfit.run_demo(participants, seed)
     print_comparison(comparison)

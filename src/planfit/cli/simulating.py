@@ -59,7 +59,10 @@ def simulate(
 def recover(
     source: Source,
     *,
-    models: Annotated[str, Option(help="Models that simulate.", show_default="a few, by the kind of study")] = "",
+    models: Annotated[
+        str,
+        Option(help="Models that simulate, or a group such as theories.", show_default="a few, by the kind of study"),
+    ] = "",
     participants: Annotated[str, Option(help="Numbers of people to try, such as 20,40.", show_default=False)] = "",
     trials: Annotated[str, Option(help="Numbers of trials for each person to try.", show_default=False)] = "",
     repeats: Annotated[int, Option(min=1, max=1000, help="Simulated studies for each design and model.")] = 3,

@@ -16,9 +16,10 @@ from planfit.errors import PlanfitError
 from planfit.evaluation import statistics
 from planfit.evaluation.folds import score_splits
 from planfit.evaluation.scores import MEASURES, Scores, calibration_error
+from planfit.evaluation.selection import Selection, select_theories
 from planfit.evaluation.splits import Split, make_splits
 from planfit.models.base import check_study
-from planfit.models.registry import named_models, suited_models, unused_settings
+from planfit.models.registry import listed_models, named_models, unused_settings
 from planfit.progress import as_shown, note
 from planfit.running.settings import running
 from planfit.studies.study import Study
@@ -106,6 +107,11 @@ class Comparison(Displayed):
         best = table["log_likelihood"] >= table.groupby("participant")["log_likelihood"].transform("max") - 1e-12
         return table.assign(participant=np.array(decisions.participant_names, object)[table["participant"]], best=best)
 
+    @cached_property
+    def selection(self) -> Selection | None:
+        """Which theory suits each person, and how common each is; None if there is only one model."""
+        return select_theories(self.study.decisions, self.held_out, self.scores, self.unfitted)
+
     @property
     def differences(self) -> pd.DataFrame:
         """Every pair of models, the better first, with 95% intervals from resampling participants."""
@@ -165,6 +171,7 @@ class Comparison(Displayed):
         """All that the command prints as JSON."""
         return {
             "models": self.models.to_dict("records"),
+            "selection": self.selection.summary() if self.selection else None,
             "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
             "simulated": self.study.simulated,
             "study": self.study.summary(),
@@ -210,8 +217,8 @@ def compare(
 
     Args:
         study: The data.
-        models: Names or unfitted objects, or a dict of them by label. By default all that suit the study. A model of
-            your own is first probed for peeking.
+        models: Names or unfitted objects, or a dict of them by label. A name may also be a group: `default` (a short
+            list), `theories`, `paper` or `all`. A model of your own is first probed for peeking.
         split: What is held out: `trials`, `participants`, `tasks`, `decisions` or `later` trials.
         steps: Score only this many steps of each trial.
         repeats: This many random 80/20 splits, instead of folds.
@@ -223,7 +230,7 @@ def compare(
         settings: Such as `heuristic`, `max_depth` or `planner`. They go to each named model that has them.
     """
     scored = check_study(study).decisions.within(steps)
-    wanted = suited_models(study.tasks) if models is None else models
+    wanted, all_named = listed_models(models, study.tasks)
     unfitted = named_models(wanted, settings | {"steps": steps, "seed": seed})
     for name in unused_settings(unfitted.values(), settings | {"covariates": study.decisions.covariates or None}):
         note(f"None of these models uses `{name}`, so it changes nothing.")
@@ -232,7 +239,7 @@ def compare(
     if not splits:
         raise PlanfitError("No held-out decision is among the scored steps. Raise `steps`, or use another split.")
     with running(workers, scheduler, resume):
-        scores, skipped, dead_end = score_splits(study, unfitted, splits, settings.get("planner"), models is not None)
+        scores, skipped, dead_end = score_splits(study, unfitted, splits, settings.get("planner"), all_named)
     ran, skipped = list(scores), {name: as_shown(reason) for name, reason in skipped.items()}
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}

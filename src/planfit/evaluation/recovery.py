@@ -17,7 +17,7 @@ from planfit.files import PathLike, records
 from planfit.inference.parameters import Positive
 from planfit.models.base import Model
 from planfit.models.design import Design
-from planfit.models.registry import named_models, suited_models, unused_settings
+from planfit.models.registry import is_built_in, listed_models, named_models, suited_models, unused_settings
 from planfit.models.simulation import MAX_STEPS
 from planfit.progress import note
 from planfit.running.parts import run_parts
@@ -43,7 +43,9 @@ class Recovery(Displayed):
     runs: pd.DataFrame
     """One row for each design, repeat, generating model and parameter."""
     winners: pd.DataFrame
-    """For each design, repeat and generating model, the model with the best held-out log-likelihood."""
+    """For each design, repeat and generating model, the model with the best held-out log-likelihood, and the share of
+    people for whom `Comparison.selection` finds the generating model likeliest.
+    """
     models: list[str]
 
     @property
@@ -57,9 +59,9 @@ class Recovery(Displayed):
 
     @property
     def confusion(self) -> pd.DataFrame:
-        """For each design and generating model, the share of repeats that each model won."""
+        """For each design and generating model, the share of repeats that each model won, and of people placed right."""
         won = self.winners.assign(**{name: self.winners["winner"] == name for name in self.models})
-        return won.groupby([*_DESIGN, "generated_by"], sort=False)[self.models].mean().reset_index()
+        return won.groupby([*_DESIGN, "generated_by"], sort=False)[[*self.models, "people_right"]].mean().reset_index()
 
     def summary(self) -> dict[str, Any]:
         """All that the command prints as JSON."""
@@ -93,7 +95,8 @@ def recover(
 
     Args:
         source: A pilot study, to which each model is first fitted. Given only tasks, parameters are made up.
-        models: Names or unfitted objects of models that simulate, or a dict of them by label.
+        models: Names or unfitted objects of models that simulate, or a dict of them by label. A name may be a group,
+            such as `theories`.
         participants: Numbers of people to try, each with every number of `trials`. Without either, the study's own
             design is played.
         trials: Numbers of trials for each person.
@@ -105,9 +108,12 @@ def recover(
     if repeats < 1:
         raise PlanfitError("Recovery needs at least one repeat.")
     tasks = source.tasks if isinstance(source, Study) else source
-    unfitted = named_models(models or suited_models(tasks, DEFAULT_MODELS), settings | {"seed": seed})
+    wanted, all_named = listed_models(models or suited_models(tasks, DEFAULT_MODELS), tasks)
+    unfitted = named_models(wanted, settings | {"seed": seed})
+    if not all_named:  # a group stands for those of its members that simulate
+        unfitted = {name: model for name, model in unfitted.items() if _simulates(model) or not is_built_in(model)}
     for name, model in unfitted.items():
-        if not (isinstance(model, Model) and model.generative):
+        if not _simulates(model):
             raise PlanfitError(
                 f"{name} does not simulate, so it cannot be recovered. Leave it out, or write it as a planfit.Theory."
             )
@@ -128,9 +134,13 @@ def recover(
     columns = [*_DESIGN, "repeat", "model", "parameter", "correlation", "coverage", "identified", "auc"]
     return Recovery(
         pd.DataFrame(runs, columns=columns),
-        pd.DataFrame(winners, columns=[*_DESIGN, "repeat", "generated_by", "winner"]),
+        pd.DataFrame(winners, columns=[*_DESIGN, "repeat", "generated_by", "winner", "people_right"]),
         list(unfitted),
     )
+
+
+def _simulates(model: Any) -> bool:
+    return isinstance(model, Model) and model.generative
 
 
 @dataclass
@@ -163,9 +173,13 @@ class _Simulations:
             fitted = copy.deepcopy(self.unfitted[name]).fit(study)
             runs = [label | {"model": name} | row for row in _parameters(truth, fitted, study)]
         if len(self.generators) > 1:
-            scores = compare(study, self.unfitted, seed=seed, **self._splitting(study)).scores
+            comparison = compare(study, self.unfitted, seed=seed, **self._splitting(study))
+            scores, selection = comparison.scores, comparison.selection
             winner = max(scores, key=lambda model: scores[model].log_likelihood.mean())
-            winners = [label | {"generated_by": name, "winner": winner}]
+            right = np.nan
+            if selection and name in selection.participants:
+                right = (selection.participants["likeliest"] == name).mean()
+            winners = [label | {"generated_by": name, "winner": winner, "people_right": right}]
         return runs, winners
 
     @staticmethod

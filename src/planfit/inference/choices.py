@@ -1,7 +1,7 @@
 """The likelihood of a model that gives each option a probability, with no hidden state."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,8 @@ class ForwardLikelihood(ChoiceLikelihood):
     The weights are the parameters' means, and then each covariate term's effect on each parameter that `varies`.
 
     Args:
-        forward: From decisions, and free parameters by decision, to each option's probability before any lapse.
+        forward: From decisions, free parameters by decision, and a nudge. It yields each option's probability before
+            any lapse, and then how that changes as each parameter but the last is raised by the nudge.
         lapse: From the last free parameter to the chance of acting at random.
         terms: By decision and covariate term.
     """
@@ -71,7 +72,7 @@ class ForwardLikelihood(ChoiceLikelihood):
     def __init__(
         self,
         decisions: Decisions,
-        forward: Callable[[Decisions, Array], Array],
+        forward: Callable[[Decisions, Array, float], Iterator[Array]],
         lapse: Callable[[Array], Array],
         terms: Array,
         varies: Array,
@@ -84,21 +85,18 @@ class ForwardLikelihood(ChoiceLikelihood):
         width, terms = len(self._varies), self._terms[rows]
         free = at.weights[:width] + at.effects[self.decisions.trial[rows]]
         free[:, self._varies] += terms @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
-        meant, lapse = self._model(part, free), self._lapse(free[:, -1])[part.owner]
+        outputs = self._model(part, free, _NUDGE)
+        meant, lapse = next(outputs), self._lapse(free[:, -1])[part.owner]
         even = 1 / part.option_count[part.owner]
         probabilities = (1 - lapse) * meant + lapse * even
         changes: list[Array] = []
 
         def slopes_at(options: Array) -> Slopes:
             if not changes:
-                changes.extend((1 - lapse) * (self._model(part, free + nudge) - meant) for nudge in _nudges(width)[:-1])
+                changes.extend((1 - lapse) * change for change in outputs)
                 changes.append((self._lapse(free[:, -1] + _NUDGE)[part.owner] - lapse) * (even - meant))
             effects = np.column_stack([change[options] for change in changes]) / (_NUDGE * probabilities[options, None])
             crossed = terms[part.owner[options], :, None] * effects[:, None, self._varies]
             return Slopes(np.hstack((effects, crossed.reshape(len(effects), -1))), effects)
 
         return probabilities, slopes_at
-
-
-def _nudges(width: int) -> Array:
-    return _NUDGE * np.eye(width)

@@ -74,11 +74,50 @@ ALL_NAMES = tuple(_ALL)
 MODEL_NAMES = tuple(name for name, make in _MODELS.items() if make().needs <= {Capability.SEARCH})
 """The models of studies that are not of mazes."""
 
+GROUPS: dict[str, tuple[str, ...]] = {
+    "default": (
+        *("replanner", "means-ends", "subgoals", "best-first", "boltzmann", "habits", "proact"),
+        *("navigator", "eu", "du", "pw", "steps-cells", "linear", "hyperbolic", "inverse-hyperbolic", "nearest"),
+        "chance",
+    ),
+    "theories": tuple(_THEORIES),
+    "paper": (
+        *(f"{name}{form}" for name in (*PROFILES, "cloning") for form in ("", "-untimed")),
+        "optimal-open-loop",
+        *(name for name in FAMILIES if name != "horizon"),
+    ),
+    "all": tuple(_MODELS),
+}
+"""Names for several models at once, of which those that suit the study are taken."""
+
 _SETTINGS = {field.name for make in _ALL.values() for field in fields(make.func) if field.init}
 
 
 def suited_models(tasks: Environment, among: Iterable[str] = _MODELS) -> list[str]:
     return [name for name in among if _ALL[name]().suits(tasks)]
+
+
+def listed_models(
+    models: Sequence[Any] | Mapping[str, Any] | None, tasks: Environment
+) -> tuple[Sequence[Any] | Mapping[str, Any], bool]:
+    """The models with each group replaced by its members, and whether the user named every one. None is `default`."""
+    if isinstance(models, Mapping):
+        return models, True
+    given = ["default"] if models is None else list(_split(models))
+    names = [model.lower() if isinstance(model, str) else getattr(model, "name", None) for model in given]
+    listed: list[Any] = []
+    for model, name in zip(given, names, strict=True):
+        if not (isinstance(model, str) and name in GROUPS):
+            listed.append(model)
+        elif members := suited_models(tasks, GROUPS[name]):
+            listed += [member for member in members if member not in names and member not in listed]
+        else:
+            raise PlanfitError(f"No model of the group '{name}' suits these tasks. Use 'default' or 'all'.")
+    return listed, not GROUPS.keys() & set(names)
+
+
+def _split(models: Sequence[Any]) -> Sequence[Any]:
+    return [name.strip() for name in models.split(",") if name.strip()] if isinstance(models, str) else models
 
 
 def make_model(name: str, **settings: Any) -> Any:
@@ -100,10 +139,8 @@ def named_models(models: Sequence[Any] | Mapping[str, Any], settings: Mapping[st
 
     `steps` says what is scored, so only the models that their authors fit to those steps alone are given it.
     """
-    if isinstance(models, str):
-        models = [name.strip() for name in models.split(",") if name.strip()]
     named = {}
-    for label, model in models.items() if isinstance(models, Mapping) else [(None, model) for model in models]:
+    for label, model in models.items() if isinstance(models, Mapping) else [(None, model) for model in _split(models)]:
         made = _made(model, settings) if isinstance(model, str) else model() if inspect.isclass(model) else model
         if not (hasattr(made, "fit") and hasattr(made, "predict")):
             raise PlanfitError(f"{model!r} is not a model. Give a name, or an object with fit and predict.")
@@ -141,10 +178,13 @@ def _made(name: str, settings: Mapping[str, Any]) -> Any:
         make = load_object(name)
         if not (inspect.isclass(make) and hasattr(make, "fit") and hasattr(make, "predict")):
             raise PlanfitError(f"{name} is not a model. It must be a class with fit(study, train) and predict(study).")
+    elif name.lower() in GROUPS:
+        raise PlanfitError(f"'{name}' is a group of models, but one model is needed here. Name one.")
     else:
         raise PlanfitError(
-            f"Unknown model '{name}'.{did_you_mean(name, _ALL)} "
-            f"The models are {', '.join(_MODELS)}, planner:ENGINE and module:Class."
+            f"Unknown model '{name}'.{did_you_mean(name, [*_ALL, *GROUPS])} "
+            f"The models are {', '.join(_MODELS)}, planner:ENGINE and module:Class. "
+            f"A comparison also takes the groups {', '.join(GROUPS)}."
         )
     accepted = inspect.signature(make).parameters
     given = {key: value for key, value in {**settings, "name": name}.items() if key in accepted and value is not None}

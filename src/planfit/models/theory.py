@@ -1,7 +1,7 @@
 """A theory of how people choose, of which the researcher writes only the forward function."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -145,7 +145,8 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         expected_information = likelihood.evaluate(at).expected_information
         assert expected_information
         squares = np.add.reduceat(expected_information().effects ** 2, _starts(decisions, train))
-        return np.sqrt(squares.sum(axis=0) / np.maximum((squares > 1e-14).sum(axis=0), 1))
+        touched = squares > 1e-14  # the rest is rounding error
+        return np.sqrt(squares.sum(axis=0, where=touched) / np.maximum(touched.sum(axis=0), 1))
 
     @property
     def _varies(self) -> Array:
@@ -164,13 +165,25 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
     def _likelihood(self, decisions: Decisions) -> Likelihood:
         *names, _ = self.all_parameters
 
-        def forward(part: Decisions, estimated: Array) -> Array:
-            values = {name: self._value(n, estimated[:, n])[part.owner] for n, name in enumerate(names)}
+        def forward(part: Decisions, estimated: Array, nudge: float) -> Iterator[Array]:
+            def at_options(number: int, shift: float = 0.0) -> Array:
+                return self._value(number, estimated[:, number] + shift).repeat(part.option_count)
+
+            values = {name: at_options(number) for number, name in enumerate(names)}
             with np.errstate(over="ignore", invalid="ignore"):  # the search backs away from such values
-                return self.choice_probabilities(part, **values)
+                probabilities = self.choice_probabilities(part, **_copies(values))
+            yield probabilities
+            for number, name in enumerate(names):
+                with np.errstate(over="ignore", invalid="ignore"):
+                    change = self._change(part, values, probabilities, name, at_options(number, nudge))
+                yield change
 
         terms = term_values(self.learned.terms, decisions)
         return ForwardLikelihood(decisions, forward, partial(self._value, -1), terms, self._varies)
+
+    def _change(self, decisions: Decisions, values: dict[str, Array], before: Array, name: str, nudged: Array) -> Array:
+        """How the probabilities move from `before` when one parameter is nudged."""
+        return self.choice_probabilities(decisions, **_copies(values) | {name: nudged}) - before
 
     def _weight_labels(self) -> pd.DataFrame:
         personal = [name for name, varies in zip(self.all_parameters, self._varies, strict=True) if varies]
@@ -193,6 +206,11 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         population = pd.DataFrame(rows, columns=["parameter", "median", "low", "high", "people_from", "people_to"])
         profiles = profile_table("participant", likelihood.decisions.participant_names, people, shown)
         return {"user_profiles": profiles, "population": population}
+
+
+def _copies(values: dict[str, Array]) -> dict[str, Array]:
+    """A researcher's function may change its arguments in place."""
+    return {name: each.copy() for name, each in values.items()}
 
 
 def _starts(decisions: Decisions, wanted: Array) -> Array:

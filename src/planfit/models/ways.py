@@ -24,14 +24,14 @@ def ways_of_planning(decisions: Decisions) -> dict[str, Array]:
             it is negative, and the more so the nearer they are.
         `detour`, `follow up`: the theories' habits of those names.
     """
-    subgoals, habits = subgoal_table(decisions), decisions.memo("habits", lambda: habit_kinds(decisions))
+    subgoals, habits = subgoal_table(decisions), habit_kinds(decisions)
     strays = -np.sqrt(subgoals.shortfall.clip(max=4)) * (_FADING ** (subgoals.distance - 1))[:, decisions.owner]
     return {
         "backward chain": chain_appeal(decisions, persistence=0.9, guessing=0.03) / 3,
         "short backward chain": chain_appeal(decisions, persistence=0.6, guessing=0.5),
         "next goal": strays[0],
-        "next two goals": strays[1],
-        "next four goals": strays[3],
+        "next two goals": strays[:2][-1],
+        "next four goals": strays[:4][-1],
         "detour": habits["detour"].astype(float),
         "follow up": habits["follow_up"].astype(float),
     }

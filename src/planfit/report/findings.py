@@ -16,7 +16,7 @@ _WELL_CALIBRATED = 0.03
 
 def findings(comparison: Comparison, tables: Tables, explained: Mapping[str, Tables]) -> list[str]:
     parts = _behaviour(comparison, tables), _best(comparison), _lead(comparison, tables), _calibration(comparison)
-    sentences = [" ".join(part) for part in (*parts, _depth(comparison, explained))]
+    sentences = [" ".join(part) for part in (*parts, _theory(comparison), _depth(comparison, explained))]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -96,6 +96,17 @@ def _calibration(comparison: Comparison) -> Iterator[str]:
         yield (
             f"The confidence of {best['name']} was {verdict} how often it was right: "
             f"{100 * best['calibration_error']:.1f} percentage points apart on average."
+        )
+
+
+def _theory(comparison: Comparison) -> Iterator[str]:
+    if comparison.selection and (people := len(comparison.selection.participants)) > 1:
+        theories = comparison.selection.theories
+        top = theories.iloc[0]
+        yield (
+            f"Of {listed(theories['name'])}, {top['name']} was the likeliest for {top['participants']:,} of "
+            f"{counted(people, 'participant')}. The probability that it is the commonest in the population is "
+            f"{percent(top['protected_exceedance'])}."
         )
 
 

@@ -53,6 +53,7 @@ def comparison_tables(
     scores = ("models", "by_split", "by_step", "by_participant", "differences", "participant_tests", "t_tests", "anova")
     tables = {"exclusions": comparison.study.exclusions, "decisions": decision_table(comparison)}
     tables |= {name: getattr(comparison, name) for name in scores}
+    tables |= comparison.selection.tables() if comparison.selection else {}
     tables |= {file_name(model, name): table for model, found in explained.items() for name, table in found.items()}
     if "depth" in tables.get("proact_encodings", ()):
         tables["depth_distribution"] = figures.depth_distribution(tables["proact_encodings"])

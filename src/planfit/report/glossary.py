@@ -11,6 +11,9 @@ def describe_model(model: Any) -> str:
 
 COLUMNS = {
     "calibration_error": "The mean gap between the model's confidence and its accuracy, over ten bins of confidence.",
+    "frequency": "The estimated share of the population that follows the theory, with its 95% credible interval.",
+    "exceedance": "The probability that no other theory is as common.",
+    "protected_exceedance": "The same, allowing that all theories may be equally common. Report this one.",
     "unsolvable": "Trials of tasks that have no solution.",
     "share_solved": "Of the trials that could be solved, for a person; of all trials, for a task.",
     "solved_optimally": "Trials solved at the least cost, in the fewest moves.",

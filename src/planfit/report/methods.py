@@ -68,6 +68,8 @@ def _credits(comparison: Comparison, tables: Tables) -> Iterator[citations.Citat
     if "goal_hierarchy" in tables["tasks"]:
         yield citations.BERG
     yield from (_OF_TASKS.get(capability) for capability in study.tasks.offers)
+    if comparison.selection:
+        yield citations.SELECTION
     yield from (model.citation() for model in comparison.unfitted.values() if isinstance(model, Model))
 
 

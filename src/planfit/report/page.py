@@ -4,7 +4,7 @@ import base64
 import hashlib
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,12 @@ lazy import jinja2
 
 from planfit.display import Displayed, View
 from planfit.environments.base import Capability
-from planfit.errors import PlanfitError, TooLargeError
+from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.evaluation.decision_table import group_decisions
 from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
-from planfit.models.registry import suited_models
-from planfit.progress import as_shown, note
+from planfit.progress import note
 from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables
@@ -29,16 +28,9 @@ from planfit.studies.results import labelled, write_tables
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
 
-DEFAULT_MODELS = (
-    *("replanner", "proact", "optimal-no-undo", "optimal", "no-undo"),
-    *("navigator", "eu", "du", "pw", "steps-cells", "linear", "hyperbolic", "inverse-hyperbolic", "nearest"),
-    "chance",
-)
-"""Of which those that suit the study are taken."""
 PAGE = "report.html"
 MAX_DOWNLOAD_BYTES = 2_500_000
 
-_NEED_OPTIMAL = ("replanner", "optimal-no-undo", "optimal")
 _MAX_DOWNLOAD_CELLS = 300_000
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("tables.js", "boards.js", "viewer.js")
@@ -126,15 +118,7 @@ def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
     if lone and settings.get("split", "trials") == "trials":
         note("The study has one person on one task, so single decisions are held out instead of trials.")
         settings = settings | {"split": "decisions"}
-    usual = suited_models(study.tasks, DEFAULT_MODELS)
-    try:
-        return compare(study, usual if models is None else models, **settings)
-    except TooLargeError as error:
-        if models is not None or not set(usual) & set(_NEED_OPTIMAL):
-            raise
-        note(reason := f"{error} The report goes on with the models that need no optimal actions.")
-    rest = compare(study, [name for name in usual if name not in _NEED_OPTIMAL], **settings)
-    return replace(rest, skipped=rest.skipped | dict.fromkeys(_NEED_OPTIMAL, as_shown(reason)))
+    return compare(study, models, **settings)
 
 
 def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:

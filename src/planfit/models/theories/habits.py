@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from planfit.arrays import Array
+from planfit.arrays import Array, softmax, spread
 from planfit.environments.base import Capability
 from planfit.inference.parameters import Real
 from planfit.models.theory import Theory
@@ -39,9 +39,17 @@ class PlanningTheory[Chosen = None](Theory[Chosen]):
         raise NotImplementedError
 
     def utility(self, decisions: Decisions, *_: Any, **values: Any) -> Array:
-        kinds = decisions.memo("habits", lambda: habit_kinds(decisions))
+        kinds = habit_kinds(decisions)
         habits = sum(values.pop(name) * kinds[name] for name in HABITS)
         return self.appeal(decisions, **values) + habits
+
+    def _change(self, decisions: Decisions, values: dict[str, Array], before: Array, name: str, nudged: Array) -> Array:
+        """Utility is linear in a habit's weight, so the costly `appeal` need not be worked out again."""
+        if name not in HABITS:
+            after = softmax(self.utility(decisions, **values | {name: nudged}), decisions.starts)
+            return after - before
+        raised = before * (nudged - values[name]) * habit_kinds(decisions)[name]
+        return raised - before * spread(np.add, raised, decisions.starts)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -54,6 +62,10 @@ class Habits(PlanningTheory):
 
 def habit_kinds(decisions: Decisions) -> dict[str, Array]:
     """For each habit, whether each option is of its kind. They read states alone, so no wording of the PDDL matters."""
+    return decisions.memo("habits", lambda: _kinds(decisions))
+
+
+def _kinds(decisions: Decisions) -> dict[str, Array]:
     positions = decisions.searchable.positions
     here, before = decisions.position[decisions.owner], decisions.earlier(decisions.position, fill=-1)[decisions.owner]
 

@@ -3,7 +3,7 @@
 At each step a person aims at k more goals and can look d steps ahead, both drawn from geometric distributions. If
 those goals are further off than d, they settle for fewer, and with none in reach they guess. With D_k the distance,
 
-    P(plans for k goals or more) = ambition^(k - 1) * (depth / (1 + depth))^(D_k - 1)
+    P(plans for k goals or more) = ambition^(k - 1) * (foresight / (1 + foresight))^(D_k - 1)
     P(a | plans for k) is proportional to exp(-precision * (the steps to those goals by way of a))
 """
 
@@ -23,7 +23,7 @@ from planfit.studies.decisions import Decisions
 
 
 class SubgoalTable(NamedTuple):
-    """Each has a row for each number of goals, from 1."""
+    """Each has a row for each number of goals, from 1. The last row also stands for any greater number."""
 
     distance: Array
     """By decision; inf beyond the horizon."""
@@ -35,17 +35,17 @@ class SubgoalTable(NamedTuple):
 class Subgoals(PlanningTheory):
     parameters: ClassVar[Mapping[str, Real]] = {
         "ambition": Share(0.5, "the chance of planning for one more goal"),
-        "depth": Positive(8.0, "how many steps beyond the first a plan can have, on average", unit="Steps"),
+        "foresight": Positive(8.0, "how many steps beyond the first a plan can have, on average", unit="Steps"),
         "precision": Positive(2.0, "how much a wasted step lowers an option's log odds"),
         **HABITS,
     }
     description: ClassVar[str] = (
-        "People plan for the next few goals, in the order that the task imposes, as far as their depth allows."
+        "People plan for the next few goals, in the order that the task imposes, as far as they can foresee."
     )
 
-    def appeal(self, decisions: Decisions, ambition: Array, depth: Array, precision: Array) -> Array:
+    def appeal(self, decisions: Decisions, ambition: Array, foresight: Array, precision: Array) -> Array:
         first, table = decisions.starts[:-1], subgoal_table(decisions)
-        further = depth[first] / (1 + depth[first])
+        further = foresight[first] / (1 + foresight[first])
         at_least = ambition[first] ** np.arange(len(table.distance))[:, None] * further ** (table.distance - 1)
         exactly = -np.diff(at_least, axis=0, append=0)
         weights = np.exp(-precision * table.shortfall)
@@ -67,6 +67,8 @@ def subgoal_table(decisions: Decisions) -> SubgoalTable:
             options = decisions.options_of(members := np.isin(decisions.task, tasks))
             table = positions.table(search, search.distances, decisions.position[members])
             steps[:, options] = table[decisions.option[options]].T
+        while len(steps) > 1 and np.array_equal(steps[-1], steps[-2]):  # as where the tasks have few goals
+            steps = steps[:-1]
         distance = np.minimum.reduceat(steps, decisions.starts[:-1], axis=1)
         wasted = steps.clip(max=1e6) - distance.clip(max=1e6)[:, decisions.owner]
         return SubgoalTable(distance, wasted.clip(max=WORST_SHORTFALL))
