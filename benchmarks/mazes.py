@@ -38,7 +38,7 @@ def fits(source):
         theirs = (
             pd.read_csv(source / f"__experiment_{experiment}/csv_files/fit_models.csv").groupby("model")["LL"].mean()
         )
-        within, mazes = (planfit.compare(study, split=split, folds=5) for split in ("decisions", "tasks"))
+        within, mazes = (planfit.compare(study, "all", split=split, folds=5) for split in ("decisions", "tasks"))
         table = within.models.set_index("name")[["log_likelihood", "accuracy"]]
         table["per_person"] = table["log_likelihood"] * len(study.decisions) / study.summary()["participants"]
         table["authors"] = [theirs.get(AUTHORS_NAMES.get(name, name.upper())) for name in table.index]

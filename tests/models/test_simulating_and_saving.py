@@ -13,7 +13,7 @@ def test_missing_times_short_trials_and_strangers_all_work(split, study):
     steps = study.steps[(study.steps["step"] <= study.steps["trial"]) & (study.decisions.participant < 6)]
     times = steps["time_ms"].where(steps.index % 3 > 0) if split in ("trials", "decisions") else np.nan
     patchy = planfit.Study(study.tasks, steps.assign(time_ms=times))
-    table = planfit.compare(patchy, split=split, steps=5, repeats=1).models
+    table = planfit.compare(patchy, "all", split=split, steps=5, repeats=1).models
     assert len(table) == len(planfit.MODEL_NAMES) and np.isfinite(table["log_likelihood"]).all()
 
 

@@ -59,7 +59,7 @@ class Recovery(Displayed):
 
     @property
     def confusion(self) -> pd.DataFrame:
-        """For each design and generating model, the share of repeats that each model won, and of people placed right."""
+        """For each design and generating model, the share of repeats that each model won, and `people_right`."""
         won = self.winners.assign(**{name: self.winners["winner"] == name for name in self.models})
         return won.groupby([*_DESIGN, "generated_by"], sort=False)[[*self.models, "people_right"]].mean().reset_index()
 
@@ -177,7 +177,7 @@ class _Simulations:
             scores, selection = comparison.scores, comparison.selection
             winner = max(scores, key=lambda model: scores[model].log_likelihood.mean())
             right = np.nan
-            if selection and name in selection.participants:
+            if selection and name in selection.theories["name"].tolist():
                 right = (selection.participants["likeliest"] == name).mean()
             winners = [label | {"generated_by": name, "winner": winner, "people_right": right}]
         return runs, winners

@@ -19,6 +19,7 @@ lazy from scipy import special
 from planfit.arrays import Array
 from planfit.evaluation.scores import Scores
 from planfit.files import records
+from planfit.models.mazes.individual import PerPerson
 from planfit.models.theory import Theory
 from planfit.studies.decisions import Decisions
 
@@ -43,7 +44,7 @@ class Selection:
     credible interval, and the probability that it is the commonest (`exceedance`, `protected_exceedance`).
     """
     participants: pd.DataFrame
-    """Each person's `likeliest` theory, which is empty at a tie, and a column with the probability of each."""
+    """Each person's `likeliest` theory, which is empty at a tie, and the probability of each as `p_NAME`."""
     omnibus_risk: float
     """The probability that all theories are equally common."""
 
@@ -58,11 +59,11 @@ class Selection:
 def select_theories(
     decisions: Decisions, held_out: Array, scores: Mapping[str, Scores], models: Mapping[str, Any]
 ) -> Selection | None:
-    """Among the instances of `Theory` if there are several, as a model that blends them would win everyone.
+    """Among the theories, those of mazes included, if there are several: a model that blends them would win everyone.
 
     Otherwise among all the models. A decision that several splits hold out counts once, with its mean score.
     """
-    names = [name for name in scores if isinstance(models[name], Theory)]
+    names = [name for name in scores if isinstance(models[name], Theory | PerPerson)]
     if len(names := names if len(names) > 1 else list(scores)) < 2:
         return None
     people, person = np.unique(decisions.participant[held_out], return_inverse=True)
@@ -92,7 +93,7 @@ def select(evidence: pd.DataFrame) -> Selection:
     ).sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
     likeliest = np.where(is_best.any(axis=1), names[is_best.argmax(axis=1)], "")
     people = pd.DataFrame({"participant": evidence.index, "likeliest": likeliest})
-    return Selection(theories, people.join(pd.DataFrame(membership, columns=names), rsuffix="_model"), risk)
+    return Selection(theories, people.assign(**{f"p_{name}": membership[:, k] for k, name in enumerate(names)}), risk)
 
 
 def fit_mixture(evidence: Array) -> Mixture:
