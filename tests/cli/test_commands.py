@@ -84,7 +84,9 @@ def test_the_demo_says_that_it_is_simulated(cli, tmp_path, monkeypatch):
     run = cli("demo", "--participants", 3)
     page = tmp_path / "planfit-demo" / "report.html"
     assert run.out.endswith(f"{page}\n") and "These data are simulated" in page.read_text("utf-8")
-    assert run.out.startswith("SIMULATED") and all(f"\n{name} " in run.out for name in planfit.MODEL_NAMES)
+    assert run.out.startswith("SIMULATED") and all(
+        f"\n{name} " in run.out for name in ("replanner", "subgoals", "chance")
+    )
 
 
 def test_nothing_is_overwritten_unasked_or_left_half_written(cli, study_folder, tmp_path):

@@ -18,7 +18,7 @@ def test_missing_times_short_trials_and_strangers_all_work(split, study):
 
 
 def test_the_smallest_study_that_can_be_split():
-    table = planfit.compare(corridor.walks("a-b b-g a-c", "g", "ab", "ab", times=[500])).models.set_index("name")
+    table = planfit.compare(corridor.walks("a-b b-g a-c", "g", "ab", "ab", times=[500]), "all").models.set_index("name")
     assert table.loc["optimal", "accuracy"] == 1 and table.loc["chance", "accuracy"] == 0.5
     assert np.isfinite(table["log_likelihood"]).all()
 

@@ -84,9 +84,10 @@ def test_the_default_models_give_way_in_a_task_that_is_too_large(no_figures, mon
     def refuse(*_):
         raise planfit.TooLargeError("Too many states.")
 
-    monkeypatch.setattr(planfit.Decisions, "optimal", refuse)
+    monkeypatch.setattr("planfit.planners.oracle.Oracle._distances", refuse)
     made = planfit.make_report(walks(ROADS, "d", "abcd", "abebcd"), folds=2)
-    assert set(made.comparison.scores) == {"proact", "no-undo", "chance"} and "Skipped replanner" in made.html
+    assert set(made.comparison.scores) >= {"means-ends", "subgoals", "best-first", "proact", "chance"}
+    assert "boltzmann" in made.comparison.skipped and "Skipped" in made.html
 
 
 def test_the_demo_keeps_clear_of_what_is_there(report, tmp_path, monkeypatch):

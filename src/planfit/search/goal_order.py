@@ -58,9 +58,13 @@ def _results(way: Way) -> Iterator[Need]:
 
 
 def _possible_results(way: Way) -> Iterator[Need]:
-    """The action's other effects may come about at the same time."""
-    return (wanted(effect.atom, effect.adds) for effect in way.effects)
+    """The action's other effects may come about at the same time, but an add wins over a delete."""
+    surely_added = {atom for when, atom, adds in way.effects if adds and when in (way.when, Condition())}
+    return (wanted(atom, adds) for _, atom, adds in way.effects if adds or atom not in surely_added)
 
 
 def _undone(way: Way) -> Iterator[Need]:
-    return (wanted(atom, not adds) for when, atom, adds in way.effects if when in (way.when, Condition()))
+    """An effect such as `(when (on a b) (not (on a b)))` is as good as unconditional."""
+    for when, atom, adds in way.effects:
+        if when in (way.when, Condition(), wanted(atom, adds)):
+            yield wanted(atom, not adds)
