@@ -93,7 +93,8 @@ def main():
         known = ~np.isnan(people[0])
         population = parameter.free(tables["population"].loc[number, ["median", "low", "high"]].to_numpy(float))
         rows.append(agreement(f"{name}, mean", population, draws["mean"][:, number]))
-        rows.append(agreement(f"{name}, {known.sum()} people", people[:, known], draws["people"][:, known, number]))
+        if known.any():
+            rows.append(agreement(f"{name}, {known.sum()} people", people[:, known], draws["people"][:, known, number]))
     rows.append(agreement("lapse", LAPSE.free(tables["population"].iloc[-1, 1:4].to_numpy(float)), draws["lapse"]))
     columns = ["", "mean gap, SDs", "largest", "width over NUTS's", "least", "most"]
     print(pd.DataFrame(rows, columns=columns).to_string(index=False, float_format="{:.2f}".format))

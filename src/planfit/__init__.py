@@ -10,6 +10,9 @@ lazy from planfit.environments.position import Position
 lazy from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 lazy from planfit.evaluation.comparison import Comparison, compare
 lazy from planfit.evaluation.decision_table import decision_table, group_decisions, scores_by
+lazy from planfit.evaluation.diagnosis import Diagnosis, diagnose
+lazy from planfit.evaluation.draws import draws
+lazy from planfit.evaluation.groups import contrast, correlate
 lazy from planfit.evaluation.performance import Performance, score_study
 lazy from planfit.evaluation.recovery import Recovery, recover
 lazy from planfit.experiment.export import export_experiment
@@ -47,6 +50,7 @@ lazy from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem, time
 lazy from planfit.puzzles.sokoban import read_levels, sokoban_domain, sokoban_problems
 lazy from planfit.puzzles.tower import Tower, read_board
 lazy from planfit.puzzles.tower_sets import TowerTasks, design_tower_tasks
+lazy from planfit.report.checks import save_diagnosis
 lazy from planfit.report.folder import save_comparison
 lazy from planfit.report.page import Report, make_report
 lazy from planfit.report.rescue_folder import save_episode, save_paper_study, save_sweep
@@ -76,6 +80,7 @@ __all__ = [
     "CustomProAct",
     "Decisions",
     "Design",
+    "Diagnosis",
     "Ensemble",
     "Environment",
     "Episode",
@@ -118,11 +123,15 @@ __all__ = [
     "berg_number",
     "berg_tasks",
     "compare",
+    "contrast",
+    "correlate",
     "decision_table",
     "delete_participant",
     "demo_study",
     "design_tower_tasks",
+    "diagnose",
     "domain_text",
+    "draws",
     "exclude",
     "experiment_status",
     "export_experiment",
@@ -157,6 +166,7 @@ __all__ = [
     "run_demo",
     "save_comparison",
     "save_demo_report",
+    "save_diagnosis",
     "save_episode",
     "save_model",
     "save_paper_study",

@@ -70,7 +70,7 @@ def test_new_simulated_people_never_take_the_names_of_old_ones(study):
 @pytest.mark.parametrize("name", ["replanner", "proact", "proact-untimed", "proact-shuffled", "cloning", "no-undo"])
 def test_simulating_from_the_latest_steps_equals_simulating_from_whole_trials(name, fitted, study, monkeypatch):
     quick = fitted(name).simulate(study, max_steps=30)
-    assert quick.steps["step"].max() > fitted(name)._memory()
-    monkeypatch.setattr(type(fitted(name)), "_memory", lambda _: None)
+    assert quick.steps["step"].max() > fitted(name).recent_decisions()
+    monkeypatch.setattr(type(fitted(name)), "recent_decisions", lambda _: None)
     monkeypatch.setattr(type(fitted(name)), "_next_probabilities", planfit.Model._next_probabilities)
     pd.testing.assert_frame_equal(quick.steps, fitted(name).simulate(study, max_steps=30).steps)

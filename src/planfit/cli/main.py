@@ -14,6 +14,7 @@ from planfit.cli import (
     importing,
     modelling,
     planning,
+    profiles,
     reporting,
     rescue,
     scoring,
@@ -36,7 +37,7 @@ def planfit() -> None:
     """Fit and compare models of how people plan."""
 
 
-for module in (tasks, planning, importing, studies, scoring, modelling, reporting, simulating):
+for module in (tasks, planning, importing, studies, scoring, modelling, profiles, reporting, simulating):
     app.add_typer(module.app)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")

@@ -12,6 +12,7 @@ from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 from planfit.evaluation.peeking import check_does_not_peek
 from planfit.evaluation.scores import Scores, score
 from planfit.evaluation.splits import Split
+from planfit.models.base import Model
 from planfit.models.registry import is_built_in
 from planfit.progress import note
 from planfit.running.parts import run_parts
@@ -32,6 +33,8 @@ class _Folds:
         (train, test), name = self.splits[part[0]], part[1]
         if name not in self.failures:
             model = copy.deepcopy(self.unfitted[name])
+            if isinstance(model, Model):
+                model.quick = True
             try:
                 if part[0] == 0 and not is_built_in(model):
                     check_does_not_peek(name, model, self.study)

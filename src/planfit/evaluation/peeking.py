@@ -59,7 +59,7 @@ def _versions(whole: Study) -> tuple[_Version, _Version] | None:
     actions = whole.replayed
     sampled = whole.decisions.participant_rank % -(-len(actions.participant_names) // _PEOPLE) == 0
     sampled &= np.isin(np.arange(len(sampled)), whole.decisions.participant)
-    study = _with_steps(whole, whole.steps[sampled[actions.participant]], whole.logged_trials)
+    study = whole.with_steps(whole.steps[sampled[actions.participant]])
     decisions, rng = study.decisions, np.random.default_rng(0)
     person = decisions.trial_participant
     earlier = np.arange(len(person)) - person.searchsorted(person)
@@ -77,7 +77,7 @@ def _versions(whole: Study) -> tuple[_Version, _Version] | None:
     kept = np.arange(len(study.steps)) < last_row[study.replayed.participant]
     steps = pd.concat([study.steps[kept], *(_other_way(study, cut) for cut in cuts)], ignore_index=True)
     keys = study.choices[TRIAL_KEY]
-    altered = _with_steps(study, steps, _without_endings(study.logged_trials, keys.iloc[cuts]))
+    altered = Study(study.tasks, steps, _without_endings(study.logged_trials, keys.iloc[cuts]), study.settings)
     first = decisions.trial_starts[decisions.trial[cuts]]
     probed = np.isin(np.arange(len(decisions)), ranges(first, cuts - first + 1))
     wanted = [
@@ -112,7 +112,3 @@ def _without_endings(trials: pd.DataFrame | None, cut: pd.DataFrame) -> pd.DataF
         if name in trials
     }
     return trials.assign(**endings)[trials["trial"] <= last]
-
-
-def _with_steps(study: Study, steps: pd.DataFrame, trials: pd.DataFrame | None) -> Study:
-    return Study(study.tasks, steps, trials, study.settings)

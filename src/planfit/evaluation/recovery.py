@@ -202,12 +202,12 @@ def _parameters(truth: Model[Any], fitted: Model[Any], study: Study) -> list[dic
         return []
     true, found = truth.tables(study, same_people=True)["user_profiles"], tables["user_profiles"]
     rows: list[dict[str, Any]] = []
-    for name in truth.profile_columns:
+    for name in (name for name in truth.measures if name in true and name in found):
         known = true[name].notna() & found[name].notna()
         actual, estimate = true[name][known], found[name][known]
         row = {"parameter": name, "identified": known.mean()}
         if known.sum() > 2 and actual.std() > 0 and estimate.std() > 0:
-            as_logs = isinstance(truth.parameters[name], Positive) and min(actual.min(), estimate.min()) > 0
+            as_logs = isinstance(truth.measures[name], Positive) and min(actual.min(), estimate.min()) > 0
             row["correlation"] = np.log(actual).corr(np.log(estimate)) if as_logs else actual.corr(estimate)
         if f"{name}_low" in found:
             row["coverage"] = actual.between(found[f"{name}_low"][known], found[f"{name}_high"][known]).mean()

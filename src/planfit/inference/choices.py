@@ -28,7 +28,7 @@ class ChoiceLikelihood(Likelihood):
         """For those trials, or all: the options' probabilities, and the slopes at any indices among these options."""
 
     def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
-        """The gradient for each option effect, and the sum of its squares."""
+        """The gradient for each option effect, and its information."""
         return np.zeros(0), np.zeros(0)
 
     def evaluate(self, at: Values) -> Evaluation:
@@ -46,7 +46,7 @@ class ChoiceLikelihood(Likelihood):
 
         log_likelihood = np.log(probabilities[decisions.chosen[self.observed]]).sum()
         of_options = self._option_scores(probabilities, at)
-        return Evaluation(log_likelihood, weight_scores, effect_scores, *of_options, 0.0, expected_information)
+        return Evaluation(log_likelihood, weight_scores, effect_scores, *of_options, expected_information)
 
     def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
         if not len(trials):

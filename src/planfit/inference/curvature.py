@@ -67,6 +67,10 @@ class Curvature:
         self._factor = linalg.cholesky(remainder + np.diag(1e-10 * np.diag(dense)), lower=True)
         self._option_root = np.sqrt(information.options + precision.options)
 
+    def log_determinant(self) -> float:
+        roots = (np.diag(self._factor), self._option_root, 1 / np.einsum("gii->gi", self._inverse_blocks))
+        return 2 * sum(float(np.log(root).sum()) for root in roots)
+
     def whiten(self, gradient: Estimate) -> Array:
         """A gradient, in the coordinates in which the information is the identity."""
         many = np.einsum("gij,gj->gi", self._inverse_blocks, gradient[1 + self._many]).ravel()

@@ -5,12 +5,13 @@ options vary (EM under Laplace's approximation), and runs L-BFGS in coordinates 
 identity.
 
 Where a model cannot give Fisher's information, the outer products of the trials' scores stand in. They serve for
-intervals only when trials far outnumber weights and the model is right. So on request the information is taken from
-the exact gradient by finite differences instead, and the weights' errors are widened to the sandwich estimate that
-treats each person as one cluster.
+intervals only when trials far outnumber weights and the model is right. So a careful fit of few trials takes the
+information from the exact gradient by finite differences instead, and any careful fit widens the weights' errors to the
+sandwich estimate that treats each person as one cluster.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
@@ -25,16 +26,19 @@ from planfit.inference.posterior import NO_VARIANCE, TYPICAL_SPREAD, Effects, Po
 SPREAD_PRIOR_COUNT = 2.0
 """The prior on each spread counts as this many members whose effects are of the typical size."""
 
-_ROUNDS = 12
+_ROUNDS = 9
 _ROUNDS_OF_POOLING = 3
-_SLOW_ROUND = 5
+_MOST_ROUNDS_OF_POOLING = 10
+_SETTLED = 0.04
+"""Spreads are left alone once no standard deviation changes by this share in a round."""
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
-_REFIT_TOLERANCE = 1e-2
+_ROUGH_TOLERANCE = 2e-2
 _DAMPING = 0.015  # per trial
 _NUDGE = 1e-6
 _TILT_NUDGE = 1e-2
+_TRIALS_PER_WEIGHT = 6
 _FEWEST_CLUSTERS = 8
 
 
@@ -49,7 +53,7 @@ class Start(Enum):
 def estimate(
     likelihood: Likelihood, prior: Prior, start: Posterior, how: Start = Start.FAR, careful: bool = False
 ) -> Posterior:
-    """The posterior given the likelihood's observed decisions. `careful` intervals cost an evaluation a weight."""
+    """The posterior given the likelihood's observed decisions. Only a `careful` one is fit to be interpreted."""
     with threadpool_limits(1):  # the matrices are too small to gain from threads, which would spin against a model's
         return _Fitting(likelihood, prior).run(start, how, careful)
 
@@ -62,8 +66,7 @@ class _Fitting:
         self._tasks, task = distinct_keys(decisions.task_keys, decisions.trial_task)
         self._groups = person, task
         self._of_trials = [_sums(codes) for codes in self._groups]
-        observed = decisions.options_of(likelihood.observed)
-        self._keys = tuple(np.unique(keys[observed]) for keys in likelihood.option_keys)
+        self._keys = tuple(likelihood.keys_to_learn())
         self._kinds = np.arange(len(self._keys)).repeat([len(keys) + 1 for keys in self._keys])
         likelihood.use_option_effects(self._keys)
         self._evaluations = 0
@@ -77,32 +80,34 @@ class _Fitting:
         at = self._evaluate(point)
         # With Fisher's information a round needs few evaluations, so more rounds and a closer fit are affordable.
         thorough = at.expected_information is not None and not self._keys
-        pooling_rounds = 0 if how is Start.NEAR else _ROUNDS_OF_POOLING * (1 + thorough)
         damped_rounds = _ROUNDS_OF_POOLING if how is Start.FAR else 0
-        tolerance = _REFIT_TOLERANCE if how is Start.NEAR else _TOLERANCE / (1 + 9 * thorough)
-        for number in range(_ROUNDS + 1):
+        most_pooling = (
+            0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if careful or thorough else _ROUNDS_OF_POOLING
+        )
+        tolerance = _TOLERANCE / 10 if thorough else _TOLERANCE if careful else _ROUGH_TOLERANCE
+        pooling = most_pooling > 0
+        for number in range(most_pooling + _ROUNDS + 1):
             information = self._information(at)
-            if 0 < number <= pooling_rounds:
-                spreads = self._respread(point, at, information, spreads)
-            if thorough and _ROUNDS_OF_POOLING <= number <= pooling_rounds:
-                self._tilt = self._laplace_tilt(point, information, spreads[0])
+            if pooling and number:
+                before, spreads = spreads, self._respread(point, at, information, spreads)
+                settled = number > damped_rounds + thorough and _largest_change(before, spreads) < _SETTLED
+                pooling = number < most_pooling and not settled
+                if thorough and number >= damped_rounds:
+                    self._tilt = self._laplace_tilt(point, information, spreads[0])
             # Far from the mode the outer products understate the curvature, so early rounds are damped.
             damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
             precision = self._prior_precision(spreads)
             damped = precision._replace(weights=precision.weights + damping, options=precision.options + damping / 20)
-            guide = at.option_information
-            if how is Start.SAMPLE or number >= _SLOW_ROUND:
-                # A motor time that fits its few pauses well has scores near 0, however sharply the likelihood curves.
-                guide = np.maximum(guide, at.option_expected_information)
-            curvature = Curvature(information._replace(options=guide), damped, self._groups)
+            curvature = Curvature(information, damped, self._groups)
             slope = curvature.whiten(self._log_posterior(point, at, spreads)[1])
-            converged = number >= pooling_rounds and slope @ slope < tolerance * len(slope)
-            if converged or number == _ROUNDS:
+            converged = not pooling and self._unexplained(slope) < tolerance
+            if converged or number == most_pooling + _ROUNDS:
                 break
-            steps = _STEPS if number < pooling_rounds else 3 * _STEPS
-            point, at = self._climb(point, at, spreads, curvature, steps, tolerance)
+            point, at = self._climb(point, at, spreads, curvature, _STEPS if pooling else 3 * _STEPS, tolerance)
         curvature = Curvature(information, precision, self._groups)
-        if careful and at.expected_information is None:
+        evidence = self._log_posterior(point, at, spreads)[0] + self._log_volume(curvature, spreads)
+        has_few_trials = len(at.weight_scores) < _TRIALS_PER_WEIGHT * len(point.weights)
+        if careful and how is not Start.NEAR and has_few_trials and at.expected_information is None:
             with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
                 curvature = Curvature(self._differences(point, at), precision, self._groups)
         found = curvature.covariances(self._prior.intercepts)
@@ -113,6 +118,8 @@ class _Fitting:
             Effects(keys, point[1 + side], found.effects[side], found.centred[side], found.total[side], spreads[side])
             for side, keys in enumerate((self._people, self._tasks))
         )
+        people, more = _with_uncertain_spread(people, self._prior.varies[0])
+        variances = variances + np.bincount(self._prior.intercepts, more, len(variances))
         return Posterior(
             weights=point.weights,
             weight_errors=np.sqrt(variances),
@@ -123,9 +130,20 @@ class _Fitting:
             option_variances=np.ravel(spreads[2:]),
             information_per_decision=information.effects.sum(axis=0) / self._likelihood.observed.sum(),
             log_likelihood=float(at.log_likelihood),
+            log_evidence=float(evidence),
             converged=bool(converged),
             evaluations=self._evaluations,
         )
+
+    def _unexplained(self, slope: Array) -> float:
+        """The mean squared Newton step, in variances. The many option effects are judged apart from the rest."""
+        return max(float(np.mean(part**2)) for part in np.split(slope, [len(slope) - len(self._kinds)]) if len(part))
+
+    def _log_volume(self, curvature: Curvature, spreads: list[Array]) -> float:
+        """What Laplace's approximation adds to the log posterior, leaving out what all fits of these data share."""
+        counts = len(self._people), len(self._tasks), *(len(keys) + 1 for keys in self._keys)
+        of_priors = sum(count * np.linalg.slogdet(spread)[1] for count, spread in zip(counts, spreads, strict=True))
+        return -(of_priors + curvature.log_determinant()) / 2
 
     def _evaluate(self, point: Estimate) -> Evaluation:
         person, task = self._groups
@@ -226,7 +244,7 @@ class _Fitting:
             return (value - found) / scale**2, -whitened / scale
 
         def stop_when_flat(_: Array) -> None:
-            if best_slope @ best_slope < tolerance * len(slope) / 2:
+            if self._unexplained(best_slope) < tolerance / 2:
                 raise StopIteration
 
         options = {"maxiter": steps, "maxcor": 20, "ftol": 0, "gtol": 0}
@@ -247,6 +265,26 @@ class _Fitting:
             )
         varies = [*self._prior.varies, *np.reshape(self._prior.has_option_effects, (-1, 1))]
         return [_spread(*part, *rest) for part, *rest in zip(parts, spreads, varies, strict=True)]
+
+
+def _with_uncertain_spread(effects: Effects, varies: Array) -> tuple[Effects, Array]:
+    """Widen the variances, to first order, for not knowing the spread. Also gives what the intercepts' gain.
+
+    After Morris (1983): an effect that is shrunk by the share B moves by B times itself with the log of the spread.
+    """
+    spread, own = np.diag(effects.spread), np.einsum("mii->mi", effects.covariances)
+    shrunk = np.minimum(own / spread, 1)
+    of_log_spread = varies * 2 / (((1 - shrunk) ** 2).sum(axis=0) + SPREAD_PRIOR_COUNT)
+    larger = (1 + varies.sum()) * varies / (len(own) + SPREAD_PRIOR_COUNT)  # the spread's mean, over its estimate
+    more = (shrunk * effects.means) ** 2 * of_log_spread + shrunk * own * larger
+    widened = replace(
+        effects, centred_variances=effects.centred_variances + more, total_variances=effects.total_variances + more
+    )
+    return widened, spread * larger / len(own)
+
+
+def _largest_change(before: list[Array], after: list[Array]) -> float:
+    return max(np.abs(np.log(np.diag(new) / np.diag(old))).max() / 2 for old, new in zip(before, after, strict=True))
 
 
 def _sums(groups: Array, count: int | None = None) -> sparse.csr_array:

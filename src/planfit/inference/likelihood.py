@@ -25,6 +25,8 @@ class Prior(NamedTuple):
     """For each parameter, whether people differ in it, and whether tasks do."""
     has_option_effects: tuple[bool, ...] = ()
     """For each kind of key."""
+    start_sd: Array | None = None
+    """For a likelihood that may have several modes: how far from its mean each weight may start."""
 
 
 class Values(NamedTuple):
@@ -52,8 +54,7 @@ class Evaluation(NamedTuple):
     """By trial and parameter."""
     option_scores: Array
     option_information: Array
-    """From the squares of the scores."""
-    option_expected_information: Array | float = 0.0
+    """Of each option effect on its own."""
     expected_information: Callable[[], ScoreRows] | None = None
     """Fisher's, from a model that can work it out. Otherwise the trials' scores stand in."""
 
@@ -70,15 +71,21 @@ class Likelihood(ABC):
         self.probabilities = np.empty(len(decisions.option))
         """For each option of the trials that have been run."""
 
+    def keys_to_learn(self) -> list[Array]:
+        """Of each kind, in rising order, the keys that get an option effect."""
+        observed = self.decisions.options_of(self.observed)
+        return [np.unique(keys[observed]) for keys in self.option_keys]
+
     def use_option_effects(self, known_keys: Sequence[Array]) -> None:
-        """Say which keys the option effects belong to. Each kind has one more effect, for all other keys."""
+        """Say which keys the option effects belong to. Each kind has one more, at `other_keys`, which stays 0."""
         index = np.array(lookup_each(known_keys, self.option_keys), np.int64)
         self.option_index = index.reshape(len(known_keys), len(self.probabilities)).T.copy()
         self.option_effect_count = sum(len(keys) + 1 for keys in known_keys)
+        self.other_keys = np.cumsum([len(keys) + 1 for keys in known_keys], dtype=np.int64) - 1
 
     @abstractmethod
     def evaluate(self, at: Values) -> Evaluation: ...
 
-    @abstractmethod
     def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
         """Fill in the probabilities of these trials, each from its own past. On request, give their effect scores."""
+        raise NotImplementedError

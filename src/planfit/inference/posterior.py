@@ -57,6 +57,12 @@ class Effects(Frozen):
         rows = self._rows | {key: len(self.keys) + row for key, row in newer._rows.items()}
         return self._joined(newer, list(rows), list(rows.values()))
 
+    def with_drawn(self, keys: Sequence[str], rng: np.random.Generator) -> Effects:
+        """With effects from the population, known exactly, for those of the members who are not here."""
+        new, width = [key for key in dict.fromkeys(keys) if key not in self._rows], len(self.spread)
+        drawn = rng.standard_normal((len(new), width)) @ np.linalg.cholesky(self.spread).T
+        return self.updated(Effects.known(new, drawn, np.zeros((len(new), width, width)), self.spread))
+
     def _joined(self, other: Effects, keys: Sequence[str], rows: list[int]) -> Effects:
         names = ("means", "covariances", "centred_variances", "total_variances")
         arrays = {name: np.concatenate((getattr(self, name), getattr(other, name)))[rows] for name in names}
@@ -78,6 +84,8 @@ class Posterior(Frozen):
     information_per_decision: Stored | None
     """What a decision usually tells of a person's effects. Without it, people are not learnt as they act."""
     log_likelihood: float = 0.0
+    log_evidence: float = 0.0
+    """By Laplace's approximation, up to a constant. It ranks the modes that several starts reach."""
     converged: bool = True
     evaluations: int = 0
 

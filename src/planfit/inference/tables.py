@@ -1,12 +1,12 @@
 """A posterior as tables. Intervals are central and hold 90%."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.inference.covariates import Term
 from planfit.inference.likelihood import Prior
 from planfit.inference.posterior import Effects, Posterior
 
@@ -15,7 +15,21 @@ Z_90 = 1.6449
 
 _UNINFORMED = 0.9
 """The data cannot tell an unknown whose posterior keeps this share of its prior's variance."""
-_NUMBERS = ["estimate", "standard_error", "low", "high"]
+
+
+class Scale(NamedTuple):
+    """How a parameter's effects are shown."""
+
+    value: Callable[[Array], Array]
+    """For people who have these effects."""
+    change: Callable[[Array], Array]
+    """What an effect of this size does to the average person."""
+    unit: str
+    """Of that change."""
+
+    @classmethod
+    def of_differences(cls, value: Callable[[Array], Array], unit: str) -> Scale:
+        return cls(value, lambda effect: value(effect / 2) - value(-effect / 2), unit)
 
 
 def profile_table(
@@ -48,14 +62,3 @@ def weight_table(labels: pd.DataFrame, posterior: Posterior, prior: Prior) -> pd
     estimate, error = (np.where(identified, part, np.nan) for part in (posterior.weights, posterior.weight_errors))
     low, high = estimate - Z_90 * error, estimate + Z_90 * error
     return labels.assign(estimate=estimate, standard_error=error, low=low, high=high, identified=identified)
-
-
-def covariate_table(terms: Sequence[Term], weights: pd.DataFrame) -> pd.DataFrame:
-    """The effect of one unit of each term, from the weights whose `cue` it is, or why the design cannot give one."""
-    parts = []
-    for term in terms:
-        rows = weights[weights["cue"] == term.label].rename(columns={"cue": "covariate"})
-        message = f"confounded with {term.confounded_with}" if term.confounded_with else ""
-        scaled = rows[_NUMBERS] / (np.nan if message else term.scale)
-        parts.append(rows[["acts_on", "covariate"]].assign(**scaled, message=message))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,11 @@ from planfit.interrupts import interruptible
 from planfit.models.design import Design
 from planfit.models.origin import Known, Origin
 from planfit.models.pauses import draw_pauses, pause_quantiles
-from planfit.models.simulation import MAX_STEPS, Move, Player, sample_options, simulate
+from planfit.models.simulation import MAX_STEPS, Move, Player, Stopper, sample_options, simulate
+from planfit.models.stopping import Stopping, learn_stopping
 from planfit.progress import note
 from planfit.studies.decisions import Decisions
+from planfit.studies.endings import endings_of
 from planfit.studies.study import Study
 
 type Tables = dict[str, pd.DataFrame]
@@ -40,6 +42,7 @@ class Fit[Learned](Frozen):
     pauses: Stored
     """The quantiles of the training pauses, by step number. It has no rows if there were no times."""
     learned: Learned
+    stopping: Stopping | None = None
 
     @property
     def is_timed(self) -> bool:
@@ -53,10 +56,13 @@ class Model[Learned]:
     Args:
         name: Its name in tables.
         steps: It learns from this many steps of each trial; None means all.
+        quick: Fit it only to predict actions, as a comparison does: from one start, with rough intervals, and without
+            learning when people stop.
     """
 
     name: str = ""
     steps: int | None = None
+    quick: bool = False
     result: Fit[Learned] | None = field(default=None, init=False, repr=False)
 
     learned_type: ClassVar[Any]
@@ -107,6 +113,11 @@ class Model[Learned]:
         return tuple(name for name, parameter in self.parameters.items() if not parameter.shared)
 
     @property
+    def measures(self) -> Mapping[str, Real]:
+        """What its table `user_profiles` may say of a person."""
+        return {name: self.parameters[name] for name in self.profile_columns}
+
+    @property
     def explains(self) -> bool:
         """Whether a comparison's results include its tables."""
         return bool(self.profile_columns)
@@ -138,11 +149,14 @@ class Model[Learned]:
             raise PlanfitError(f"`train` must hold True or False for each of the study's {count:,} decisions.")
         if not (mask := mask & study.decisions.within(self.steps)).any():
             raise PlanfitError("There are no decisions to learn from. Use more data, or another split.")
-        decisions, observed = training_part(study.decisions, mask)
+        decisions, observed = training_part(study.decisions, mask, endings_of(study))
         pauses = decisions.memo("pauses", lambda: pause_quantiles(decisions, observed))
         begun = self._begun(Origin.of(study, decisions), pauses)
         with interruptible():
-            self.result = replace(begun.fitted, learned=begun._learn(decisions, observed))
+            learned = begun._learn(decisions, observed)
+            stops = self.generative and not self.quick
+            stopping = learn_stopping(decisions, observed, self.planner_of_optimal_actions) if stops else None
+        self.result = replace(begun.fitted, learned=learned, stopping=stopping)
         return self
 
     def predict(self, study: Study, steps: int | None = None, *, same_people: bool = False) -> pd.DataFrame:
@@ -175,6 +189,10 @@ class Model[Learned]:
         """
         return self._tables(study, self.recognised(study, same_people))
 
+    def user_profiles(self, study: Study) -> pd.DataFrame:
+        """That one of its `tables`."""
+        return self.tables(study)["user_profiles"]
+
     def knows(self, study: Study, *, same_people: bool = False) -> Known:
         """How many of the study's participants and tasks the model has learnt from. Others count as average.
 
@@ -201,12 +219,13 @@ class Model[Learned]:
         design = self._recognised_design(design, same_people)
         if not self.generative:
             raise PlanfitError(f"{self.title} predicts but does not simulate. Use replanner, or another model.")
-        player = self.with_people(design, np.random.default_rng([seed, 1]))._player()
+        player = self.with_people(design, np.random.default_rng([seed, 1])).player()
         if absent := [column for column in self.covariates if column not in design.covariates]:
             note(f"The design does not give the covariate '{absent[0]}', so everyone is average in it.")
             empty = {column: np.nan for column in absent if column not in ("trial", "step")}
             design = replace(design, trials=design.trials.assign(**empty), covariates=[*design.covariates, *absent])
-        return simulate(design, player, seed, max_steps, f"played by {self.title}", self._memory())
+        stopper = self.stopper(design, np.random.default_rng([seed, 2]))
+        return simulate(design, player, seed, max_steps, f"played by {self.title}", self.recent_decisions(), stopper)
 
     def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
         """Predict whole trials by taking the likeliest action again and again.
@@ -265,6 +284,11 @@ class Model[Learned]:
         """A sentence for the report."""
         return self.description or f"A model supplied for this study, of the class {type(self).__name__}."
 
+    def stopper(self, design: Design, rng: np.random.Generator) -> Stopper | None:
+        """What ends the design's trials short of the goal, as the training data's ended."""
+        stopping = self.fitted.stopping
+        return stopping.stopper(design, self.planner_of_optimal_actions, rng) if stopping else None
+
     def method(self) -> str:
         """What a paper should say of the settings that fitting chose, if anything. It follows "The model ..."."""
         return ""
@@ -284,13 +308,19 @@ class Model[Learned]:
     def _tables(self, study: Study, decisions: Decisions) -> Tables:
         return {}
 
-    def _memory(self) -> int | None:
+    def recent_decisions(self) -> int | None:
+        """Its `memory`, which for some models depends on the fit."""
         return self.memory
+
+    @property
+    def planner_of_optimal_actions(self) -> str | Literal[False] | None:
+        """None for the default; False if it needs no optimal actions."""
+        return vars(self).get("planner", False)
 
     def _next_probabilities(self, decisions: Decisions, last: Array) -> Array:
         return self._probabilities(decisions)[decisions.options_of(last)]
 
-    def _player(self) -> Player:
+    def player(self) -> Player:
         """A model without a theory of time pauses as the training data did at that step, then acts given the pause."""
 
         def play(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:
@@ -329,13 +359,14 @@ class Model[Learned]:
         return other
 
 
-def training_part(decisions: Decisions, train: Array) -> tuple[Decisions, Array]:
+def training_part(decisions: Decisions, train: Array, endings: pd.DataFrame | None = None) -> tuple[Decisions, Array]:
     """The training decisions and those that lead to them, in an order that no name changes, and which are which."""
 
     def compute() -> tuple[Decisions, Array]:
         first = decisions.trial_starts[:-1]
         lengths = np.maximum.reduceat(train * np.arange(1, len(train) + 1), first) - first
-        part, rows = decisions.of_trials(np.flatnonzero(lengths > 0), lengths[lengths > 0])
+        whole = decisions if endings is None else replace(decisions, endings=endings)
+        part, rows = whole.of_trials(np.flatnonzero(lengths > 0), lengths[lengths > 0])
         part, order = part.in_rank_order()
         return part, train[rows[order]]
 

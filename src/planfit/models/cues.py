@@ -7,6 +7,7 @@ import numpy as np
 
 from planfit.arrays import Array, sums_before
 from planfit.models.guidance import WORST_SHORTFALL
+from planfit.models.ways import ways_of_planning
 from planfit.search import signatures
 from planfit.search.lookahead import Lookahead
 from planfit.studies.decisions import Decisions
@@ -67,6 +68,28 @@ class Cues:
             **{f"repeats argument {slot + 1}": repeated[:, slot] for slot in range(signatures.ARGUMENTS)},
             **{f"is {name}": schema == signatures.signature(name) for name in self.schemas},
         }
+
+    @cached_property
+    def ways(self) -> dict[str, Array]:
+        """Further cues of options, from the theories of planning.
+
+        Each way of planning has a mean, whose weight is how much that way is used, and contrasts that shape it.
+        """
+        found = ways_of_planning(self.decisions)
+        long, short = found["backward chain"], found["short backward chain"]
+        one, two, four = found["next goal"], found["next two goals"], found["next four goals"]
+        return {
+            "backward": (long + short) / 2,
+            "subgoals": (one + two + four) / 3,
+            "short chains against long": short - long,
+            "one goal against two": one - two,
+            "four goals against two": four - two,
+            "detour": found["detour"],
+            "follow up": found["follow up"],
+        }
+
+    def of_option(self, name: str) -> Array:
+        return self.of_options[name] if name in self.of_options else self.ways[name]
 
     @cached_property
     def of_decisions(self) -> dict[str, Array]:

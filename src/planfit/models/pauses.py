@@ -1,10 +1,11 @@
-"""The pauses of the training data by step number, for models that need times without having a theory of them."""
+"""Pauses as models take them: how finely they were logged, and their distribution by step number."""
 
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.studies.decisions import Decisions
+from planfit.studies.decisions import Decisions, log_seconds
 
+_RESOLUTIONS_MS = (1000.0, 500.0, 250.0, 200.0, 100.0)
 _STEPS_APART = 10  # later steps share the last row
 _QUANTILES = (np.arange(100) + 0.5) / 100
 
@@ -27,3 +28,22 @@ def draw_pauses(quantiles: Array, steps: Array, uniform: Array) -> Array:
 def steady_pauses(time_ms: float | None) -> Array:
     """Quantiles at which every pause is the same, or unknown."""
     return np.full((int(time_ms is not None), len(_QUANTILES)), time_ms or 0.0)
+
+
+def resolution_ms(time_ms: Array) -> float:
+    """The step to which the pauses were rounded, or 0 if it is too fine to matter."""
+    known = time_ms[~np.isnan(time_ms)]
+    coarse = (step for step in _RESOLUTIONS_MS if np.ptp(known) > 0 and np.mean(known % step == 0) > 0.95)
+    return next(coarse, 0.0) if len(known) else 0.0
+
+
+def log_ranges(time_ms: Array, resolution: float | None) -> tuple[Array, Array]:
+    """The middle and half the width of the range in which each log pause lay. With None, all are taken as exact.
+
+    Any whole number of seconds counts as rounded, so that one study can mix finer and coarser logs.
+    """
+    if resolution is None:
+        return log_seconds(time_ms), np.zeros(len(time_ms))
+    half = np.where(time_ms % 1000 == 0, 500.0, resolution / 2)
+    low, high = log_seconds(time_ms - half), log_seconds(time_ms + half)
+    return (low + high) / 2, np.nan_to_num(high - low) / 2

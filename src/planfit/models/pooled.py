@@ -1,6 +1,7 @@
 """Models that are fitted by planfit's estimator, with partial pooling, intervals and covariates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,30 +9,33 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
-from planfit.environments.base import Environment
+from planfit.environments.base import Capability, Environment
+from planfit.errors import TooLargeError, UnavailableError
 from planfit.frozen import Frozen
 from planfit.inference.covariates import Term, choose_terms
 from planfit.inference.learning import Learnt, run_in_order, with_history
 from planfit.inference.likelihood import Likelihood, Prior
+from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
-from planfit.inference.tables import covariate_table, weight_table
+from planfit.inference.tables import Z_90, Scale, weight_table
+from planfit.models.ability import ABILITY, Ability, find_ability
 from planfit.models.base import Model, Tables, training_part
+from planfit.models.contrasts import Contrasts
 from planfit.models.design import Design
 from planfit.models.origin import Origin
 from planfit.models.pauses import steady_pauses
 from planfit.models.simulation import Move, simulate
 from planfit.progress import note
 from planfit.studies.decisions import Decisions
+from planfit.studies.endings import endings_of
 from planfit.studies.study import Study
 lazy from planfit.inference.estimator import Start, estimate
+lazy from planfit.inference.starts import find_modes
 
 MADE_UP_PAUSE_MS = 700
 
 _TOUR_STEPS = 40
-_SAMPLE_DECISIONS = 60_000
-_FEWEST_SAMPLES = 4
-_TRIALS_PER_WEIGHT = 15
-"""With fewer than this, or with covariates to report, careful intervals are worth their cost."""
+_SAMPLE_DECISIONS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +50,13 @@ class Pooled[Setup](Frozen):
 class PooledModel[Setup](Model[Pooled[Setup]]):
     """A subclass gives `_set_up`, `_prior`, `_likelihood`, `_weight_labels` and `_profiles`."""
 
+    start: int = 0
+    """Any other number than 0 draws other starting points, to see whether the fit depends on them."""
+
     learns_from_whole_trials: ClassVar[bool] = True
     reads_covariates: ClassVar[bool] = True
+    has_relative_profiles: ClassVar[bool] = True
+    """Whether its `scales` take effects less the mean of the study's people."""
 
     def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> Setup:
         raise NotImplementedError
@@ -104,15 +113,21 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         return self._with(learned=Pooled(setup, terms, Posterior.before_data(self._prior(setup, terms))))
 
     def _estimate(self, decisions: Decisions, train: Array) -> Posterior:
-        """A large study begins from the fit to a sample of its trials, so that most of the climb is cheap."""
-        trials, one_in = len(decisions.trial_length), int(train.sum()) // _SAMPLE_DECISIONS
-        careful = bool(self.learned.terms) or trials < _TRIALS_PER_WEIGHT * len(self.posterior.weights)
-        drawn = np.random.default_rng(0).permutation(trials) % max(one_in, 1) == 0
-        if one_in < _FEWEST_SAMPLES or not (sample := train & drawn[decisions.trial]).any():
-            return estimate(self._observing(decisions, train), self.prior, self.posterior, Start.FAR, careful)
-        part, rows = decisions.leading_to(sample)
-        rough = estimate(self._observing(part, sample[rows]), self.prior, self.posterior)
-        return estimate(self._observing(decisions, train), self.prior, rough, Start.SAMPLE, careful)
+        """A large study begins from the fit to a sample of its people, so that most of the climb is cheap."""
+        whole, prior = self._observing(decisions, train), self.prior
+        sampled = sample_of_people(decisions, _SAMPLE_DECISIONS)
+        is_all = len(sampled) == len(decisions.trial_length)
+        if is_all and (self.quick or (prior.start_sd is None and not self.start)):
+            return estimate(whole, prior, self.posterior, Start.FAR, careful=not self.quick)
+        part, rows = decisions.of_trials(sampled)
+        sample = whole if is_all else self._observing(part, train[rows])
+        modes = (
+            [estimate(sample, prior, self.posterior)]
+            if self.quick
+            else find_modes(sample, prior, self.posterior, self.start)
+        )
+        fits = [estimate(whole, prior, mode, Start.SAMPLE, careful=not self.quick) for mode in modes]
+        return max(fits, key=lambda posterior: posterior.log_evidence)
 
     def _observing(self, decisions: Decisions, train: Array) -> Likelihood:
         likelihood = self._likelihood(decisions)
@@ -124,6 +139,15 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         part, observed = training_part(decisions, train)
         posterior = estimate(self._observing(part, observed), self.prior, self.posterior, Start.NEAR)
         return self._with(origin=self.fitted.origin.limited_to(part)).with_posterior(posterior)
+
+    def fitted_afresh(self, study: Study, keep_spreads: bool) -> Self:
+        """A copy that is fitted to a similar study. It starts at this one's weights, knowing nothing of people."""
+        everything = np.ones(len(study.decisions), bool)
+        decisions, observed = training_part(study.decisions, everything, endings_of(study))
+        start = replace(self.posterior, people=Effects.of_nobody(self.posterior.people.spread))
+        how = Start.NEAR if keep_spreads else Start.SAMPLE
+        posterior = estimate(self._observing(decisions, observed), self.prior, start, how, careful=True)
+        return self._with(origin=Origin.of(study, decisions)).with_posterior(posterior)
 
     def with_posterior(self, posterior: Posterior) -> Self:
         return self._with(learned=replace(self.learned, posterior=posterior))
@@ -150,17 +174,62 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         people = self.run(self.likelihood(decisions)).people
         return self._with(origin=origin.having_seen(decisions)).with_posterior(replace(self.posterior, people=people))
 
-    def _tables(self, study: Study, decisions: Decisions) -> Tables:
-        posterior, origin = self.posterior, self.fitted.origin
-        people = self.run(likelihood := self.likelihood(decisions)).people
-        tables = self._profiles(study, likelihood, people.of(decisions.person_keys))
+    @property
+    def effect_names(self) -> list[str]:
+        """The parameters, in the order of people's effects."""
+        return list(self.parameters)
+
+    @property
+    def measures(self) -> Mapping[str, Real]:
+        return {"ability": ABILITY, **super().measures}
+
+    def scales(self, decisions: Decisions) -> dict[str, Scale]:
+        """For each parameter in which people may differ."""
+        return dict.fromkeys(self.profile_columns, Scale.of_differences(np.positive, "weight"))
+
+    def ability(self, decisions: Decisions) -> Ability | None:
+        """None where the fewest steps are not known or mean nothing, as in a maze."""
+
+        def find() -> Ability | None:
+            with suppress(TooLargeError, UnavailableError):
+                return find_ability(self, decisions) if Capability.SEARCH in decisions.tasks.offers else None
+            return None
+
+        return decisions.memo(("ability", self.posterior), find) if self.profile_columns else None
+
+    def covariate_weights(self, terms: Sequence[Term]) -> Array:
+        """By term and parameter, the fitted effect of one unit; 0 for any that the fit lacks."""
+        labels, scales = self._weight_labels(), {term.label: term.scale for term in self.learned.terms}
+        weights = dict(zip(zip(labels["cue"], labels["acts_on"], strict=True), self.posterior.weights, strict=True))
+        rows = [
+            [weights.get((term.label, name), 0) / scales.get(term.label, np.inf) for name in self.effect_names]
+            for term in terms
+        ]
+        return np.reshape(rows, (len(terms), len(self.effect_names)))
+
+    def user_profiles(self, study: Study) -> pd.DataFrame:
+        return self._with_profiles(study, self.recognised(study))[0]["user_profiles"]
+
+    def _with_profiles(self, study: Study, decisions: Decisions) -> tuple[Tables, Likelihood, Learnt]:
+        origin = self.fitted.origin
+        learnt = self.run(likelihood := self.likelihood(decisions))
+        people = learnt.people.of(decisions.person_keys)
+        tables = self._profiles(study, likelihood, people)
         new = np.bincount(decisions.trial_participant, origin.is_new(decisions), len(decisions.person_keys))
         seen = [len(origin.trials.get(key, ())) for key in decisions.person_keys]
         tables["user_profiles"].insert(1, "trials", seen + new.astype(int))
-        weights = weight_table(self._weight_labels(), posterior, self.prior)
-        fit = {name: getattr(posterior, name) for name in ("converged", "log_likelihood", "evaluations")}
-        shared = {"covariates": covariate_table(self.learned.terms, weights), "weights": weights}
-        return tables | shared | {"fit": pd.DataFrame([fit])}
+        if ability := self.ability(decisions):
+            along, error = ability.of(people)
+            for place, (ending, side) in enumerate({"": 0, "_low": -Z_90, "_high": Z_90}.items(), start=2):
+                tables["user_profiles"].insert(place, f"ability{ending}", ability.at(along + side * error))
+        return tables, likelihood, learnt
+
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
+        tables, likelihood, learnt = self._with_profiles(study, decisions)
+        weights = weight_table(self._weight_labels(), self.posterior, self.prior)
+        fit = {name: getattr(self.posterior, name) for name in ("converged", "log_likelihood", "evaluations")}
+        of_terms = Contrasts(self, likelihood, learnt).tables(self.learned.terms, weights) if self.learned.terms else {}
+        return tables | of_terms | {"weights": weights, "fit": pd.DataFrame([fit])}
 
     def made_up(self, tasks: Environment) -> Self:
         def first_option(decisions: Decisions, last: Array, _: np.random.Generator) -> Move:
@@ -176,14 +245,18 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
 
     def with_people(self, design: Design, rng: np.random.Generator) -> Self:
         """People and tasks that the model has not met are drawn from its populations. Everyone is known exactly."""
-        people = _with_drawn(self.posterior.people, design.keys_of_people(), rng)
-        tasks = _with_drawn(self.posterior.tasks, design.keys_of_tasks(), rng)
+        people = self.posterior.people.with_drawn(design.keys_of_people(), rng)
+        tasks = self.posterior.tasks.with_drawn(design.keys_of_tasks(), rng)
+        return self.with_posterior(replace(self.posterior, tasks=tasks)).with_effects(people)
+
+    def with_effects(self, people: Effects) -> Self:
+        """A copy that knows just these people, and exactly."""
         exact = Effects.known(people.keys, people.means, 0 * people.covariances, people.spread)
-        return self.with_posterior(replace(self.posterior, people=exact, tasks=tasks, information_per_decision=None))
+        return self.with_posterior(replace(self.posterior, people=exact, information_per_decision=None))
 
 
-def _with_drawn(effects: Effects, keys: Sequence[str], rng: np.random.Generator) -> Effects:
-    known, width = set(effects.keys), len(effects.spread)
-    new = [key for key in dict.fromkeys(keys) if key not in known]
-    drawn = rng.standard_normal((len(new), width)) @ np.linalg.cholesky(effects.spread).T
-    return effects.updated(Effects.known(new, drawn, np.zeros((len(new), width, width)), effects.spread))
+def sample_of_people(decisions: Decisions, size: int) -> Array:
+    """The trials of people who have about that many decisions between them; all, unless there are twice as many."""
+    people = np.unique(decisions.trial_participant)
+    order = np.random.default_rng(0).permutation(people[decisions.participant_rank[people].argsort()])
+    return np.flatnonzero(np.isin(decisions.trial_participant, order[:: max(len(decisions) // size, 1)]))

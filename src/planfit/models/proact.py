@@ -95,7 +95,7 @@ class _ActsOnLookahead(LooksAhead, Model[Any]):
         )
         return DepthSetup(lookahead, detector)
 
-    def _memory(self) -> int:
+    def recent_decisions(self) -> int:
         return self.depth
 
     def _key(self) -> tuple:

@@ -27,10 +27,40 @@ class Move(NamedTuple):
 
 type Player = Callable[[Decisions, Array, np.random.Generator], Move]
 """Is given the unfinished trials and the mask of their last decisions, which it makes."""
+type Stopper = Callable[[Decisions, Array, Array, np.random.Generator], tuple[Array, Array]]
+"""Is given the trials with their last decisions made, the mask of those, and the milliseconds that each has taken.
+
+It gives whether each last action came in time, and an outcome for each trial that ends there, or else "".
+"""
 
 
-def simulate(design: Design, player: Player, seed: int, max_steps: int, title: str, memory: int | None = None) -> Study:
-    """The player is shown the last `memory` decisions of each trial, the one to be made included; by default all."""
+def simulate(
+    design: Design,
+    player: Player,
+    seed: int,
+    max_steps: int,
+    title: str,
+    memory: int | None = None,
+    stopper: Stopper | None = None,
+) -> Study:
+    """The study that comes of `play_out`, labelled as simulated."""
+    table, (log, outcomes) = design.ordered(), play_out(design, player, seed, max_steps, memory, stopper)
+    if log.empty:
+        raise PlanfitError("There is nothing to play: every task starts at its goal or has no legal action.")
+    if idle := int((np.delete(outcomes, log["played"].unique()) == "").sum()):
+        note(f"There is no step in {counted(idle, 'simulated trial')}, whose task starts at its goal or has no action.")
+    rows = table.take(log.pop("played")).reset_index(drop=True).assign(**log)
+    ended = table[["participant", "trial", "task"]].assign(outcome=outcomes) if stopper else None
+    return Study(design.tasks, rows, ended, {"title": title, "simulated": True, "covariates": design.covariates})
+
+
+def play_out(
+    design: Design, player: Player, seed: int, max_steps: int, memory: int | None, stopper: Stopper | None
+) -> tuple[pd.DataFrame, Array]:
+    """The log of `Trials`, and the outcome of each trial that the stopper ended.
+
+    The player is shown the last `memory` decisions of each trial, the one to be made included; by default all.
+    """
     table, rng = design.ordered(), np.random.default_rng(seed)
     participant, people = pd.factorize(table["participant"])
     task, tasks = pd.factorize(table["task"], sort=True)
@@ -40,9 +70,11 @@ def simulate(design: Design, player: Player, seed: int, max_steps: int, title: s
     positions: Array = np.empty((len(table), 0), np.int64)
     steps, choices, times = positions, positions, 1.0 * positions
     hidden = []
+    elapsed_ms, outcomes = np.zeros(len(table)), np.full(len(table), "", object)
+    memory = memory and max(memory, 2 * bool(stopper))  # a stopper asks about undoing
     for count in itertools.count(1):
         position, step = trials.open_decisions(active)
-        goes_on, shown = position >= 0, min(count, memory or count)
+        goes_on, shown = (position >= 0) & (outcomes[active] == ""), min(count, memory or count)
         if not len(active := active[goes_on]):
             break
         positions = np.column_stack((positions, position))[goes_on]
@@ -70,20 +102,19 @@ def simulate(design: Design, player: Player, seed: int, max_steps: int, title: s
             covariates=covariates | ({"step": steps.ravel() + 1.0} if "step" in design.covariates else {}),
             forgotten=positions[:, :-shown] if shown < count else None,
         )
-        move = player(decisions, np.arange(len(decisions)) % shown == shown - 1, rng)
+        move = player(decisions, last := np.arange(len(decisions)) % shown == shown - 1, rng)
         choices[:, -1], times[:, -1] = move.choice, move.time_ms
-        trials.choose(active, move.choice, move.time_ms)
+        in_time = np.ones(len(active), bool)
+        if stopper:
+            elapsed_ms[active] += np.nan_to_num(move.time_ms)
+            decisions.choice[last] = move.choice
+            vars(decisions).pop("chosen", None)  # it was worked out before the choices were made
+            in_time, outcomes[active] = stopper(decisions, last, elapsed_ms[active], rng)
+        trials.choose(active[in_time], move.choice[in_time], move.time_ms[in_time])
         if move.hidden:
             hidden.append(pd.DataFrame({"played": active, "step": steps[:, -1] + 1, **move.hidden}))
     log = trials.log()
-    if log.empty:
-        raise PlanfitError("There is nothing to play: every task starts at its goal or has no legal action.")
-    if idle := len(table) - log["played"].nunique():
-        note(f"There is no step in {counted(idle, 'simulated trial')}, whose task starts at its goal or has no action.")
-    if hidden:
-        log = log.merge(pd.concat(hidden), on=["played", "step"], how="left")
-    rows = table.take(log.pop("played")).reset_index(drop=True).assign(**log)
-    return Study(design.tasks, rows, settings={"title": title, "simulated": True, "covariates": design.covariates})
+    return log.merge(pd.concat(hidden), on=["played", "step"], how="left") if hidden else log, outcomes
 
 
 def sample_options(probabilities: Array, counts: Array, rng: np.random.Generator) -> Array:

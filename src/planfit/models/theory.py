@@ -17,7 +17,7 @@ from planfit.inference.covariates import Term, term_values
 from planfit.inference.likelihood import Likelihood, Prior, Values
 from planfit.inference.parameters import Real, Share
 from planfit.inference.posterior import Effects
-from planfit.inference.tables import Z_90, profile_table
+from planfit.inference.tables import Z_90, Scale, profile_table
 from planfit.models.base import Tables
 from planfit.models.pooled import Pooled, PooledModel
 from planfit.studies.decisions import Decisions
@@ -56,6 +56,7 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
     """
 
     learned_type: ClassVar[Any] = Pooled[TheorySetup[None]]
+    has_relative_profiles: ClassVar[bool] = False
 
     def utility(self, decisions: Decisions, *_: Any, **values: Any) -> Array:
         """How much each option appeals.
@@ -194,6 +195,20 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
     def _shown(self, number: int, effects: Array) -> Array:
         """A parameter's values for people who have these effects."""
         return self._value(number, self.posterior.weights[number] + effects)
+
+    @property
+    def effect_names(self) -> list[str]:
+        return list(self.all_parameters)
+
+    def scales(self, decisions: Decisions) -> dict[str, Scale]:
+        scales = {}
+        for number, (name, parameter) in enumerate(self.all_parameters.items()):
+            value = partial(self._shown, number)
+            if parameter.unit != Real.unit or type(parameter) is Real:
+                scales[name] = Scale.of_differences(value, parameter.unit.lower())
+            else:
+                scales[name] = Scale(value, np.exp, "odds ratio" if isinstance(parameter, Share) else "ratio")
+        return {name: scales[name] for name in self.profile_columns}
 
     def _profiles(self, study: Study, likelihood: Likelihood, people: Effects) -> Tables:
         names, posterior = list(self.all_parameters), self.posterior

@@ -22,8 +22,9 @@ def read_covariate(table: pd.DataFrame, name: str, file: str) -> Array:
     words = levels[name][unreadable].unique()
     if len(np.unique(numbers[np.isfinite(numbers)])) >= max(_FEWEST_OF_A_SCALE, 2 * len(words)):
         row = table.iloc[unreadable.argmax()]
+        trial = f", trial {row['trial']}" if "trial" in row else ""
         raise PlanfitError(
-            f"{file}, participant {row['participant']}, trial {row['trial']}: the covariate {name} is '{row[name]}', "
+            f"{file}, participant {row['participant']}{trial}: the covariate {name} is '{row[name]}', "
             "but other cells are numbers. Correct it or leave it empty; or, for levels, begin every cell with a letter."
         )
     return levels[name].to_numpy()

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from planfit.arrays import Array, ranges, starts_of
@@ -58,6 +59,8 @@ class Decisions:
     """For each decision, floats or text."""
     forgotten: Array | None = None
     """By trial, the positions before its first decision here. A simulation shows a model only the latest ones."""
+    endings: pd.DataFrame | None = None
+    """By trial, its `outcome` and `final_pause_ms`. Only a fit is given them, for trials that it learns to the end."""
 
     def __len__(self) -> int:
         return len(self.position)
@@ -261,9 +264,12 @@ class Decisions:
         """
         lengths = self.trial_length[trials] if lengths is None else lengths
         rows = ranges(self.trial_starts[trials], lengths)
-        parts = {name: getattr(self, name)[trials] for name in _PER_TRIAL}
+        parts: dict[str, Any] = {name: getattr(self, name)[trials] for name in _PER_TRIAL}
         parts |= {name: getattr(self, name)[rows] for name in _PER_DECISION}
         parts["forgotten"] = None if self.forgotten is None else self.forgotten[trials]
+        if self.endings is not None:
+            whole = pd.Series(lengths == self.trial_length[trials])
+            parts["endings"] = self.endings.iloc[trials].reset_index(drop=True).where(whole, axis=0)
         covariates = {name: values[rows] for name, values in self.covariates.items()}
         return replace(self, trial_length=lengths, covariates=covariates, **parts), rows
 

@@ -175,6 +175,10 @@ class Study(Displayed):
         chosen[decisions.chosen] = 1
         return options.assign(option=np.array(decisions.option_names, object)[decisions.option], chosen=chosen)
 
+    def with_steps(self, steps: pd.DataFrame) -> Study:
+        """A study of the same tasks and settings with other rows, such as some of `steps`."""
+        return Study(self.tasks, steps, self.logged_trials, self.settings)
+
     def state(self, row: int) -> frozenset[str]:
         """The state before an action.
 
@@ -266,11 +270,12 @@ class Study(Displayed):
             choice=replay.option - options[starts_of(counts)[:-1]],
             time_ms=self.steps["time_ms"].to_numpy(),
             covariates={
-                name: self._covariate(name, file) for name in map(column_name, self.settings.get("covariates", []))
+                name: self.covariate(name, file) for name in map(column_name, self.settings.get("covariates", []))
             },
         )
 
-    def _covariate(self, name: str, file: str) -> Array:
+    def covariate(self, name: str, file: str = "steps.csv") -> Array:
+        """A column of steps.csv or trials.csv as floats or levels, with a value for each row of `steps`."""
         table = self.steps if name in self.steps else self._with_trial_columns(self.steps[[*TRIAL_KEY, "task"]], True)
         if name in _NOT_COVARIATES:
             raise PlanfitError(f"'{name}' cannot be a covariate: models use it already, or it tells the future.")

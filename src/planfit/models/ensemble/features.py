@@ -9,7 +9,6 @@ from planfit.inference.learning import Learnt
 from planfit.models.ensemble.counts import Counts
 from planfit.models.replanner import kernels
 from planfit.models.replanner.likelihood import ReplannerLikelihood
-from planfit.models.replanner.structure import PROFILE
 
 
 def option_features(
@@ -62,9 +61,10 @@ def option_features(
         (found.structure.inputs[1:], data.cues[owner, 1:]),
         counts.features(found, options, new_trials),
         (found.structure.habits, data.habits[options]),
+        (found.structure.ways, data.ways[options]),
         ([f"behind at depth {depth + 1}" for depth in range(cues.shortfall.shape[1])], cues.shortfall[options]),
-        ([f"person's {name}" for name in PROFILE], people),
-        ([f"task's {name}" for name in PROFILE], learnt.values.effects[trial[owner]] - people),
+        ([f"person's {name}" for name in found.structure.profile], people),
+        ([f"task's {name}" for name in found.structure.profile], learnt.values.effects[trial[owner]] - people),
     ]
     names = [name for labels, _ in blocks for name in labels]
     return names, np.concatenate([values for _, values in blocks], axis=1, dtype=np.float32)

@@ -76,7 +76,9 @@ class Ensemble(LooksAhead, Model[Boosted]):
         return self.replanner.covariates
 
     def _replanner(self, learned: Any) -> Replanner:
-        inner = Replanner(name="replanner", heuristic=self.heuristic, max_depth=self.max_depth, planner=self.planner)
+        inner = Replanner(
+            name="replanner", heuristic=self.heuristic, max_depth=self.max_depth, planner=self.planner, quick=True
+        )
         inner.result = replace(self.fitted, learned=learned)  # type: ignore[assignment]
         return inner
 

@@ -14,14 +14,15 @@ from planfit.compiled import Kernel, helper
 
 # Each channel is a sum of weighted cues, plus the effects of the person and the task.
 CHANNELS = (
-    "depth", "noise", "pause", "thinking", "hazard", "solution", "solution hazard", "lapse", "fluency", "growth",
-    "spread", "thinking spread",
+    "depth", "noise", "pause", "thinking", "hazard", "backward", "subgoals", "solution", "solution hazard", "lapse",
+    "fluency", "growth", "spread", "thinking spread",
 )  # fmt: skip
-DEPTH, NOISE, PAUSE, THINKING, HAZARD, SOLUTION, SOLUTION_HAZARD, LAPSE, FLUENCY, GROWTH, SPREAD = range(11)
+DEPTH, NOISE, PAUSE, THINKING, HAZARD, FIRST_WAY = range(6)
+SOLUTION, SOLUTION_HAZARD, LAPSE, FLUENCY, GROWTH, SPREAD = range(7, 13)
 WIDTH = len(CHANNELS)
 MODES = 4
 """Habits have a weight for each 2 * fresh + (the plan is partial)."""
-HIDDEN, OBSERVED, WAITING = range(3)
+HIDDEN, OBSERVED, WAITING, CUT_SHORT = range(4)
 APPEAL, MOTOR = range(2)
 REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, REPLANNING_IN_HINDSIGHT = range(5)
 
@@ -34,13 +35,19 @@ class Data(NamedTuple):
     starts: Array
     choice: Array
     status: Array
-    """A HIDDEN decision's time and action are unknown. A WAITING one's pause has lasted this long and goes on."""
+    """A HIDDEN decision's time and action are unknown. A WAITING one's pause has lasted this long and goes on.
+    One that was CUT_SHORT had lasted this long when time ran out, and has no action.
+    """
     known_plan: Array
     """The plan at each decision where a simulation knows it, else -1."""
     log_time: Array
+    blur: Array
+    """For a pause that was rounded, half the width of the range round `log_time` in which it lay; else 0."""
     cues: Array
     distance: Array
     habits: Array
+    ways: Array
+    """By option and way of planning: how much that way favours it. Each is weighed by its channel."""
     shortfall: Array
     """By option and plan. For a whole solution, 1 if the option is not optimal."""
     effect_index: Array
@@ -55,6 +62,8 @@ class Weights(NamedTuple):
     option_effects: Array
     offsets: Array
     """By trial and channel."""
+    solutions_are_fluent: bool
+    """Whether following a whole solution can only be quicker than following a partial plan, as in format 2."""
 
 
 class Results(NamedTuple):
@@ -66,7 +75,7 @@ class Results(NamedTuple):
     scores: Array
     """By trial: the gradient for `Weights.values` and then for the trial's offsets."""
     option_scores: Array
-    """For each option effect: the gradient, the sum of its squares, and the expected information."""
+    """For each option effect: the gradient and the expected information."""
 
 
 class Work(NamedTuple):
@@ -79,8 +88,9 @@ class Work(NamedTuple):
     size: Array
     prior: Array
     mean: Array
-    residual: Array
+    stretch: Array
     slope: Array
+    """The gradients of a pause's log density, for its spread and its mean."""
     evidence: Array
     choose: Array
     belief: Array
@@ -92,6 +102,7 @@ class _Shared(NamedTuple):
     precision: Array
     log_prior: Array
     log_depth: Array
+    solutions_are_fluent: bool
 
 
 @helper
@@ -111,6 +122,8 @@ def _link(data: Data, shared: _Shared, offsets: Array, channel: Array, row: int)
         channel[c] = 1 / (1 + math.exp(-channel[c]))
     for c in (THINKING, GROWTH):
         channel[c] = math.exp(channel[c])
+    if shared.solutions_are_fluent:
+        channel[FLUENCY] = -math.exp(channel[FLUENCY])
     for fresh in range(2):
         channel[SPREAD + fresh] = LEAST_SPREAD[fresh] + math.exp(channel[SPREAD + fresh])
     channel[NOISE] = math.exp(-channel[NOISE])  # from here on, the precision
@@ -142,19 +155,26 @@ def _plan(shared: _Shared, work: Work, distance: float, known_plan: int, t: int)
 
 
 @helper
-def _pause(distance: float, spread: float, waiting: bool) -> tuple[float, float, float]:
-    """For a log pause this far above its mean: z, the log density's slope in the mean, and the logistic density.
+def _pause(distance: float, blur: float, spread: float, waiting: bool) -> tuple[float, float, float]:
+    """For a log pause this far above its mean: the logistic density, after the log density's slopes in spread and mean.
 
-    While the pause goes on, the chance of lasting longer takes the density's place.
+    A rounded pause has the mean density over its range. One that goes on has the chance of lasting longer instead.
     """
     if math.isnan(distance):
         return 0.0, 0.0, 1.0
-    z = distance / spread
-    tail = math.exp(-min(abs(z), 200.0))
+    z, half = min(abs(distance) / spread, 200.0), blur / spread
+    tail = math.exp(-z)
     share = 1 / (1 + tail)
     if waiting:
-        return z, 0.0, tail * share if z > 0 else share
-    return z, math.copysign((1 - tail) * share, z) / spread, tail * share * share / spread
+        lasts = tail * share if distance > 0 else share
+        return (1 - lasts) * distance / spread**2, (1 - lasts) / spread, lasts
+    if blur == 0:
+        slope = (1 - tail) * share / spread
+        return slope * z - 1 / spread, math.copysign(slope, distance), tail * share * share / spread
+    inner, outer = 1 / (1 + math.exp(z - half)), 1 / (1 + math.exp(z + half))  # the chances beyond its two ends
+    at_inner, at_outer, mass = inner * (1 - inner), outer * (1 - outer), inner - outer
+    stretch = ((z - half) * at_inner - (z + half) * at_outer) / (mass * spread)
+    return stretch, math.copysign((at_inner - at_outer) / (mass * spread), distance), mass / (2 * blur)
 
 
 @helper
@@ -164,8 +184,11 @@ def _choose(data: Data, effects: Array, shared: _Shared, work: Work, scratch: Ar
     for k in range(plans):
         scratch[0, k] = scratch[1, k] = 0.0
     for option in range(count):
+        appeal = effects[data.effect_index[first + option, APPEAL]]
+        for way in range(data.ways.shape[1]):
+            appeal += work.channel[t, FIRST_WAY + way] * data.ways[first + option, way]
         for mode in range(MODES):
-            scratch[2, mode] = effects[data.effect_index[first + option, APPEAL]]
+            scratch[2, mode] = appeal
         for habit in range(len(shared.by_habit)):
             value = data.habits[first + option, habit]
             for mode in range(MODES):
@@ -191,14 +214,15 @@ def _observe(data: Data, effects: Array, work: Work, results: Results, row: int,
     """Predict the action from the past and the pause, then learn from it. Returns the likelihood of the step."""
     first, count, plans = data.starts[row], data.starts[row + 1] - data.starts[row], work.plans[t]
     channel, prior, mean, evidence = work.channel[t], work.prior[t], work.mean[t], work.evidence[t]
-    waiting, hidden = data.status[row] == WAITING, data.status[row] == HIDDEN
+    hidden, cut_short = data.status[row] == HIDDEN, data.status[row] == CUT_SHORT
+    waiting = cut_short or data.status[row] == WAITING
     log_time = math.nan if hidden else data.log_time[row]
     means, slips = 1 - channel[LAPSE], channel[LAPSE] / count
     replanned = expected = 0.0
     results.beliefs[row, NEW_PLAN_DEPTH] = work.draw[t, 0] * data.distance[row] if work.draw[t, 0] > 0 else 0.0
     for k in range(plans):
-        z, slope, evidence[1, k] = _pause(log_time - mean[1, k], channel[SPREAD + 1], waiting)
-        work.residual[t, 1, k], work.slope[t, 1, k] = z, slope
+        stretch, slope, evidence[1, k] = _pause(log_time - mean[1, k], data.blur[row], channel[SPREAD + 1], waiting)
+        work.stretch[t, 1, k], work.slope[t, 1, k] = stretch, slope
         replanned += prior[1, k] * evidence[1, k]
         results.beliefs[row, NEW_PLAN_DEPTH] += work.draw[t, k] * k
         expected += prior[0, k] * mean[0, k] + prior[1, k] * mean[1, k]
@@ -207,16 +231,18 @@ def _observe(data: Data, effects: Array, work: Work, results: Results, row: int,
         joint = 0.0
         for k in range(plans):
             if k < 2:  # all partial plans are followed at one pace
-                motor = effects[data.effect_index[first + option, MOTOR]]
-                z, slope, density = _pause(log_time - mean[0, k] - motor, channel[SPREAD], waiting)
+                motor = effects[data.effect_index[first + option, MOTOR]] * (not cut_short)
+                stretch, slope, density = _pause(
+                    log_time - mean[0, k] - motor, data.blur[row], channel[SPREAD], waiting
+                )
             followed = prior[0, k] * density * (means * work.choose[at + option, 0, k] + slips)
             joint += followed + prior[1, k] * evidence[1, k] * (means * work.choose[at + option, 1, k] + slips)
             solved += followed * (k == 0)
             if option == data.choice[row]:
-                work.residual[t, 0, k], work.slope[t, 0, k], evidence[0, k] = z, slope, density
+                work.stretch[t, 0, k], work.slope[t, 0, k], evidence[0, k] = stretch, slope, density
         results.probability[first + option] = joint
         total += joint
-    likelihood = 1.0 if hidden else results.probability[first + data.choice[row]]
+    likelihood = 1.0 if hidden else total if cut_short else results.probability[first + data.choice[row]]
     for option in range(count):
         results.probability[first + option] /= total
     results.beliefs[row, REPLANNING] = min(replanned / total, 1.0)
@@ -224,7 +250,8 @@ def _observe(data: Data, effects: Array, work: Work, results: Results, row: int,
     results.beliefs[row, PAUSE_SURPRISE] = log_time - expected
     for k in range(plans):
         for fresh in range(0 if hidden else 2):
-            evidence[fresh, k] *= (means * work.choose[at + data.choice[row], fresh, k] + slips) / likelihood
+            acted = 1.0 if cut_short else means * work.choose[at + data.choice[row], fresh, k] + slips
+            evidence[fresh, k] *= acted / likelihood
         work.belief[t, k] = prior[0, k] * evidence[0, k] + prior[1, k] * evidence[1, k]
         if data.known_plan[row] >= 0:
             work.belief[t, k] = k == data.known_plan[row]
@@ -266,16 +293,14 @@ def _pause_gradient(work: Work, posterior: Array, slopes: Array, t: int) -> floa
     channel = work.channel[t]
     following = replanning = growth = 0.0
     for fresh in range(2):
-        stretch = mass = 0.0
+        stretch = 0.0
         for k in range(work.plans[t]):
             push = posterior[fresh, k] * work.slope[t, fresh, k]
-            stretch += push * work.residual[t, fresh, k]
-            mass += posterior[fresh, k]
+            stretch += posterior[fresh, k] * work.stretch[t, fresh, k]
             following += push * (1 - fresh)
             replanning += push * fresh
             growth += push * fresh * work.size[t, k]
-        spread = channel[SPREAD + fresh]
-        slopes[SPREAD + fresh] = (stretch - mass / spread) * (spread - LEAST_SPREAD[fresh])
+        slopes[SPREAD + fresh] = stretch * (channel[SPREAD + fresh] - LEAST_SPREAD[fresh])
     slopes[PAUSE] = following + replanning
     slopes[FLUENCY] = posterior[0, 0] * work.slope[t, 0, 0]
     slopes[GROWTH] = growth * channel[THINKING] * channel[GROWTH]
@@ -313,22 +338,23 @@ def _choice_gradient(
             for fresh in range(2):
                 chance = work.choose[at + option, fresh, k]
                 information += posterior[fresh, k] * chance * (1 - chance)
-            blur = (kept + new) * work.channel[t, NOISE] * shared.precision[k] * data.shortfall[first + option, k]
-            scores[MODES * habits + k] -= blur
-            slopes[NOISE] += blur
+            sharpening = (kept + new) * work.channel[t, NOISE] * shared.precision[k] * data.shortfall[first + option, k]
+            scores[MODES * habits + k] -= sharpening
+            slopes[NOISE] += sharpening
         for habit in range(habits):
             value = data.habits[first + option, habit]
             if value != 0:
                 for mode in range(MODES):
                     scores[mode * habits + habit] += pull[mode] * value
+        for way in range(data.ways.shape[1]):
+            slopes[FIRST_WAY + way] += appeal * data.ways[first + option, way]
         _add_score(results, data.effect_index[first + option, APPEAL], appeal, information)
 
 
 @helper
 def _add_score(results: Results, index: int, score: float, information: float) -> None:
     results.option_scores[index, 0] += score
-    results.option_scores[index, 1] += score * score
-    results.option_scores[index, 2] += information
+    results.option_scores[index, 1] += information
 
 
 @helper
@@ -381,9 +407,13 @@ def _backward(
         if data.status[row] == OBSERVED:
             if not math.isnan(data.log_time[row]):
                 motor = data.effect_index[data.starts[row] + data.choice[row], MOTOR]
-                information = (1 - replanned) / (3 * work.channel[t, SPREAD] ** 2)  # of a logistic's location
+                information = (1 - replanned) / (3 * work.channel[t, SPREAD] ** 2 + data.blur[row] ** 2 / 3)
                 _add_score(results, motor, _pause_gradient(work, posterior, slopes, t), information)
             _choice_gradient(data, shared, work, results, posterior, slopes, scores[links:], pull, row, t, at)
+        elif data.status[row] == CUT_SHORT:
+            _pause_gradient(work, posterior, slopes, t)
+        if shared.solutions_are_fluent:
+            slopes[FLUENCY] *= work.channel[t, FLUENCY]
         for cue in range(len(cue_scores)):
             value = data.cues[row, cue]
             if value != 0:
@@ -411,6 +441,7 @@ def run(
         np.exp(weights.values[size - 2 * plans : size - plans]),
         weights.values[size - plans :],
         np.log(np.maximum(np.arange(plans), 1)),
+        weights.solutions_are_fluent,
     )
     for link in range(links):
         shared.by_cue[weights.links[link, 0], weights.links[link, 1]] = weights.values[link]

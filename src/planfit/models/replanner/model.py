@@ -14,21 +14,24 @@ from planfit.inference.covariates import Term
 from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
+from planfit.inference.tables import Scale
 from planfit.models.base import Forecast, Tables
 from planfit.models.cues import Cues, common_schemas
 from planfit.models.guidance import LooksAhead
+from planfit.models.pauses import log_ranges, resolution_ms
 from planfit.models.pooled import Pooled, PooledModel
 from planfit.models.replanner import kernels
 from planfit.models.replanner.likelihood import ReplannerLikelihood
-from planfit.models.replanner.structure import PARAMETERS, PARTS, Structure
-from planfit.models.replanner.tables import replanner_tables
+from planfit.models.replanner.structure import PARAMETERS, PARTS, WAYS, Structure
+from planfit.models.replanner.tables import belief_table, replanner_scales, replanner_tables
 from planfit.models.simulation import Move, Player
 from planfit.studies.decisions import Decisions
+from planfit.studies.endings import with_last_pauses
 from planfit.studies.study import Study
 
 DEEPEST_PARTIAL_PLAN = 8
 
-_MADE_UP_SPREADS = ([0.6, 0.3, 0.25, 0.25, 0.5], [0.3, 0.15, 0.05, 0.1, 0.3])
+_MADE_UP_SPREADS = ([0.6, 0.3, 0.25, 0.25, 0.5, 0.2, 0.2], [0.3, 0.15, 0.05, 0.1, 0.3, 0.1, 0.1])
 
 
 @dataclass(kw_only=True, eq=False)
@@ -39,7 +42,7 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         heuristic: `auto`, `unmet-goals`, `h-add`, `h-ff`, or a function of (state, goal).
         max_depth: The longest partial plan; by default 8, or less for short tasks.
         planner: Where optimal actions come from; by default the state graph.
-        without: For an ablation, any of: times, people, tasks, appeal, motor, habits, commitment, solutions.
+        without: For an ablation, any of: times, people, tasks, appeal, motor, habits, commitment, solutions, ways.
     """
 
     planner: str | None = None
@@ -93,14 +96,18 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         schemas = common_schemas(decisions, train)
         cues = Cues(decisions.of_trials(np.zeros(1, np.int64))[0], self._lookahead(lookahead), self.planner, schemas)
         timed = self.fitted.is_timed and "times" not in self.without
+        ways = () if "ways" in self.without else WAYS
+        resolution = resolution_ms(time_ms := decisions.time_ms[train])
         return Structure(
             cues=tuple(cues.of_decisions),
             covariates=tuple(term.label for term in terms),
-            habits=tuple(cues.of_options),
+            habits=(*cues.of_options, *(name for name in cues.ways if ways and name not in WAYS)),
+            ways=ways,
             schemas=schemas,
             lookahead=lookahead,
             timed=timed,
-            typical_log_time=float(np.nanquantile(decisions.log_time[train], 0.35)) if timed else 0.0,
+            typical_log_time=float(np.nanquantile(log_ranges(time_ms, resolution)[0], 0.35)) if timed else 0.0,
+            resolution_ms=resolution,
         )
 
     def _prior(self, setup: Structure, terms: Sequence[Term]) -> Prior:
@@ -109,22 +116,50 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     def _likelihood(self, decisions: Decisions) -> Likelihood:
         return ReplannerLikelihood(self.structure, self.learned.terms, self.cues(decisions))
 
+    def _observing(self, decisions: Decisions, train: Array) -> Likelihood:
+        """A pause that the time limit cut short tells that it would have been longer."""
+        longer, made = with_last_pauses(decisions) if self.structure.timed else (decisions, np.ones(len(train), bool))
+        likelihood = ReplannerLikelihood(self.structure, self.learned.terms, self.cues(longer))
+        likelihood.observed, likelihood.cut_short = made.copy(), ~made
+        likelihood.observed[made] = train
+        return likelihood
+
     def _estimate(self, decisions: Decisions, train: Array) -> Posterior:
         # The ensemble holds a replanner too, so a comparison asks for each fit twice.
-        key = ("replanner", self._lookahead(self.structure.lookahead), self.planner, self.without, train.tobytes())
+        key = (
+            "replanner",
+            self._lookahead(self.structure.lookahead),
+            self.planner,
+            self.without,
+            self.quick,
+            self.start,
+            train.tobytes(),
+        )
         estimate = super()._estimate
         return decisions.memo(key, lambda: estimate(decisions, train), travels=True)
 
     def _made_up_spreads(self, prior: Prior) -> list[Array]:
-        return [np.array(spreads) for spreads in _MADE_UP_SPREADS]
+        return [np.array(spreads[: len(prior.intercepts)]) for spreads in _MADE_UP_SPREADS]
 
     def _weight_labels(self) -> pd.DataFrame:
         return pd.DataFrame(self.structure.names, columns=["acts_on", "cue"])
 
     def _profiles(self, study: Study, likelihood: Likelihood, people: Effects) -> Tables:
-        return replanner_tables(self, study, likelihood.decisions, people)
+        return replanner_tables(self, study, likelihood, people)
 
-    def _player(self) -> Player:
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
+        tables = super()._tables(study, decisions)
+        tables["fit"]["timed"] = self.structure.timed
+        return tables | {"replanning": belief_table(self, study, decisions)}
+
+    @property
+    def effect_names(self) -> list[str]:
+        return list(self.structure.profile)
+
+    def scales(self, decisions: Decisions) -> dict[str, Scale]:
+        return replanner_scales(self, decisions)
+
+    def player(self) -> Player:
         plan_in: dict[tuple[int, int], int] = {}
 
         def play(decisions: Decisions, last: Array, rng: np.random.Generator) -> Move:

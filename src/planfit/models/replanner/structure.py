@@ -19,12 +19,15 @@ PARAMETERS = {
     "pause": Positive(meaning="the time that any action takes", **_FACTOR),
     "thinking": Positive(meaning="the extra time that replanning takes", **_FACTOR),
     "hazard": Positive(meaning="the odds of dropping a plan", **_FACTOR),
+    "backward": Real(meaning="the weight of reasoning backwards from the goal; 0 is none", unit="Weight"),
+    "subgoals": Real(meaning="the weight of heading for the next goals in their order; 0 is none", unit="Weight"),
 }
 PROFILE = tuple(PARAMETERS)
 """The channels on which people and tasks have effects of their own. They come first among the channels."""
-OF_TIMES = ("pause", "thinking")
+WAYS = ("backward", "subgoals")
+"""Each of these channels weighs the cue of options that has its name."""
 COVARIATE_CHANNELS = ("depth", "noise", "pause", "thinking")
-PARTS = ("times", "people", "tasks", "appeal", "motor", "habits", "commitment", "solutions")
+PARTS = ("times", "people", "tasks", "appeal", "motor", "habits", "commitment", "solutions", "ways")
 """What an ablation can take away."""
 
 _AFTER = ("after a slip", "after an undo", "after progress", "after SCHEMA")
@@ -35,6 +38,7 @@ _CUES_OF = {
     "pause": ("log step", "log distance", "dead end", "one way on", "log ways on", *_AFTER),
     "thinking": ("first step", "log step", "one way on", *_DIFFICULTY, *_AFTER),
     "hazard": ("log step", "dead end", "one way on", "log ways on", *_AFTER),
+    **dict.fromkeys(WAYS, ("first step", "log distance")),
     "solution": ("first step", "log step", "log distance", "misleading nearby", "misleading further", *_AFTER),
     "solution hazard": ("log step", "log distance", "one way on", "misleading nearby", *_AFTER),
     "lapse": ("first step",),
@@ -45,7 +49,7 @@ _CUES_OF = {
 }
 _START = {
     "thinking": -0.3, "hazard": -1.5, "solution": 1.0, "solution hazard": -2.5, "lapse": -4.5, "growth": -1.5,
-    "spread": -1.9, "thinking spread": -1.6,
+    "fluency": -1.5, "spread": -1.9, "thinking spread": -1.6,
 }  # fmt: skip
 _PRIOR_SD = 1.5
 _SPREAD_PRIOR_SD = 0.25
@@ -63,16 +67,26 @@ class Structure:
     lookahead: ChosenLookahead
     timed: bool
     typical_log_time: float
+    resolution_ms: float | None = None
+    """To which the training pauses were rounded. A model of format 1 takes every pause as exact."""
+    ways: tuple[str, ...] = ()
+    """The ways of planning that it draws on besides lookahead."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
         return ("constant", *self.cues, *self.covariates)
+
+    @property
+    def profile(self) -> tuple[str, ...]:
+        return tuple(name for name in PROFILE if name not in WAYS or name in self.ways)
 
     @cached_property
     def links(self) -> Array:
         """Rows of (input, channel)."""
         pairs = []
         for channel, name in enumerate(CHANNELS):
+            if name in WAYS and name not in self.ways:
+                continue
             wanted = [cue.replace("SCHEMA", s) for cue in _CUES_OF[name] for s in (self.schemas or ["SCHEMA"])]
             pairs += [(0, channel), *((cue, channel) for cue, label in enumerate(self.cues, 1) if label in wanted)]
             if name in COVARIATE_CHANNELS:
@@ -114,6 +128,8 @@ class Structure:
                 if removed.get(part):
                     constant = {"commitment": 12.0, "solutions": -25.0}.get(part, 0.0)
                     mean[number], sd[number] = constant * (cue == "constant"), _FIXED
-        intercepts = np.array([self.names.index((name, "constant")) for name in PROFILE])
-        people, tasks = (np.full(len(PROFILE), side not in without) for side in ("people", "tasks"))
-        return Prior(mean, sd, intercepts, (people, tasks), ("appeal" not in without, "motor" not in without))
+        is_level = [cue == "constant" and "spread" not in target and target != "pause" for target, cue in self.names]
+        start_sd = np.where(is_level, 0.5, 0.15) * sd
+        intercepts = np.array([self.names.index((name, "constant")) for name in self.profile])
+        people, tasks = (np.full(len(self.profile), side not in without) for side in ("people", "tasks"))
+        return Prior(mean, sd, intercepts, (people, tasks), ("appeal" not in without, "motor" not in without), start_sd)

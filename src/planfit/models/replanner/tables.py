@@ -1,17 +1,17 @@
 """What a fitted replanner says of people, tasks and steps."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
+from planfit.inference.likelihood import Likelihood
 from planfit.inference.posterior import Effects
-from planfit.inference.tables import profile_table
+from planfit.inference.tables import Scale, profile_table
 from planfit.models.base import Tables
 from planfit.models.replanner import kernels
-from planfit.models.replanner.structure import OF_TIMES, PROFILE
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 lazy from planfit.models.replanner.model import Replanner
@@ -19,26 +19,56 @@ lazy from planfit.models.replanner.model import Replanner
 _DEPTH_EFFECTS = np.linspace(-6, 6, 121)
 
 
-def replanner_tables(model: Replanner, study: Study, decisions: Decisions, people: Effects) -> Tables:
-    tasks = model.posterior.tasks.of(decisions.task_keys)
-    depths = _first_plan_depths(model, decisions)
-    shifted = zip(tasks.means[:, kernels.DEPTH], depths, strict=True)
-    average = np.mean([np.interp(_DEPTH_EFFECTS + effect, _DEPTH_EFFECTS, row) for effect, row in shifted], axis=0)
+def replanner_scales(model: Replanner, decisions: Decisions) -> dict[str, Scale]:
+    """For effects less the mean of the study's people."""
+    tasks, mean = model.posterior.tasks.means_of(decisions.task_keys), _mean_person(model, decisions)
+    shifted = zip(tasks[:, kernels.DEPTH] + mean[kernels.DEPTH], _first_plan_depths(model, decisions), strict=True)
+    depths = np.mean([np.interp(_DEPTH_EFFECTS + effect, _DEPTH_EFFECTS, row) for effect, row in shifted], axis=0)
+    scales = {
+        "depth": Scale.of_differences(lambda effects: np.interp(effects, _DEPTH_EFFECTS, depths), "steps"),
+        "noise": Scale(np.exp, np.exp, "ratio"),
+        "hazard": Scale(np.exp, np.exp, "odds ratio"),
+    }
+    if model.structure.timed:
+        first, *later = np.maximum(np.median(model.fitted.pauses, axis=1), 100) / 1000
+        usual = float(np.median(later or first))
+        extra = max(np.log(first / usual), 0.1)
+        pause = Scale.of_differences(lambda effects: usual * np.exp(effects), "seconds an action")
+        thinking = Scale.of_differences(lambda effects: usual * np.exp(extra * np.exp(effects)), "seconds at the start")
+        scales |= {"pause": pause._replace(value=np.exp), "thinking": thinking._replace(value=np.exp)}
+    for number, name in enumerate(model.structure.ways, start=kernels.FIRST_WAY):
+        level = model.posterior.weights[model.prior.intercepts[number]] + mean[number] + tasks[:, number].mean()
+        scales[name] = Scale.of_differences(partial(np.add, level), "weight")
+    return {name: scales[name] for name in model.structure.profile if name in scales}
+
+
+def _mean_person(model: Replanner, decisions: Decisions) -> Array:
+    return model.posterior.people.means_of(decisions.person_keys).mean(axis=0)
+
+
+def replanner_tables(model: Replanner, study: Study, likelihood: Likelihood, people: Effects) -> Tables:
+    decisions = likelihood.decisions
+    scales, tasks = model.scales(decisions), model.posterior.tasks.of(decisions.task_keys)
+    shown = {name: scales[name].value if name in scales else _unknown for name in model.structure.profile}
+    depths, mean_depth = _first_plan_depths(model, decisions), tasks.means[:, kernels.DEPTH].mean()
 
     def depths_of_tasks(effects: Array) -> Array:
-        return np.array([np.interp(row, _DEPTH_EFFECTS, curve) for row, curve in zip(effects, depths, strict=True)])
-
-    def depths_of_people(effects: Array) -> Array:
-        return np.interp(effects, _DEPTH_EFFECTS, average)
+        rows = zip(effects + mean_depth, depths, strict=True)
+        return np.array([np.interp(row, _DEPTH_EFFECTS, curve) for row, curve in rows])
 
     return {
-        "user_profiles": _profiles(model, "participant", decisions.participant_names, people, depths_of_people),
-        "task_profiles": _profiles(model, "task", decisions.task_names, tasks, depths_of_tasks),
-        "replanning": _beliefs(model, study, decisions),
+        "user_profiles": profile_table("participant", decisions.participant_names, people, shown, centred=True),
+        "task_profiles": profile_table(
+            "task", decisions.task_names, tasks, shown | {"depth": depths_of_tasks}, centred=True
+        ),
     }
 
 
-def _beliefs(model: Replanner, study: Study, decisions: Decisions) -> pd.DataFrame:
+def _unknown(effects: Array) -> Array:
+    return np.nan * effects
+
+
+def belief_table(model: Replanner, study: Study, decisions: Decisions) -> pd.DataFrame:
     likelihood = model.likelihood(decisions)
     beliefs = likelihood.smooth(likelihood.weights(model.run(likelihood).values)).beliefs
     return study.steps[["participant", "trial", "task", "step", "time_ms"]].assign(
@@ -62,16 +92,3 @@ def _first_plan_depths(model: Replanner, decisions: Decisions) -> Array:
         likelihood.run(at, np.arange(len(trials)))
         depths[:, column] = likelihood.results.beliefs[:, kernels.NEW_PLAN_DEPTH]
     return depths
-
-
-def _profiles(
-    model: Replanner, label: str, names: list[str], effects: Effects, depths: Callable[[Array], Array]
-) -> pd.DataFrame:
-    """Depth in steps, and the others as factors on the average of these members."""
-    mean_depth = effects.means[:, kernels.DEPTH].mean()
-    shown: dict[str, Callable[[Array], Array] | None] = dict.fromkeys(PROFILE, np.exp)
-    shown["depth"] = lambda centred: depths(centred + mean_depth)
-    table = profile_table(label, names, effects, shown, centred=True)
-    if not model.structure.timed:
-        table[[column for column in table if column.startswith(OF_TIMES)]] = np.nan
-    return table

@@ -1,0 +1,102 @@
+"""`ability`: the share of a study's tasks that a model expects a person to solve in the fewest steps.
+
+Simulated people, who differ more than the real ones, play the tasks until they slip, stop or run out of time. A
+logistic regression of their successes on their effects then gives the ability of anyone, at any draw of their profile.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+lazy from scipy import optimize, special
+
+from planfit.arrays import Array
+from planfit.inference.parameters import Share
+from planfit.inference.posterior import Effects
+from planfit.models.design import Design
+from planfit.models.simulation import play_out
+from planfit.progress import collecting_notes
+from planfit.studies.decisions import Decisions
+lazy from planfit.models.pooled import PooledModel
+
+ABILITY = Share(
+    meaning="the share of the study's solvable tasks that the model expects the person to solve in the fewest steps",
+    unit="Share of tasks",
+)
+
+_PEOPLE = 500
+_TRIALS = 16
+_WIDER = 1.3
+_FEWEST_OF_EACH = 50
+"""Successes and failures, without which nothing is learnt of who has more of them."""
+
+
+class Ability(NamedTuple):
+    direction: Array
+    """Effects count along this direction alone."""
+    curve: Array
+    """A quadratic from there to the log odds, which is held level beyond its turn."""
+
+    def at(self, along: Array) -> Array:
+        constant, slope, bend = self.curve
+        turn = -slope / (2 * bend) if bend else np.inf
+        along = np.minimum(along, turn) if bend < 0 else np.maximum(along, turn) if bend else along
+        return special.expit(constant + slope * along + bend * along**2)
+
+    def of(self, people: Effects) -> tuple[Array, Array]:
+        """Where each person lies along the direction, and the standard error of that."""
+        variances = np.einsum("i,mij,j->m", self.direction, people.covariances, self.direction)
+        return people.means @ self.direction, np.sqrt(variances)
+
+
+def find_ability(model: PooledModel[Any], decisions: Decisions) -> Ability | None:
+    """None if nearly every simulated trial fails, or none does."""
+    planner, rng = model.planner_of_optimal_actions or None, np.random.default_rng(0)
+    tasks = decisions.searchable
+    starts, _ = decisions.of_trials(
+        trials := np.unique(decisions.trial_task, return_index=True)[1], np.ones_like(trials)
+    )
+    fewest = starts.optimal(planner)[1]
+    if not (solvable := np.isfinite(fewest)).any():
+        return None
+    order = np.flatnonzero(solvable)[decisions.task_rank[starts.trial_task[solvable]].argsort(kind="stable")]
+    names = np.array(decisions.task_names, object)[starts.trial_task[order]]
+    people = [f"\N{NULL}{number:03}" for number in range(_PEOPLE)]
+    table = pd.DataFrame({"participant": np.repeat(people, _TRIALS), "trial": np.tile(np.arange(_TRIALS) + 1, _PEOPLE)})
+    table["task"] = np.resize(rng.permutation(names), len(table))
+    average = dict.fromkeys(model.covariates, np.nan)
+    keys = dict(zip(decisions.task_names, decisions.task_keys, strict=True))
+    design = Design(tasks, table.assign(**average), list(average), task_keys=keys)
+    spread = model.posterior.people.spread
+    effects = _WIDER * rng.standard_normal((_PEOPLE, len(spread))) @ np.linalg.cholesky(spread).T
+    cast = model.with_effects(Effects.known(people, effects, np.zeros((_PEOPLE, *spread.shape)), spread))
+    stopper = model.stopper(design, rng)
+
+    def until_a_slip(
+        playing: Decisions, last: Array, elapsed_ms: Array, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        in_time, outcome = stopper(playing, last, elapsed_ms, rng) if stopper else (np.ones(len(elapsed_ms), bool), "")
+        return in_time, np.where(playing.optimal(planner)[0][playing.chosen[last]], outcome, "slipped")
+
+    with collecting_notes():  # they are of the simulation
+        _, outcomes = play_out(
+            design, cast.player(), 0, int(fewest[solvable].max()), cast.recent_decisions(), until_a_slip
+        )
+    solved = (outcomes == "").reshape(_PEOPLE, _TRIALS).sum(axis=1)
+    if min(solved.sum(), len(table) - solved.sum()) < _FEWEST_OF_EACH:
+        return None
+    deviations = np.sqrt(np.diag(spread))
+    direction = _logistic_regression(effects / deviations, solved)[1:] / deviations * model.prior.varies[0]
+    along = effects @ direction
+    return Ability(direction, _logistic_regression(np.column_stack((along, along**2)), solved))
+
+
+def _logistic_regression(inputs: Array, solved: Array) -> Array:
+    design = np.column_stack((np.ones(len(inputs)), inputs))
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        logits = design @ weights
+        value = (_TRIALS * np.logaddexp(0, logits) - solved * logits).sum()
+        return value, (_TRIALS * special.expit(logits) - solved) @ design
+
+    return optimize.minimize(loss, np.zeros(design.shape[1]), jac=True).x

@@ -1,0 +1,58 @@
+"""A diagnosis as files and figures."""
+
+from typing import Any
+
+import pandas as pd
+
+from planfit.evaluation.diagnosis import Diagnosis
+from planfit.files import PathLike, staged, strict_json
+from planfit.report.figures import COLOURS, new_figure, save_figure
+from planfit.studies.results import write_tables
+
+PLOTS = {
+    "lengths": ("Step", "Trials that get this far (%)"),
+    "errors": ("Step", "Actions that are not optimal (%)"),
+    "pauses": ("Pause (s)", "Pauses no longer than this (%)"),
+    "giving up": ("Step", "Trials given up or restarted by then (%)"),
+}
+"""The labels of each one's axes."""
+
+
+def save_diagnosis(diagnosis: Diagnosis, folder: PathLike, overwrite: bool = False) -> None:
+    """Write the tables `parameters`, `realism` and `realism_curves`, `summary.json`, and a plot of each check."""
+    tables = {"parameters": diagnosis.parameters, "realism": diagnosis.realism, "realism_curves": diagnosis.curves}
+    with staged(folder, overwrite, folder=True) as draft:
+        write_tables(tables, draft, diagnosis.study.simulated)
+        (draft / "summary.json").write_text(strict_json(diagnosis.summary()), encoding="utf-8")
+        for name, figure in check_figures(diagnosis).items():
+            save_figure(figure, draft / name)
+
+
+def check_figures(diagnosis: Diagnosis) -> dict[str, Any]:
+    """By file name, for the checks that the real data have."""
+    curves, label = diagnosis.curves, "SIMULATED data\n" * diagnosis.study.simulated
+    names = {
+        "real": "The study" if diagnosis.study.simulated else "Real people",
+        "simulated": f"Simulated by {diagnosis.model}",
+    }
+    return {
+        f"check_{check.replace(' ', '_')}": _figure(curves[curves["check"] == check], check, label, names)
+        for check in curves.loc[curves["data"] == "real", "check"].unique()
+    }
+
+
+def _figure(points: pd.DataFrame, check: str, label: str, names: dict[str, str]) -> Any:
+    figure = new_figure(label + check.capitalize(), (4.9, 3.3))
+    axes = figure.subplots()
+    for (data, own), colour, style in zip(points.groupby("data"), COLOURS, ("-", "--"), strict=False):
+        axes.plot(own["x"], 100 * own["y"], style, color=colour, label=names[str(data)])
+    axes.set(xlabel=PLOTS[check][0], ylabel=PLOTS[check][1], ylim=(0, None))
+    if check == "pauses":
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+    else:
+        axes.locator_params(axis="x", integer=True)
+    for text in axes.legend(frameon=False, fontsize=9).get_texts():
+        text.set_parse_math(False)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
