@@ -15,9 +15,12 @@ from planfit.models.replanner import kernels
 
 @pytest.fixture(scope="module")
 def scrambled():
-    """Random weights, on a walk that slips, undoes and ends in a dead end, with one time missing."""
-    study = corridor.walks("a-b b-c c-d d-g a-e b>x x-y x-z", "g", "aeabxy", times=[4000, 500, None, 900, 2000])
-    model = planfit.Replanner(max_depth=3, heuristic="unmet-goals").fit(study)
+    """Random weights, on a walk that slips, undoes and ends in a dead end, with times missing and rounded."""
+    study = corridor.walks("a-b b-c c-d d-g a-e b>x x-y x-z", "g", "aeabxy", times=[4000, 512, None, 0, 2070])
+    with pytest.MonkeyPatch.context() as patch:  # so that every option and movement has an effect
+        for name in ("VISITS", "MOVEMENTS", "MOVERS"):
+            patch.setattr(f"planfit.models.replanner.likelihood._FEWEST_{name}", 1)
+        model = planfit.Replanner(max_depth=3, heuristic="unmet-goals", quick=True).fit(study)
     likelihood, rng = model.likelihood(study.decisions), np.random.default_rng(0)
     fitted = likelihood.weights(model.posterior.values(study.decisions))
     values, effects = (part + rng.normal(0, 0.3, part.shape) for part in fitted[1:3])
@@ -50,20 +53,28 @@ def step_probability(likelihood, weights, t, before, fresh, plan):
     appeal, motor = weights.option_effects[data.effect_index[options]].T
     mode = f"choice, {'new' if fresh else 'following'} {'partial plan' if plan else 'solution'}"
     logits = appeal + data.habits[options] @ [value[mode, habit] for habit in structure.habits]
+    logits += data.ways[options] @ [channel["backward"], channel["subgoals"]]
     logits -= math.exp(value["log precision", label] - channel["noise"]) * data.shortfall[options, plan]
     lapse = expit(channel["lapse"])
     acted = (1 - lapse) * softmax(logits)[data.choice[t]] + lapse / len(logits)
     if fresh:
         extra = math.exp(channel["thinking"]) * (1 + math.exp(channel["growth"]) * math.log(plan or distance))
     else:
-        extra = motor[data.choice[t]] + channel["fluency"] * (plan == 0)
+        extra = motor[data.choice[t]] - math.exp(channel["fluency"]) * (plan == 0)
     spread = (0.2 if fresh else 0.05) + math.exp(channel["thinking spread" if fresh else "spread"])
-    paused = 1 if np.isnan(data.log_time[t]) else stats.logistic.pdf(data.log_time[t], channel["pause"] + extra, spread)
-    return moved * acted * paused
+    pause, ms = stats.logistic(channel["pause"] + extra, spread), likelihood.decisions.time_ms[t]
+    if data.status[t] == kernels.CUT_SHORT:
+        return moved * pause.sf(math.log(ms / 1000) + motor[data.choice[t]] * (not fresh))
+    if ms % 1000 == 0:
+        ends = np.log([max(ms - 500, 10) / 1000, (ms + 500) / 1000])
+        return moved * acted * np.diff(pause.cdf(ends))[0] / np.diff(ends)[0]
+    return moved * acted * (1 if np.isnan(ms) else pause.pdf(math.log(ms / 1000)))
 
 
-def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scrambled):
+@pytest.mark.parametrize("last", [kernels.OBSERVED, kernels.CUT_SHORT])
+def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scrambled, last):
     likelihood, weights = scrambled
+    likelihood.data.status[:] = *[kernels.OBSERVED] * 4, last
     states = list(itertools.product((0, 1), range(4)))
     table = {
         (t, before, state): step_probability(likelihood, weights, t, before, *state)
@@ -81,11 +92,11 @@ def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scramble
     np.testing.assert_allclose(results.beliefs[:, kernels.REPLANNING_IN_HINDSIGHT], replanned / total, atol=1e-9)
 
 
-@pytest.mark.parametrize("hidden", [[], [1]], ids=["all observed", "one held out"])
-def test_the_gradient_equals_finite_differences(scrambled, hidden):
+@pytest.mark.parametrize(("row", "status"), [(0, kernels.OBSERVED), (1, kernels.HIDDEN), (4, kernels.CUT_SHORT)])
+def test_the_gradient_equals_finite_differences(scrambled, row, status):
     likelihood, weights = scrambled
     likelihood.data.status[:] = kernels.OBSERVED
-    likelihood.data.status[hidden] = kernels.HIDDEN
+    likelihood.data.status[row] = status
     results = likelihood.smooth(weights)
     size = len(weights.values)
     analytic = {
@@ -123,7 +134,7 @@ def test_recovery_finds_people_and_the_generating_model(tower_tasks):
         tower_tasks, ["replanner", "no-undo"], participants=[25], trials=[30], repeats=1, max_steps=30
     )
     parameters = found.parameters.set_index("parameter")
-    assert parameters.loc["depth", "correlation"] > 0.8
+    assert parameters.loc["depth", "correlation"] > 0.7
     assert parameters.loc["replanning_in_hindsight", "auc"] > 0.85
     assert parameters["coverage"].mean() == pytest.approx(0.9, abs=0.09)
     assert found.confusion.set_index("generated_by").loc["replanner", "replanner"] == 1

@@ -48,7 +48,7 @@ class Contrasts:
         """`contrasts`, and `covariates` on the free scale with 90% intervals."""
         by_trial = [term for term in terms if is_constant(term_values([term], self._decisions), self._decisions.trial)]
         rows = weights[weights["cue"].isin([term.label for term in terms if term not in by_trial])]
-        scale = rows["cue"].map({term.label: term.scale for term in terms})
+        scale = rows["cue"].map({term.label: term.scale for term in terms}).astype(float)
         numbers = rows[["estimate", "standard_error", "low", "high"]].div(scale, axis=0)
         covariates = [rows[["acts_on"]].assign(covariate=rows["cue"], **numbers, message="")] if len(rows) else []
         if not by_trial:

@@ -169,7 +169,8 @@ class Replanner(LooksAhead, PooledModel[Structure]):
                 likelihood.data.known_plan[np.flatnonzero(last) - 1] = [plan_in[trial] for trial in trials]
             fresh, plan, choice, log_time = likelihood.draw_last(self.posterior.values(decisions), rng).T
             plan_in.update(zip(trials, plan.astype(int).tolist(), strict=True))
-            time_ms = np.ceil(1000 * np.exp(log_time)) if self.structure.timed else np.full(len(trials), np.nan)
+            unit = (self.structure.resolution_ms or 1) if self.structure.timed else np.nan
+            time_ms = unit * np.round(1000 * np.exp(log_time) / unit)
             hidden = {"true_replanning": fresh.astype(int), "true_plan": plan.astype(int)}
             return Move(choice.astype(int), time_ms, hidden)
 
