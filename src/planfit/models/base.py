@@ -34,6 +34,16 @@ class Forecast(NamedTuple):
     replanning: float
 
 
+class Evidence(NamedTuple):
+    """A step's joint likelihood is that of its pause times the probability of the option taken."""
+
+    probabilities: Array
+    """For each option, given the past and the pause."""
+    pauses: Array
+    """For each decision, given the past: the density of its log pause, or the chance that a pause which goes on lasts
+    so long. It is 1 where the pause is unknown, and from a model without a theory of time."""
+
+
 @dataclass(frozen=True, eq=False)
 class Fit[Learned](Frozen):
     """All that fitting finds, which is what gets saved."""
@@ -267,6 +277,18 @@ class Model[Learned]:
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         """For the last decision of one trial. Without a theory of time, a pause that goes on counts as over."""
         return Forecast(self._probabilities(trial)[trial.starts[-2] :], np.nan)
+
+    def evidence(self, decisions: Decisions, waiting: bool = False) -> Evidence:
+        """How likely each step is, with each person as the model knows them now. It learns nothing from these trials.
+
+        Args:
+            decisions: Trials, or their beginnings.
+            waiting: The last pause of each trial is still going on.
+
+        Returns:
+            The probabilities of the options, and the likelihoods of the pauses.
+        """
+        return Evidence(self._probabilities(decisions), np.ones(len(decisions)))
 
     def having_seen(self, decisions: Decisions) -> Self:
         """The model once it has watched these finished trials. Only models that learn a person as they act change."""

@@ -24,7 +24,7 @@ MODES = 4
 """Habits have a weight for each 2 * fresh + (the plan is partial)."""
 HIDDEN, OBSERVED, WAITING, CUT_SHORT = range(4)
 APPEAL, MOTOR = range(2)
-REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, REPLANNING_IN_HINDSIGHT = range(5)
+REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, PAUSE_LIKELIHOOD, REPLANNING_IN_HINDSIGHT = range(6)
 
 # While following and while replanning. Without floors, the effects in a small study could pass through every pause.
 LEAST_SPREAD = (0.05, 0.2)
@@ -248,6 +248,7 @@ def _observe(data: Data, effects: Array, work: Work, results: Results, row: int,
     results.beliefs[row, REPLANNING] = min(replanned / total, 1.0)
     results.beliefs[row, HOLDS_SOLUTION] = min(solved / total, 1.0)
     results.beliefs[row, PAUSE_SURPRISE] = log_time - expected
+    results.beliefs[row, PAUSE_LIKELIHOOD] = total
     for k in range(plans):
         for fresh in range(0 if hidden else 2):
             acted = 1.0 if cut_short else means * work.choose[at + data.choice[row], fresh, k] + slips

@@ -15,7 +15,7 @@ from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
 from planfit.inference.tables import Scale
-from planfit.models.base import Forecast, Tables
+from planfit.models.base import Evidence, Forecast, Tables
 from planfit.models.cues import Cues, common_schemas
 from planfit.models.guidance import LooksAhead
 from planfit.models.pauses import log_ranges, resolution_ms
@@ -82,9 +82,13 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     def run_trial(self, trial: Decisions, waiting: bool) -> ReplannerLikelihood:
         likelihood = self.likelihood(trial)
         if waiting:
-            likelihood.data.status[-1] = kernels.WAITING
-        likelihood.run(self.posterior.values(trial), np.zeros(1, np.int64))
+            likelihood.data.status[trial.trial_starts[1:] - 1] = kernels.WAITING
+        likelihood.run(self.posterior.values(trial), np.arange(len(trial.trial_length)))
         return likelihood
+
+    def evidence(self, decisions: Decisions, waiting: bool = False) -> Evidence:
+        results = self.run_trial(decisions, waiting).results
+        return Evidence(results.probability, results.beliefs[:, kernels.PAUSE_LIKELIHOOD])
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         results = self.run_trial(trial, waiting).results
