@@ -55,7 +55,10 @@ def wording(study, arguments):
 
 
 def recovery(study, arguments):
-    return planfit.recover(study, arguments.models, repeats=arguments.repeats, workers=arguments.workers).confusion
+    """Simulated people never give up, so their trials are cut at the real mean length, lest they give more data."""
+    settings = {"repeats": arguments.repeats, "seed": arguments.seed, "workers": arguments.workers}
+    steps = round(study.decisions.trial_length.mean())
+    return planfit.recover(study, arguments.models, max_steps=steps, **settings).confusion
 
 
 if __name__ == "__main__":
@@ -65,6 +68,7 @@ if __name__ == "__main__":
     parser.add_argument("studies", nargs="+")
     parser.add_argument("--models", default="theories")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     for folder in arguments.studies:

@@ -8,7 +8,7 @@ Otherwise it goes on from one of the way's unmet needs. Goals and needs are pick
 The probabilities of all chains are carried forward together, so nothing is sampled and no state is expanded.
 """
 
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -16,7 +16,7 @@ lazy from scipy import sparse
 
 from planfit.arrays import Array, spread, starts_of
 from planfit.pddl.task import Task
-from planfit.search.needs import FREE, NeedGraph, need_graph, wanted
+from planfit.search.needs import FREE, NeedGraph, incidence, need_graph, wanted
 from planfit.search.space import StateSpace
 
 LONGEST_CHAIN = 12
@@ -36,7 +36,9 @@ def _masses(graph: NeedGraph, space: StateSpace, states: Array) -> Array:
     """Arrays have a column for each state."""
     links, packed = graph.links, space.states[states]
     unmet = graph.unmet(space.packing, packed)
-    share = _shares(graph, graph.efforts(space.packing, packed, unmet)[1], unmet)
+    elsewhere = _things_elsewhere(graph, space.packing.truth(packed), unmet)[links.way]
+    _, effort = graph.efforts(space.packing, packed, unmet)
+    share = _shares(graph, EFFORT * effort.astype(float) + ELSEWHERE * elsewhere)
     lacking = graph.requires @ unmet
     to_ways, to_actions = _sums(links.way, len(graph.ways)), _sums(graph.action, len(graph.grounding.actions))
     required_by = graph.requires.T
@@ -62,29 +64,40 @@ def _masses(graph: NeedGraph, space: StateSpace, states: Array) -> Array:
     return found
 
 
-def _shares(graph: NeedGraph, efforts: Array, unmet: Array) -> Array:
+def _shares(graph: NeedGraph, penalty: Array) -> Array:
     """For each link, the probability that its need picks its way. One that moves a number the wrong way has 0."""
     starts = starts_of(np.unique(graph.links.need, return_counts=True)[1])
-    penalty = EFFORT * efforts.astype(float) + ELSEWHERE * (_places_left(graph) @ unmet)[graph.links.way]
     weight = np.exp(np.minimum(spread(np.minimum, penalty, starts), 1e300) - penalty)
     return weight / np.maximum(spread(np.add, weight, starts), 1)
 
 
-@lru_cache(maxsize=256)
-def _places_left(graph: NeedGraph) -> sparse.csr_array:
-    """By way and need: atoms that say where a thing is, and that the way both needs and deletes.
+def _things_elsewhere(graph: NeedGraph, truth: Array, unmet: Array) -> Array:
+    """By way and state, how many things it would move from where they are not.
 
-    Such an atom excludes others of its predicate, as `(at car c1)` excludes `(at car c2)`.
+    Such a thing shows as an unmet atom that the way needs and deletes, and in whose place exactly one other holds, as
+    `(at car c2)` may in place of `(at car c1)`. That sets it apart from `(clear c1)`, as many cells are clear.
     """
-    predicates = [atom[1:-1].split()[0] for atom in graph.grounding.atoms]
-    places: set[int] = set()
-    for group in graph.grounding.exclusive_groups:
-        counts = Counter(predicates[atom] for atom in group)
-        places.update(atom for atom in group if counts[predicates[atom]] > 1)
-    deleted = graph.matrix(
-        [wanted(atom, True) for _, atom, adds in way.effects if not adds and atom in places] for way in graph.ways
-    )
+    used_up, families = _used_up(graph), _families(graph)
+    has_stand_in = families.T @ (families @ truth.T == 1) > 0
+    return used_up @ (unmet & has_stand_in[graph.first_atom])
+
+
+@lru_cache(maxsize=256)
+def _used_up(graph: NeedGraph) -> sparse.csr_array:
+    """By way and need."""
+    deleted = graph.matrix([wanted(atom, True) for _, atom, adds in way.effects if not adds] for way in graph.ways)
     return deleted.multiply(graph.requires)
+
+
+@lru_cache(maxsize=256)
+def _families(graph: NeedGraph) -> sparse.csr_array:
+    """By family and atom. The basic atoms of a family differ in one argument alone."""
+    families = defaultdict(list)
+    for atom, name in enumerate(graph.grounding.atoms[: graph.grounding.basic_count]):
+        words = name[1:-1].split()
+        for place in range(1, len(words)):
+            families[*words[:place], "?", *words[place + 1 :]].append(atom)
+    return incidence(list(families.values()), len(graph.grounding.atoms))
 
 
 def _sums(groups: Array, count: int) -> sparse.csr_array:

@@ -6,7 +6,7 @@ whether it is written in STRIPS or in ADL. Only needs that bear on the goal or o
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ class NeedGraph:
 
     def matrix(self, rows: Iterable[Iterable[Need]]) -> sparse.csr_array:
         """A row for each collection of needs, with 1 in the columns of those that the graph has."""
-        return _matrix([{self.number[need] for need in row if need in self.number} for row in rows], len(self.needs))
+        return incidence([{self.number[need] for need in row if need in self.number} for row in rows], len(self.needs))
 
     def unmet(self, packing: Packing, states: Array, needs: Array | slice = slice(None)) -> Array:
         """By need and packed state."""
@@ -137,7 +137,7 @@ class NeedGraph:
     def _tests(self) -> tuple[sparse.csr_array, Array]:
         """A need is unmet where the signed sum of its atoms is as large as it can be."""
         width = len(self.grounding.atoms)
-        true, false = (_matrix([need[side] for need in self.needs], width) for side in (0, 1))
+        true, false = (incidence([need[side] for need in self.needs], width) for side in (0, 1))
         return true - false, true.sum(axis=1)
 
     def _parts(self, *conditions: Condition) -> tuple[Need, ...]:
@@ -195,7 +195,8 @@ def _literals(condition: Condition) -> list[tuple[int, bool]]:
     return [(atom, True) for atom in condition.true] + [(atom, False) for atom in condition.false]
 
 
-def _matrix(rows: list, width: int) -> sparse.csr_array:
+def incidence(rows: Sequence[Collection[int]], width: int) -> sparse.csr_array:
+    """A matrix with 1 in the columns that each row lists."""
     columns = np.array([column for row in rows for column in sorted(row)], np.int64)
     starts = np.cumsum([0, *map(len, rows)])
     return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(rows), width))
