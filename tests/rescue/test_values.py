@@ -116,7 +116,7 @@ def test_many_rooms_need_a_horizon():
     settings = RescueSettings(timeout=600)
     with pytest.raises(TooLargeError, match=r"20 rooms are within reach.*`horizon=3`"):
         planfit.plan_rescue(task, settings)
-    assert planfit.plan_rescue(task, replace(settings, horizon=3, r=5)).last.saved == set(task.victims.values())
+    assert planfit.plan_rescue(task, replace(settings, horizon=3, r=5)).last.saved == set(task.victims)
 
 
 @pytest.mark.parametrize("budget", [0, 10**12], ids=["compiled", "interpreted"])

@@ -25,7 +25,9 @@ def _text(panel: str, help: str, *names: str, metavar: str = "COLUMN") -> Any:
 @app.command("import", rich_help_panel="Studies")
 def import_(
     context: Context,
-    format: Annotated[str, Argument(help="table, expfactory, pebl, jspsych, zhang2023, sokoban-keys or kryven-mst.")],
+    format: Annotated[
+        str, Argument(help="table, expfactory, pebl, jspsych, zhang2023, sokoban-keys, kryven-mst or minecraft-rescue.")
+    ],
     source: Annotated[Path, Argument(help="The file, or the folder that holds the data.")],
     out: options.OutFolder,
     pegs: Annotated[str | None, Option(help="For pebl and table: the pegs' heights, such as 3,2,1.")] = None,
@@ -36,6 +38,7 @@ def import_(
     ] = False,
     sheet: Annotated[str | None, Option(help="The one sheet of a workbook to read.")] = None,
     experiment: Annotated[int | None, Option(help="For kryven-mst: the source's folder, 1 or 4.")] = None,
+    worth: Annotated[int | None, Option(help="For minecraft-rescue: a victim VV's worth.", show_default="1")] = None,
     title: Annotated[str | None, Option(help="The study's title.")] = None,
     simulated: Annotated[bool, Option("--simulated", help="Label the study as simulated.")] = False,
     overwrite: options.Overwrite = False,

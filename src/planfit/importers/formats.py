@@ -15,6 +15,7 @@ from planfit.importers.columns import TableOptions
 from planfit.importers.expfactory import read_expfactory
 from planfit.importers.jspsych import read_jspsych
 from planfit.importers.kryven_mst import read_kryven_mst
+from planfit.importers.minecraft_rescue import read_minecraft_rescue
 from planfit.importers.pebl import read_pebl
 from planfit.importers.sokoban_keys import read_sokoban_keys
 from planfit.importers.table import read_any_table
@@ -35,6 +36,7 @@ IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
     "zhang2023": read_zhang2023,
     "sokoban-keys": read_sokoban_keys,
     "kryven-mst": read_kryven_mst,
+    "minecraft-rescue": read_minecraft_rescue,
 }
 
 

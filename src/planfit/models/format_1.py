@@ -6,6 +6,7 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.frozen import array_as_json
+from planfit.puzzles.rescue import MAX_ROOMS
 
 type Json = dict[str, Any]
 
@@ -24,6 +25,8 @@ def as_format_2(content: Json) -> Json:
     }
     pauses = old["pauses"] or array_as_json(np.empty((0, 100)))
     learned = _LEARNED.get(content["class"], lambda old: old.get("lapse"))(old)
+    if old["kind"] == "rescue" and content["class"] in ("Navigator", "PerPerson"):  # these always planned to the end
+        content["settings"]["max_depth"] = content["settings"].get("max_depth") or MAX_ROOMS
     return content | {"fit": {"origin": origin, "pauses": pauses, "learned": learned}}
 
 

@@ -41,13 +41,17 @@ def connected(start: Cell, cells: Collection[Cell]) -> set[Cell]:
 
 
 class Sightlines:
-    """One cell sees another exactly when the rectangle with those two corners holds no wall."""
+    """One cell sees another exactly when the rectangle with those two corners holds no wall.
 
-    def __init__(self, floor: Iterable[Cell]) -> None:
+    A door counts as a wall, except for someone who stands in it.
+    """
+
+    def __init__(self, floor: Iterable[Cell], doors: Collection[Cell] = ()) -> None:
         self._floor = sorted(floor)
         self._rows, self._columns = np.array(self._floor).T
         walls = np.ones((self._rows.max() + 1, self._columns.max() + 1), np.int32)
-        walls[self._rows, self._columns] = 0
+        self._is_door = np.array([cell in doors for cell in self._floor])
+        walls[self._rows, self._columns] = self._is_door
         self._walls_up_to = walls.cumsum(axis=0).cumsum(axis=1)
 
     def seeing(self, cells: Iterable[Cell]) -> list[Cell]:
@@ -56,5 +60,5 @@ class Sightlines:
         for row, column in cells:
             top, bottom = np.minimum(self._rows, row) - 1, np.maximum(self._rows, row)
             left, right = np.minimum(self._columns, column) - 1, np.maximum(self._columns, column)
-            sees |= total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left] == 0
+            sees |= total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left] == self._is_door
         return [self._floor[number] for number in np.flatnonzero(sees)]

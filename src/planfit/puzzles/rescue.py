@@ -6,7 +6,8 @@
     .##.#.V
     ...S###
 
-Everything outside the rows is wall. Hidden cells that touch side to side make one room.
+Everything outside the rows is wall. Hidden cells that touch side to side make one room. `D` is a door, and `C` a
+critical victim, who is worth as many ordinary ones as a line such as `worth: 3` says.
 """
 
 import re
@@ -15,15 +16,20 @@ from pathlib import Path
 
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.files import PathLike, read_text
-from planfit.puzzles.grid import Cell, connected
+from planfit.puzzles.grid import Cell, Sightlines, connected
 
 MAX_CELLS = 10_000
 MAX_ROOMS = 200
 MAX_SECONDS = 3600.0
+MAX_WORTH = 1000
 
-WALL, OPEN, HIDDEN, VICTIM, START = SYMBOLS = "#.?VS"
+WALL, OPEN, HIDDEN, VICTIM, START, DOOR, CRITICAL = SYMBOLS = "#.?VSDC"
 
-_LEGEND = "# for a wall, . for an open cell, ? for a hidden cell, V for a hidden victim and S for the start"
+_LEGEND = (
+    "# for a wall, . for an open cell, ? for a hidden cell, V for a hidden victim and S for the start; "
+    "or D for a door and C for a critical victim"
+)
+_WORTH = re.compile(r"\s*worth\s*[:=]\s*(.*)", re.IGNORECASE)
 _TIME = re.compile(r"\s*time(?:[ _-]?limit|out)?\s*[:=]\s*(.*)", re.IGNORECASE)
 _SECONDS = re.compile(r"(\d+(?:\.\d+|,\d\d?)?)\s*(?:s|secs?|seconds?)?", re.IGNORECASE)
 
@@ -41,10 +47,22 @@ class RescueMaze:
     rooms: tuple[tuple[Cell, ...], ...]
     """In reading order, as their cells are."""
     victims: tuple[Cell, ...]
+    critical_worth: int | None = None
+    """How many ordinary victims a critical one is worth, if the maze has any."""
 
     def text(self) -> str:
         """The maze with its time limit, as `parse_maze` reads it."""
-        return "\n".join([f"time: {self.time_limit:g}", *self.rows, ""])
+        worth = [] if self.critical_worth is None else [f"worth: {self.critical_worth}"]
+        return "\n".join([f"time: {self.time_limit:g}", *worth, *self.rows, ""])
+
+    def marked(self, sign: str) -> list[Cell]:
+        """The floor cells that have this sign."""
+        return [(row, column) for row, column in sorted(self.floor) if self.rows[row - 1][column - 1] == sign]
+
+    def lookouts(self) -> list[list[Cell]]:
+        """For each room, the cells that see it."""
+        sightlines = Sightlines(self.floor, set(self.marked(DOOR)))
+        return [sightlines.seeing(room) for room in self.rooms]
 
 
 def read_maze(path: PathLike) -> RescueMaze:
@@ -63,8 +81,8 @@ def parse_maze(text: str, source: str = "maze") -> RescueMaze:
     """A rescue maze from its text. Without a `time:` line, the limit is twice the width, in seconds.
 
     Args:
-        text: Rows in which # is a wall, . an open cell, ? a hidden cell, V a hidden victim and S the start. `;` starts
-            a comment.
+        text: Rows in which # is a wall, . an open cell, ? a hidden cell, V a hidden victim, S the start, D a door
+            and C a critical victim. `;` starts a comment.
         source: What messages call it.
 
     Returns:
@@ -72,7 +90,7 @@ def parse_maze(text: str, source: str = "maze") -> RescueMaze:
     """
     lines = {number: line.split(";")[0].rstrip() for number, line in enumerate(text.split("\n"), start=1)}
     limit = read_time_limit(lines, source)
-    drawn = [(number, line) for number, line in lines.items() if line and not _TIME.match(line)]
+    drawn = [(number, line) for number, line in lines.items() if line and not (_TIME.match(line) or _WORTH.match(line))]
     if not drawn:
         raise PlanfitError(f"{source} holds no maze. Draw one with {_LEGEND}.")
     rows = [line.lstrip() for _, line in drawn]
@@ -105,7 +123,7 @@ def parse_maze(text: str, source: str = "maze") -> RescueMaze:
     if len(starts) > 1:
         raise error(starts[1], f"this is a second start; the first is at {place(starts[0])}. Keep one S.")
     floor = connected(starts[0], {cell for cell, sign in signs.items() if sign != WALL})
-    hidden = {cell for cell, sign in signs.items() if sign in (HIDDEN, VICTIM)}
+    hidden = {cell for cell, sign in signs.items() if sign in (HIDDEN, VICTIM, CRITICAL)}
     rooms = []
     while hidden:
         room = sorted(connected(min(hidden), hidden))
@@ -115,15 +133,27 @@ def parse_maze(text: str, source: str = "maze") -> RescueMaze:
             raise TooLargeError(f"{source} has more than the limit of {MAX_ROOMS} rooms. Join or remove some.")
         if room[0] not in floor:
             raise error(room[0], "this room cannot be reached from the start. Open a way to it, or wall it up.")
-        if len(inside := [cell for cell in room if signs[cell] == VICTIM]) > 1:
-            raise error(
-                inside[1], f"this is a second victim in one room; the first is at {place(inside[0])}. Make one a ?."
-            )
-    victims = tuple(cell for cell, sign in signs.items() if sign == VICTIM)
+    victims = tuple(cell for cell, sign in signs.items() if sign in (VICTIM, CRITICAL))
     if not victims:
         raise error((1, 1), "the maze that begins here has no victim. Mark one hidden cell with V.")
     limit = min(2.0 * width, MAX_SECONDS) if limit is None else limit
-    return RescueMaze(tuple(row.upper() for row in rows), limit, starts[0], frozenset(floor), tuple(rooms), victims)
+    worth, critical = _read_worth(lines, source), [cell for cell in victims if signs[cell] == CRITICAL]
+    if critical and worth is None:
+        raise error(critical[0], "this critical victim has no worth. Add a line such as 'worth: 3'.")
+    drawing = tuple(row.upper() for row in rows)
+    return RescueMaze(drawing, limit, starts[0], frozenset(floor), tuple(rooms), victims, worth if critical else None)
+
+
+def _read_worth(lines: dict[int, str], source: str) -> int | None:
+    worth = None
+    for number, line in lines.items():
+        if found := _WORTH.match(line):
+            if worth is not None or not re.fullmatch("[0-9]{1,9}", found[1]) or not 1 <= int(found[1]) <= MAX_WORTH:
+                raise PlanfitError(
+                    f"{source}, line {number}: give one worth, a whole number from 1 to {MAX_WORTH:,}: 'worth: 3'."
+                )
+            worth = int(found[1])
+    return worth
 
 
 def read_time_limit(lines: dict[int, str], source: str) -> float | None:

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from planfit.files import PathLike, staged, write_texts
 from planfit.pddl.write import domain_text, task_files
-from planfit.puzzles.grid import Sightlines, adjacency, cell_name
-from planfit.puzzles.rescue import RescueMaze, centre
+from planfit.puzzles.grid import adjacency, cell_name
+from planfit.puzzles.rescue import CRITICAL, RescueMaze, centre
 from planfit.puzzles.schemas import Fact, Schema, problem_of, rules_of
 from planfit.search.sight import Move
 
@@ -25,6 +25,9 @@ _PREDICATES = {
     "victim-at": "cell",
     "saved": "cell",
 }
+_WORTH_COMMENT = """
+Nor does any read (worth ?cell ?points), as in (worth r2c5 points3): that victim counts as three ordinary ones."""
+_WORTH_PREDICATES = _PREDICATES | {"worth": "cell points"}
 _ACTIONS: dict[str, Schema] = {
     "move": ("direction, from, to", "at from, adjacent direction from to", "at to", "at from"),
     "explore": ("cell, room", "at cell, sees cell room, hidden room", "explored room", "hidden room"),
@@ -64,9 +67,19 @@ _TIMED_ACTIONS: dict[str, Schema] = {
 
 
 @cache
-def rescue_domain() -> str:
-    """The PDDL domain of the rescue mazes."""
-    return domain_text(rules_of("rescue", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
+def rescue_domain(worth: bool = False) -> str:
+    """The PDDL domain of the rescue mazes.
+
+    Args:
+        worth: Add the predicate that mazes with critical victims need.
+
+    Returns:
+        The domain's text.
+    """
+    predicates = _WORTH_PREDICATES if worth else _PREDICATES
+    return domain_text(
+        rules_of("rescue", predicates, _ACTIONS), _COMMENT + worth * _WORTH_COMMENT, arguments=predicates
+    )
 
 
 def rescue_problem(name: str, maze: RescueMaze) -> str:
@@ -81,16 +94,16 @@ def rescue_problem(name: str, maze: RescueMaze) -> str:
     """
     facts: list[Fact] = [("at", cell_name(maze.start))]
     facts += adjacency(maze.floor)
-    sightlines = Sightlines(maze.floor)
-    for number, cells in enumerate(maze.rooms, start=1):
+    for number, (cells, lookouts) in enumerate(zip(maze.rooms, maze.lookouts(), strict=True), start=1):
         room = f"room{number}"
         facts += [("hidden", room), ("centre", cell_name(centre(cells)), room)]
         facts += [("in-room", cell_name(cell), room) for cell in cells]
-        facts += [("sees", cell_name(cell), room) for cell in sightlines.seeing(cells)]
+        facts += [("sees", cell_name(cell), room) for cell in lookouts]
     facts += [("victim-at", cell_name(cell)) for cell in maze.victims]
+    facts += [("worth", cell_name(cell), f"points{maze.critical_worth}") for cell in maze.marked(CRITICAL)]
     goal = [("saved", cell_name(cell)) for cell in maze.victims]
     title = "-".join(["rescue", *re.findall(r"[a-z0-9_]+", name.lower())])
-    return problem_of(rules_of("rescue", _PREDICATES, _ACTIONS), title, facts, goal, maze.text())
+    return problem_of(rules_of("rescue", _WORTH_PREDICATES, _ACTIONS), title, facts, goal, maze.text())
 
 
 def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bool = False) -> None:
@@ -101,7 +114,8 @@ def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bo
         mazes: The mazes, by task name.
         overwrite: Replace files that exist.
     """
-    texts = task_files(rescue_domain(), {name: rescue_problem(name, maze) for name, maze in mazes.items()})
+    domain = rescue_domain(worth=any(maze.critical_worth for maze in mazes.values()))
+    texts = task_files(domain, {name: rescue_problem(name, maze) for name, maze in mazes.items()})
     with staged(folder, overwrite, folder=True) as draft:
         write_texts(draft, texts | {f"mazes/{name}.txt": maze.text() for name, maze in mazes.items()})
 

@@ -33,7 +33,7 @@ class Board(Grid):
         signs = {self.task.start: START}
         for name, room in layout.room_of.items():
             signs[name] = SEEN if layout.sight.regions[room] in situation.seen else HIDDEN
-        for name in self.task.victims.values():
+        for name in self.task.victims:
             signs[name] = SAVED if name in situation.saved else VICTIM if name in situation.found else UNSEEN_VICTIM
         return self.filled(signs)
 

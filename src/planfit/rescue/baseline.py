@@ -62,7 +62,7 @@ class RescueBaseline:
             for here, onward in zip(sight.cells, sight.moves, strict=True)
             for to, direction in onward.items()
         ]
-        problem = timed_rescue_problem(moves, self._task.start, list(self._task.victims.values()), rescue_steps, wanted)
+        problem = timed_rescue_problem(moves, self._task.start, list(self._task.victims), rescue_steps, wanted)
         timed = ground_tasks(Source("the timed domain", timed_rescue_domain()), {name: Source(name, problem)})[name]
         if self._planner is None:
             planner = best_optimal_planner(timed, timeout=self._patience)

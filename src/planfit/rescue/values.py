@@ -115,6 +115,7 @@ class RescuePlanner:
         chance = np.minimum(1, settings.expected_victims * cells / sizes.sum())
         chance[graph.look_is_errand], chance[repeats] = 1, 0
         prize = settings.r * (np.ones_like(cells) if settings.flat_reward else cells)
+        prize *= np.array([*graph.root.worths, 1])[graph.look_errand]  # an unseen victim is taken for an ordinary one
         sees = self.layout.sight.sees
         cells[repeats] = [(sees[cell] & graph.root.watched).bit_count() for cell in graph.look_cell[repeats].tolist()]
         steps = np.arange(max(last_step, 0) + graph.links.look_detour.max(initial=0) + settings.k + 1)
@@ -161,9 +162,9 @@ class RescuePlanner:
             raise PlanfitError(f"The clock is {situation.clock}. Give the seconds since the start, from 0.")
         errands = tuple((layout.room_of[victim], number[victim]) for victim in situation.waiting)
         watched = {layout.room_of[victim] for victim in situation.found if self.settings.repeat_victim_reward}
-        return Root(
-            number[situation.cell], layout.room_set(situation.seen), errands, sum(1 << room for room in watched)
-        )
+        worths = tuple(situation.worth.get(victim, 1) for victim in situation.waiting)
+        seen = layout.room_set(situation.seen)
+        return Root(number[situation.cell], seen, errands, sum(1 << room for room in watched), worths)
 
     def _recall(self, situation: Situation) -> tuple[Utilities, int, int] | None:
         """The values, place and step of this situation in the latest search, if that search foresaw it."""

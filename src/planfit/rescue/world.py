@@ -1,5 +1,6 @@
 """A grounded rescue task, split into the layout, which the agent knows, and the victims, which it does not."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from planfit.search.maze_rules import RESCUE_ACTIONS, cannot_follow, check_start
 from planfit.search.sight import SightMap, arguments_of, bits
 from planfit.wording import counted
 
-_ARITIES = {"move": 3, "explore": 2, "at": 1, "victim-at": 1, "in-room": 2, "centre": 2}
+_ARITIES = {"move": 3, "explore": 2, "at": 1, "victim-at": 1, "in-room": 2, "centre": 2, "worth": 2}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Situation:
     clock: float = 0.0
     heading: str = ""
     """The direction of the last move."""
+    worth: frozendict[str, int] = frozendict()
+    """How many ordinary victims each found one counts as, where that is not 1."""
 
 
 class Layout:
@@ -59,8 +62,8 @@ class RescueTask:
     name: str
     layout: Layout
     start: str
-    victims: dict[str, str]
-    """The cell of the victim in each room that has one."""
+    victims: dict[str, int]
+    """Each victim's cell, and how many ordinary victims it counts as."""
     time_limit: float | None
 
     @classmethod
@@ -98,9 +101,22 @@ class RescueTask:
             What it knows after looking.
         """
         rooms = [room for room in self.layout.in_view(situation.cell) if room not in situation.seen]
-        victims = tuple(self.victims[room] for room in rooms if room in self.victims)
+        victims = tuple(victim for room in rooms for victim in self.victims_in(room, situation.cell))
         seen, found = situation.seen.union(rooms), situation.found.union(victims)
-        return replace(situation, seen=seen, found=found, waiting=situation.waiting + victims)
+        return replace(situation, seen=seen, found=found, waiting=situation.waiting + victims, worth=self.worth(found))
+
+    def victims_in(self, room: str, nearest_to: str) -> list[str]:
+        """The nearest to that cell first."""
+        sight = self.layout.sight
+        inside = [cell for cell in self.victims if sight.regions[self.layout.room_of[cell]] == room]
+        if len(inside) > 1:
+            steps = sight.distances(sight.cell_number[nearest_to])
+            inside.sort(key=lambda cell: (steps[sight.cell_number[cell]], sight.cell_number[cell]))
+        return inside
+
+    def worth(self, victims: Iterable[str]) -> frozendict[str, int]:
+        """As a `Situation` holds it."""
+        return frozendict({cell: self.victims[cell] for cell in victims if self.victims[cell] != 1})
 
     def timeout(self, override: float | None) -> float:
         """The time limit in seconds: `override`, or the maze's own if that is None."""
@@ -166,7 +182,7 @@ def _domain_beside(problem: Path) -> Path | None:
 
 
 def _ground(name: str, problem: Source, domain: PathLike | None) -> RescueTask:
-    rules = Source("planfit's rescue domain", rescue_domain()) if domain is None else Source.read(domain)
+    rules = Source("planfit's rescue domain", rescue_domain(worth=True)) if domain is None else Source.read(domain)
     return _split(ground_tasks(rules, {name: problem})[name], problem)
 
 
@@ -180,28 +196,40 @@ def _split(task: Task, problem: Source) -> RescueTask:
     for room, cells in zip(sight.regions, sight.members, strict=True):
         if sight.cell_number.get(centres.get(room, "")) not in cells:
             raise problem.error(f"{room} has no centre among its cells. Add (centre CELL {room}).", near=":init")
-    layout, victims = Layout(sight, centres), dict[str, str]()
-    for (cell,) in arguments_of("victim-at", facts):
-        if cell not in layout.room_of or victims.setdefault(sight.regions[layout.room_of[cell]], cell) != cell:
-            raise problem.error(
-                f"the victim at {cell} is in no room, or shares one. Give it a room of its own.",
-                near=f"(victim-at {cell})",
-            )
-    if not victims:
-        raise problem.error("the maze has no victim. Add (victim-at CELL) for a cell of a room.", near=":init")
-    start = [f"(at {starts[0][0]})", *(f"(victim-at {cell})" for cell in victims.values())]
+    layout = Layout(sight, centres)
+    victims = _victims(problem, layout, facts)
+    start = [f"(at {starts[0][0]})", *(f"(victim-at {cell})" for cell in victims)]
     start += [f"(hidden {room})" for room in sight.regions]
-    check_start_and_goal(task, problem, start, [f"(saved {cell})" for cell in victims.values()])
-    _check_rescues(problem, sight, starts[0][0], victims, actions)
+    check_start_and_goal(task, problem, start, [f"(saved {cell})" for cell in victims])
+    _check_rescues(problem, layout, starts[0][0], victims, actions)
     comments = {n: line.replace(";", " ") for n, line in enumerate(problem.text.split("\n"), 1) if line[:1] == ";"}
     return RescueTask(task.name, layout, starts[0][0], victims, read_time_limit(comments, problem.name))
 
 
-def _check_rescues(problem: Source, sight: SightMap, start: str, victims: dict[str, str], actions: list[str]) -> None:
+def _victims(problem: Source, layout: Layout, facts: list[str]) -> dict[str, int]:
+    cells = [cell for (cell,) in arguments_of("victim-at", facts)]
+    if not cells:
+        raise problem.error("the maze has no victim. Add (victim-at CELL) for a cell of a room.", near=":init")
+    if outside := [cell for cell in cells if cell not in layout.room_of]:
+        raise problem.error(f"the victim at {outside[0]} is in no room. Put it in one.", f"(victim-at {outside[0]})")
+    worth: dict[str, int] = {}
+    for cell, points in arguments_of("worth", facts):
+        if cell in worth or cell not in cells or not re.fullmatch("points[1-9][0-9]{0,3}", points):
+            raise problem.error(
+                f"{cell} cannot be worth {points}. Give a victim's cell one worth, as in (worth r2c5 points3).",
+                near=f"(worth {cell} {points})",
+            )
+        worth[cell] = int(points.removeprefix("points"))
+    return dict.fromkeys(cells, 1) | worth
+
+
+def _check_rescues(problem: Source, layout: Layout, start: str, victims: Iterable[str], actions: list[str]) -> None:
     """The agent takes it that any victim whom it can see and reach can be rescued, once that room is explored."""
+    sight = layout.sight
     reached = [cell for cell, steps in enumerate(sight.distances(sight.cell_number[start])) if steps >= 0]
     rescues = arguments_of("rescue", actions)
-    for room, cell in victims.items():
+    for cell in victims:
+        room = sight.regions[layout.room_of[cell]]
         rooms = {other for place, other in rescues if place == cell}
         if rooms - {room}:
             raise cannot_follow(problem, f"the victim at {cell} can be rescued without exploring {room}")

@@ -27,6 +27,8 @@ class Root(NamedTuple):
     """Targets known for sure, as (region, cell). Each is fetched or left, in this order, before any leg."""
     watched: int = 0
     """The regions that can be looked at again."""
+    worths: tuple[int, ...] = ()
+    """Of each errand's target. The graph only carries them, for whoever values it."""
 
 
 class Look(NamedTuple):
@@ -156,7 +158,9 @@ class LookGraph:
         self.look_revealed = [look.revealed for look in self._looks]
         columns = np.array([(look.cell, *look[2:]) for look in self._looks], np.int64).reshape(-1, 5)
         self.look_cell, self.look_region, stay, after, detour = np.array(columns.T, order="C")
-        self.look_is_errand = (self.look_region >= 0) & np.array([not found for found in self.look_revealed], bool)
+        self.look_errand = np.repeat([errand for _, errand in order], np.diff(look_starts))
+        """How many errands come before each look."""
+        self.look_is_errand = self.look_errand < len(self.root.errands)
         degrees, leg_look, leg_steps = (np.concatenate(parts) for parts in zip(*self._legs, strict=True))
         self.links = Links(
             group_places=starts_of([len(group) for group in groups]),

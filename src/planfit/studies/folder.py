@@ -33,7 +33,7 @@ _EXAMPLES = {
     "copy_of": '{"b" = "a"}',
     "source_rows": '{"actions" = 120}',
 }
-_KNOWN_SETTINGS = [*_EXAMPLES, "kind", "exclusions", "step_time", "k"]
+_KNOWN_SETTINGS = [*_EXAMPLES, "kind", "exclusions", "step_time", "k", "expected_victims", "r"]
 
 
 @dataclass

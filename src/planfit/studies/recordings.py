@@ -8,7 +8,7 @@ import pandas as pd
 from planfit.environments.kinds import RESCUE
 from planfit.environments.mazes.pace import median_seconds, pace_settings
 from planfit.errors import PlanfitError
-from planfit.puzzles.rescue import parse_maze
+from planfit.puzzles.rescue import DOOR, parse_maze
 from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem
 from planfit.puzzles.tower import Tower, read_board
 from planfit.rescue.settings import RescueSettings
@@ -41,6 +41,8 @@ def task_text(name: str, definition: Mapping[str, Any]) -> TaskText:
     """The PDDL of a `maze`, or of a tower's `pegs`, `start` and `goal`."""
     if "maze" in definition:
         maze = parse_maze(definition["maze"], "the maze")
+        if maze.marked(DOOR) or maze.critical_worth:
+            raise PlanfitError(f"The maze {name} has D or C, which the page cannot draw. Use . and V instead.")
         return TaskText(name, rescue_domain(), rescue_problem(name, maze), maze.text())
     tower = Tower(tuple(definition["pegs"]))
     problem = tower.problem(name, read_board(definition["start"]), read_board(definition["goal"]))

@@ -1,20 +1,26 @@
 """What a person knows at each moment in a maze, and where they can go next. The two kinds differ in little."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.errors import TooLargeError
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Task
 from planfit.puzzles.grid import named_cell
 from planfit.rescue.settings import RescueSettings
+from planfit.rescue.values import RescuePlanner
 from planfit.rescue.world import RescueTask, Situation
 from planfit.search.exit_costs import ExitCosts
 from planfit.search.maze_rules import SEARCH_ACTIONS, check_start_and_goal, checked_actions
 from planfit.search.sight import SightMap, arguments_of, bits
+
+AFFORDABLE_STATES = 100_000
+"""In a search from a maze's start. A fit repeats such a search for each decision and each of dozens of settings."""
 
 
 class Moment(NamedTuple):
@@ -123,14 +129,34 @@ class RescueMazeRules(Maze):
         if rescue.time_limit is None:
             raise source.error("the maze has no time limit. Add a comment line such as '; time: 20'.")
         self.time_limit = self.timeout = rescue.time_limit
-        number = self.sight.cell_number
-        self._victims = {number[cell]: self.sight.region_number[room] for room, cell in sorted(rescue.victims.items())}
+        self._rooms_with_victims = sorted({self.sight.regions[rescue.layout.room_of[cell]] for cell in rescue.victims})
+
+    @cached_property
+    def affordable_horizon(self) -> int | None:
+        """How many rooms ahead the models plan unless they are told; None for all. It depends on the layout alone."""
+        start, unseen = self.situation(self.start), len(self.sight.regions) - self.start.seen.bit_count()
+        for horizon in range(2, unseen + 1):
+            planner = RescuePlanner(self.task.layout, replace(self.rules, horizon=horizon), self.timeout)
+            try:
+                graph = planner.graph(start)
+                if planner.utilities(graph, 0).state_count > AFFORDABLE_STATES:
+                    return horizon - 1
+            except TooLargeError:
+                return horizon - 1
+            if graph.links.group_depth.max() < horizon - 1:  # the time limit ends the search before the horizon does
+                break
+        return None
 
     def is_over(self, moment: Moment) -> bool:
-        return len(moment.saved) == len(self._victims)
+        return len(moment.saved) == len(self.task.victims)
 
     def waiting(self, moment: Moment) -> list[int]:
-        return [cell for cell, room in self._victims.items() if moment.seen >> room & 1 and cell not in moment.saved]
+        sight = self.sight
+        rooms = [room for room in self._rooms_with_victims if moment.seen >> sight.region_number[room] & 1]
+        found = [
+            sight.cell_number[cell] for room in rooms for cell in self.task.victims_in(room, sight.cells[moment.cell])
+        ]
+        return [cell for cell in found if cell not in moment.saved]
 
     def situation(self, moment: Moment, victim: int | None = None) -> Situation:
         """The moment as the planner takes it, with at most one victim to decide on."""
@@ -138,7 +164,8 @@ class RescueMazeRules(Maze):
         seen = frozenset(regions[room] for room in bits(moment.seen, len(regions)))
         waiting = () if victim is None else (cells[victim],)
         clock = moment.clock * self.rules.step_time
-        return Situation(cells[moment.cell], seen, frozenset(waiting), frozenset(), waiting, clock, moment.heading)
+        known = Situation(cells[moment.cell], seen, frozenset(waiting), frozenset(), waiting, clock, moment.heading)
+        return replace(known, worth=self.task.worth(waiting))
 
 
 class SearchMazeRules(Maze):

@@ -17,13 +17,16 @@ from planfit.environments.mazes.pace import PACE, check_pace
 from planfit.environments.mazes.walks import NO_DECISION, MazeAttempt, MazeTrials, Walk
 from planfit.environments.pddl import Play, TaskSet
 from planfit.errors import PlanfitError
-from planfit.progress import track
+from planfit.progress import note, track
 from planfit.rescue.settings import RescueSettings
+from planfit.wording import counted
 
 _KINDS: dict[str, tuple[Callable[..., Maze], Capability]] = {
     "rescue": (RescueMazeRules, Capability.VICTIMS),
     "maze-search": (SearchMazeRules, Capability.HIDDEN_EXIT),
 }
+_RULES = (*PACE, "expected_victims", "r")
+"""The settings of study.toml that the models plan with."""
 
 
 class MazeSet(Displayed):
@@ -35,11 +38,10 @@ class MazeSet(Displayed):
         self.pddl = pddl
         self.domain, self.problems, self.positions = pddl.domain, pddl.problems, pddl.positions
         self.drawings: dict[str, str] = {}
-        self.settings: dict[str, Any] = {key: settings[key] for key in (*PACE, "copy_of") if key in settings} | {
-            "kind": kind
-        }
+        self.settings: dict[str, Any] = {key: settings[key] for key in (*_RULES, "copy_of") if key in settings}
+        self.settings["kind"] = kind
         try:
-            self.rules = RescueSettings(**{key: settings[key] for key in PACE if key in settings})
+            self.rules = RescueSettings(**{key: settings[key] for key in _RULES if key in settings})
         except PlanfitError as error:
             raise PlanfitError(f"study.toml: {error}") from None
         self.mazes = {
@@ -50,6 +52,7 @@ class MazeSet(Displayed):
         self._numbers: dict[tuple[str, Moment], int] = {}
         self._spans = np.empty((0, 2), np.int64)
         self._tables: dict[Hashable, dict[int, Array]] = {}
+        self._has_announced = False
 
     def view(self) -> View:
         return View(self.domain.name, {"kind": self.kind, "tasks": len(self.problems)})
@@ -73,6 +76,23 @@ class MazeSet(Displayed):
         for link in links:
             joined.merge(*link)
         return {name: min(map(self.content, joined.subset(name) & set(self.mazes))) for name in self.mazes}
+
+    def horizon_notice(self) -> str:
+        """Says how far the models plan by default, if in some maze that is not to the end."""
+        rescues = [maze for maze in self.mazes.values() if isinstance(maze, RescueMazeRules)]
+        if not (horizons := [maze.affordable_horizon for maze in rescues if maze.affordable_horizon]):
+            return ""
+        rooms = f"{min(horizons)} to " * (min(horizons) < max(horizons)) + counted(max(horizons), "room")
+        return (
+            f"Planning to the end would take too long in {len(horizons)} of {counted(len(rescues), 'maze')}, "
+            f"so there the models plan {rooms} ahead."
+        )
+
+    def announce_horizon(self) -> None:
+        """Give that notice, once."""
+        if not self._has_announced and (notice := self.horizon_notice()):
+            note(f"{notice} `max_depth` sets another horizon.")
+        self._has_announced = True
 
     def position(self, number: int) -> Junction:
         return self.junctions[number]

@@ -26,6 +26,8 @@ class Choices:
         points = np.meshgrid(*(axis.points for axis in family.axes.values()), indexing="ij")
         grid = {axis: values.ravel() for axis, values in zip(family.axes, points, strict=True)}
         tasks, junctions = mazes_of(decisions), decisions.position
+        if family.plans_ahead and horizon is None:
+            tasks.announce_horizon()
         table, rows, counts = tasks.table((name, horizon), lambda at: family.values(at, horizon, **grid), junctions)
         self._values, self._first_cell = table.ravel(), rows * table.shape[1]
         self._starts, self._owner = starts_of(counts), np.arange(len(counts)).repeat(counts)

@@ -42,7 +42,7 @@ class _OfFamily(Model[Any]):
 
     family: str
     max_depth: int | None = None
-    """How many rooms ahead people plan in a rescue maze; all by default."""
+    """How many rooms ahead people plan in a rescue maze. By default all, where that is affordable."""
     seed: int = 0
 
     memory: ClassVar[int | None] = 1

@@ -76,7 +76,7 @@ def rescue_values(
 ) -> Array:
     maze = junction.maze
     assert isinstance(maze, RescueMazeRules)
-    ahead = most_ahead if horizon is None else int(horizon.max())
+    ahead = (most_ahead or maze.affordable_horizon) if horizon is None else int(horizon.max())
     planner = RescuePlanner(
         maze.task.layout, replace(maze.rules, cost=cost, cost_weight=1.0, horizon=ahead), maze.timeout
     )
