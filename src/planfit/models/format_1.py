@@ -10,6 +10,12 @@ from planfit.puzzles.rescue import MAX_ROOMS
 
 type Json = dict[str, Any]
 
+_NAVIGATOR_FEATURES = [
+    "planned value", "log steps", "log cells", "straight on", "rightwards", "upwards", "turns back", "rescue",
+    "far-sighted value", "short-sighted value", "other value", "steps", "cells per step", "share of cells", "nearest",
+    "too late", "turns left", "log ways that start alike", "bends", "straight line distance",
+]  # fmt: skip
+
 
 def as_format_2(content: Json) -> Json:
     old = content["learned"]
@@ -99,7 +105,12 @@ def _navigator(old: Json) -> Json:
         "information_per_decision": None,
     }
     pace = {name: _array(own).item() for name, own in old["pace"].items()}
-    setup = {"timed": old["timed"], "usual": old["usual_pause"], "people": pace}
+    setup = {
+        "features": _NAVIGATOR_FEATURES,
+        "personal": len(spread),
+        "carried": [],
+        "pace": {"timed": old["timed"], "usual": old["usual_pause"], "people": pace},
+    }
     return {"setup": setup, "terms": old["terms"], "posterior": posterior}
 
 

@@ -47,10 +47,9 @@ class ExitCosts:
 
     def legs_from(self, cell: int, seen: int) -> dict[int, int]:
         """The number of the leg to each lookout."""
-        links, place = self.graph.links, self.graph.place(cell, seen)
+        place = self.graph.place(cell, seen)
         assert place is not None, "every walk stays within the graph"
-        legs = range(links.legs[place], links.legs[place + 1])
-        return {int(self.graph.look_cell[links.leg_look[leg]]): leg for leg in legs}
+        return self.graph.legs_from(place)
 
     def tree_size(self) -> int:
         """The nodes of the tree that the graph folds up, the root among them."""

@@ -6,6 +6,8 @@ a cell that reveals something. After the look the explorer stays there, or makes
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +89,26 @@ class LookGraph:
         """The number of the place with no errand left, if the graph has it."""
         ticket = self._groups.get((seen, len(self.root.errands)), {}).get(cell)
         return None if ticket is None else int(self._number[ticket])
+
+    @cached_property
+    def tour_steps(self) -> Array:
+        """For each leg, the fewest steps in which a tour that begins with it sees all that the graph holds.
+
+        Such a tour makes no detour. The graph must have no repeated looks.
+        """
+        links = self.links
+        tours, shortest = np.zeros(len(links.leg_look)), np.zeros(len(links.legs))  # the spare entry is for -1
+        for first, end in reversed(list(pairwise(links.group_places.tolist()))):
+            legs = slice(links.legs[first], links.legs[end])
+            tours[legs] = links.leg_steps[legs] + shortest[links.look_stay[links.leg_look[legs]]]
+            if len(places := first + np.flatnonzero(np.diff(links.legs[first : end + 1]))):
+                shortest[places] = np.minimum.reduceat(tours[legs], links.legs[places] - legs.start)
+        return tours
+
+    def legs_from(self, place: int) -> dict[int, int]:
+        """The number of the leg to each lookout's cell."""
+        legs = range(self.links.legs[place], self.links.legs[place + 1])
+        return {int(self.look_cell[self.links.leg_look[leg]]): leg for leg in legs}
 
     def _depth(self, seen: int) -> int:
         return (seen & ~self.root.seen).bit_count()

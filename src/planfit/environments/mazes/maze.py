@@ -73,6 +73,11 @@ class Maze:
         """The cells of the victims that have been seen and not saved."""
         return []
 
+    def finds_something(self, moment: Moment, cell: int) -> bool:
+        """Whether a look from that cell shows the exit or a new victim, which nobody knows beforehand."""
+        after = moment._replace(seen=moment.seen | self.sight.sees[cell])
+        return self.is_over(after) or len(self.waiting(after)) > len(self.waiting(moment))
+
     def moved(self, moment: Moment, cell: int) -> Moment:
         heading = self.sight.moves[moment.cell][cell]
         return moment._replace(cell=cell, seen=moment.seen | self.sight.sees[cell], heading=heading)

@@ -1,39 +1,48 @@
 """`navigator`: a mixed logit over options, with a lapse.
 
-    P(option) = (1 - lapse) softmax(features · (weights + the person's + the maze's) + appeal) + lapse / options
+    P(option) = (1 - lapse) softmax(features · (weights + the person's) + appeal) + lapse / options
 
-Some features are multiplied by the pause before the leg, by its being a trial's first, or by a covariate. People's and
-mazes' weights are partly pooled. So are the three parts of an option's appeal: at this choice point, at the same
-point in any mirror image of the maze, and there for this person.
+Some features are multiplied by the pause before the leg, by its being a trial's first, by a covariate, or by what the
+person's earlier trials carry over. People's weights are partly pooled. So are the three parts of an option's appeal:
+at this choice point, at the same point in any mirror image of the maze, and there for this person.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from planfit.arrays import Array, distinct_keys, softmax, starts_of
+from planfit.arrays import Array, distinct_keys
 from planfit.environments.base import Capability
-from planfit.inference.choices import ChoiceLikelihood, Slopes
 from planfit.inference.covariates import Term, term_values
-from planfit.inference.likelihood import Likelihood, Prior, Values
+from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects
 from planfit.inference.tables import profile_table
 from planfit.models.base import Tables
+from planfit.models.design import Design
+from planfit.models.mazes.carry_over import CARRIED, Traces, carried_over, remembered
 from planfit.models.mazes.choice import mazes_of
-from planfit.models.mazes.features import FEATURES, PERSONAL, option_features, option_keys
+from planfit.models.mazes.features import FEATURES, PERSONAL, columns_of, option_features, option_keys
 from planfit.models.mazes.frequencies import frequency_tables
+from planfit.models.mazes.mixed_logit import MixedLogit
 from planfit.models.pooled import Pooled, PooledModel
+from planfit.models.simulation import MAX_STEPS
 from planfit.search.signatures import MIX, signature
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
 _CONTEXTS = ("pause", "no hesitation", "first leg")
-_LAPSE_LOG_ODDS = -4.0
+_CARRY_OVER = ("earlier trials", "earlier finds")
+_TRACES = "\N{NULL}traces"
+"""The covariate in which a decision keeps its trial's traces, so that they survive when other trials are left out."""
+_WEIGHT_SD, _CROSSED_SD, _COVARIATE_SD = 0.7, 0.25, 0.5
+"""A study has few distinct choice points, so loose priors would let the weights learn those by heart."""
+_DECISIVE, _DECISIVE_SD = ("rescue", "too late"), 2.0
+_LAPSE_LOG_ODDS, _LAPSE_SD = -4.0, 2**0.5
 _PAUSES_TO_TRUST = 3
 
 
@@ -46,60 +55,127 @@ class Pace:
     """How much longer each person's are."""
 
 
+@dataclass(frozen=True)
+class NavigatorSetup:
+    features: tuple[str, ...]
+    personal: int
+    """People have their own weights for this many of the first features."""
+    carried: tuple[str, ...]
+    """The features of which earlier trials leave traces."""
+    pace: Pace
+    traces: frozendict[str, Traces] = frozendict()
+    """Each person's, after the last trial that the model has seen."""
+
+
 @dataclass(kw_only=True, eq=False)
-class Navigator(PooledModel[Pace]):
+class Navigator(PooledModel[NavigatorSetup]):
     max_depth: int | None = None
-    """How many rooms ahead people plan in a rescue maze; all by default."""
+    """How many rooms ahead people plan in a rescue maze. By default all, where that is affordable."""
     seed: int = 0
 
-    learned_type: ClassVar[Any] = Pooled[Pace]
+    learned_type: ClassVar[Any] = Pooled[NavigatorSetup]
     needs: ClassVar[frozenset[Capability]] = frozenset({Capability.LOOKOUTS})
     memory: ClassVar[int | None] = 1
     description: ClassVar[str] = (
-        "Weighs planned value, distance, cells revealed and direction, with weights for each person and maze."
+        "Weighs planned value, distance, cells revealed, direction and earlier trials, with weights for each person."
     )
-    parameters: ClassVar[Mapping[str, Real]] = {
-        name.replace(" ", "_"): Real(meaning=f"the liking for {meaning}", unit="Relative weight", average=0.0)
-        for name, meaning in list(FEATURES.items())[:PERSONAL]
-    }
 
-    def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> Pace:
-        people, person = distinct_keys(decisions.person_keys, decisions.participant[train])
-        log_time, first = decisions.log_time[train], _is_first_leg(decisions)[train]
-        known = ~np.isnan(log_time)
-        later, opening = (float(np.median(log_time[p])) if p.any() else 0.0 for p in (known & ~first, known & first))
-        extra = np.where(known, log_time - np.where(first, opening, later), 0)
-        pace = np.bincount(person, extra) / (np.bincount(person, known) + _PAUSES_TO_TRUST)
-        return Pace(bool(known.any()), (later, opening), frozendict(zip(people, pace.tolist(), strict=True)))
+    @property
+    def parameters(self) -> Mapping[str, Real]:  # type: ignore[override]
+        setup = self.result and self.learned and self.learned.setup
+        return {
+            name.replace(" ", "_"): Real(
+                meaning=f"the liking for {FEATURES[name]}", unit="Relative weight", average=0.0
+            )
+            for name in (setup.features[: setup.personal] if setup else list(FEATURES)[:PERSONAL])
+        }
 
-    def _prior(self, setup: Pace, terms: Sequence[Term]) -> Prior:
-        crossed = PERSONAL * (len(_CONTEXTS) + len(terms))
-        sd = np.concatenate((np.full(len(FEATURES), 2**0.5), np.full(crossed, 0.5), [2**0.5]))
-        mean, everywhere = np.append(np.zeros(len(sd) - 1), _LAPSE_LOG_ODDS), np.ones(PERSONAL, bool)
-        return Prior(mean, sd, np.arange(PERSONAL), (everywhere, everywhere), (True,) * 3)
+    def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
+        return super().probabilities(self._with_traces(decisions), wanted)
+
+    def _tables(self, study: Study, decisions: Decisions) -> Tables:
+        return super()._tables(study, self._with_traces(decisions))
+
+    def having_seen(self, decisions: Decisions) -> Self:
+        if not self.fitted.origin.is_new(decisions).all():
+            return self
+        setup = self.learned.setup
+        traces = setup.traces | self._carried_over(decisions, setup.carried, setup.traces)[1]
+        model = super().having_seen(self._with_traces(decisions))
+        return model._with(learned=replace(model.learned, setup=replace(setup, traces=traces)))
+
+    def with_people(self, design: Design, rng: np.random.Generator) -> Self:
+        return super().with_people(design, rng)._without_carry_over()
+
+    def trajectories(self, design: Study | Design, max_steps: int = MAX_STEPS, seed: int = 0) -> pd.DataFrame:
+        return PooledModel.trajectories(self._without_carry_over(), design, max_steps, seed)
+
+    def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> NavigatorSetup:
+        traces = frozendict(self._carried_over(decisions, CARRIED, {})[1])
+        return NavigatorSetup(tuple(FEATURES), PERSONAL, CARRIED, _pace(decisions, train), traces)
+
+    def _prior(self, setup: NavigatorSetup, terms: Sequence[Term]) -> Prior:
+        sd = np.concatenate(
+            (
+                np.where(np.isin(setup.features, _DECISIVE), _DECISIVE_SD, _WEIGHT_SD),
+                np.repeat([_CROSSED_SD] * len(_CONTEXTS) + [_COVARIATE_SD] * len(terms), setup.personal),
+                np.full(len(_CARRY_OVER) * len(setup.carried), _WEIGHT_SD),
+                [_LAPSE_SD],
+            )
+        )
+        mean, everyone = np.append(np.zeros(len(sd) - 1), _LAPSE_LOG_ODDS), np.ones(setup.personal, bool)
+        return Prior(mean, sd, np.arange(setup.personal), (everyone, ~everyone), (True,) * 3)
+
+    def _observing(self, decisions: Decisions, train: Array) -> Likelihood:
+        return super()._observing(self._with_traces(decisions), train)
 
     def _likelihood(self, decisions: Decisions) -> Likelihood:
-        mazes, pace, origin = mazes_of(decisions), self.learned.setup, self.fitted.origin
-        compute = partial(option_features, horizon=self.max_depth)
-        table, rows, _ = mazes.table(("features", self.max_depth), compute, decisions.position)
+        setup, mazes, owner = self.learned.setup, mazes_of(decisions), decisions.owner
         key_of = dict(zip(decisions.task_names, decisions.task_keys, strict=True))
-        by_name = origin.named_tasks is not None
-        keys = mazes.table(("keys", by_name), lambda at: option_keys(at, key_of[at.maze.name]), decisions.position)[0]
-        people = np.array([signature(key) for key in decisions.person_keys])[decisions.participant]
+        by_name = self.fitted.origin.named_tasks is not None
+        keys, rows, _ = mazes.table(
+            ("keys", by_name), lambda at: option_keys(at, key_of[at.maze.name]), decisions.position
+        )
         exact, mirrored = keys[rows].T
-        first = _is_first_leg(decisions)
-        own_pace = np.array([pace.people.get(key, 0.0) for key in decisions.person_keys])[decisions.participant]
-        pause = np.nan_to_num((decisions.log_time - np.take(pace.usual, 1 * first) - own_pace) * pace.timed).clip(-3, 3)
-        contexts = np.column_stack((pause, np.minimum(pause, 0), first, term_values(self.learned.terms, decisions)))
-        crossed = contexts[decisions.owner, :, None] * table[rows, None, :PERSONAL]
-        features = np.hstack((table[rows], crossed.reshape(len(rows), -1)))
-        return _MixedLogit(decisions, features, [exact, mirrored, mirrored + (people * MIX)[decisions.owner]])
+        people = np.array([signature(key) for key in decisions.person_keys])[decisions.participant]
+        if (traces := decisions.covariates.get(_TRACES)) is None:  # trials under way, in a simulation or live
+            traces = remembered(decisions, setup.traces, len(setup.carried))[decisions.trial]
+        contexts = np.column_stack((*_contexts(decisions, setup.pace), term_values(self.learned.terms, decisions)))
+        plain = self._features(decisions, setup.features)
+        crossed = (contexts[owner, :, None] * plain[:, None, : setup.personal]).reshape(len(owner), -1)
+        carried = traces[owner] * np.tile(self._features(decisions, setup.carried), len(_CARRY_OVER))
+        features = np.hstack((plain, crossed, carried))
+        return MixedLogit(decisions, features, [exact, mirrored, mirrored + (people * MIX)[owner]])
+
+    def _features(self, decisions: Decisions, names: Sequence[str]) -> Array:
+        mazes, compute = mazes_of(decisions), partial(option_features, horizon=self.max_depth)
+        if self.max_depth is None:
+            mazes.announce_horizon()
+        table, rows, _ = mazes.table(("features", self.max_depth), compute, decisions.position)
+        return table[:, columns_of(names)][rows]
+
+    def _carried_over(
+        self, decisions: Decisions, names: Sequence[str], known: Mapping[str, Traces]
+    ) -> tuple[Array, dict[str, Traces]]:
+        return carried_over(decisions, self._features(decisions, names), known)
+
+    def _with_traces(self, decisions: Decisions) -> Decisions:
+        """For trials whose choices have been made."""
+        setup = self.learned.setup
+        before = self._carried_over(decisions, setup.carried, setup.traces)[0]
+        return replace(decisions, covariates=decisions.covariates | {_TRACES: before[decisions.trial]})
+
+    def _without_carry_over(self) -> Self:
+        """Simulated trials are played side by side, so none has an earlier one."""
+        carries = self._weight_labels()["cue"].isin(_CARRY_OVER).to_numpy()
+        return self.with_posterior(replace(self.posterior, weights=np.where(carries, 0, self.posterior.weights)))
 
     def _weight_labels(self) -> pd.DataFrame:
-        contexts = [*_CONTEXTS, *(term.label for term in self.learned.terms)]
-        labels = [(name, name, "constant") for name in FEATURES]
-        personal = list(zip(FEATURES, self.parameters, strict=False))
-        labels += [(f"{name} x {context}", column, context) for context in contexts for name, column in personal]
+        setup, contexts = self.learned.setup, [*_CONTEXTS, *(term.label for term in self.learned.terms)]
+        labels = [(name, name, "constant") for name in setup.features]
+        crossed = [(name, context) for context in contexts for name in setup.features[: setup.personal]]
+        crossed += [(name, context) for context in _CARRY_OVER for name in setup.carried]
+        labels += [(f"{name} x {context}", name.replace(" ", "_"), context) for name, context in crossed]
         return pd.DataFrame(
             [*labels, ("log odds of a lapse", "lapse", "constant")], columns=["feature", "acts_on", "cue"]
         )
@@ -113,46 +189,25 @@ class Navigator(PooledModel[Pace]):
         return {"user_profiles": profiles} | frequency_tables(study, average._probabilities(decisions), self.seed)
 
 
-class _MixedLogit(ChoiceLikelihood):
-    """The last weight is the log odds of a lapse."""
-
-    def __init__(self, decisions: Decisions, features: Array, option_keys: Sequence[Array]) -> None:
-        super().__init__(decisions, option_keys)
-        self._features = features
-
-    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
-        decisions = self.decisions
-        rows = np.arange(len(decisions)) if trials is None else decisions.of_trials(trials)[1]
-        options, counts = slice(None) if trials is None else decisions.options_of(rows), decisions.option_count[rows]
-        starts, owner, features = starts_of(counts), np.arange(len(rows)).repeat(counts), self._features[options]
-        personal = np.einsum("of,of->o", features[:, :PERSONAL], at.effects[decisions.trial[rows]][owner])
-        appeal = at.option_effects[self.option_index[options]].sum(axis=1)
-        meant, lapse = softmax(features @ at.weights[:-1] + personal + appeal, starts), _lapse(at)
-        probabilities = (1 - lapse) * meant + lapse / counts[owner]
-
-        def slopes_at(wanted: Array) -> Slopes:
-            deliberate = (1 - lapse) * meant[wanted] / probabilities[wanted]
-            usual = np.add.reduceat(meant[:, None] * features, starts[:-1])
-            slopes = deliberate[:, None] * (features[wanted] - usual[owner[wanted]])
-            return Slopes(np.column_stack((slopes, 1 - lapse - deliberate)), slopes[:, :PERSONAL])
-
-        return probabilities, slopes_at
-
-    def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
-        decisions, lapse = self.decisions, _lapse(at)
-        meant = probabilities - lapse / decisions.option_count[decisions.owner]
-        deliberate = self.observed * meant[decisions.chosen] / probabilities[decisions.chosen]
-        scores = -meant / (1 - lapse) * deliberate[decisions.owner]
-        scores[decisions.chosen] += deliberate
-        each = scores.repeat(self.option_index.shape[1])
-        gradient, squares = (np.bincount(self.option_index.ravel(), each**n, self.option_effect_count) for n in (1, 2))
-        return gradient, squares
+def _pace(decisions: Decisions, train: Array) -> Pace:
+    people, person = distinct_keys(decisions.person_keys, decisions.participant[train])
+    log_time, first = decisions.log_time[train], _is_first_leg(decisions)[train]
+    known = ~np.isnan(log_time)
+    later, opening = (float(np.median(log_time[p])) if p.any() else 0.0 for p in (known & ~first, known & first))
+    extra = np.where(known, log_time - np.where(first, opening, later), 0)
+    pace = np.bincount(person, extra) / (np.bincount(person, known) + _PAUSES_TO_TRUST)
+    return Pace(bool(known.any()), (later, opening), frozendict(zip(people, pace.tolist(), strict=True)))
 
 
-def _lapse(at: Values) -> float:
-    return 1 / (1 + np.exp(-at.weights[-1]))
+def _contexts(decisions: Decisions, pace: Pace) -> tuple[Array, Array, Array]:
+    """In the order of `_CONTEXTS`."""
+    first = _is_first_leg(decisions)
+    own_pace = np.array([pace.people.get(key, 0.0) for key in decisions.person_keys])[decisions.participant]
+    pause = np.nan_to_num((decisions.log_time - np.take(pace.usual, 1 * first) - own_pace) * pace.timed).clip(-3, 3)
+    return pause, np.minimum(pause, 0), first
 
 
 def _is_first_leg(decisions: Decisions) -> Array:
-    moments = (mazes_of(decisions).junctions[number].moment for number in decisions.position.tolist())
-    return np.array([not moment.heading and not moment.saved for moment in moments])
+    junctions, (distinct, inverse) = mazes_of(decisions).junctions, np.unique(decisions.position, return_inverse=True)
+    moments = (junctions[number].moment for number in distinct.tolist())
+    return np.array([not moment.heading and not moment.saved for moment in moments])[inverse]

@@ -99,6 +99,18 @@ def _graph(maze: RescueMazeRules, moment: Moment, victim: int | None, horizon: i
     return planner.graph(maze.situation(moment, victim))
 
 
+def tour_steps(junction: Junction, most_ahead: int | None) -> Array:
+    """For each way, the fewest steps that see everything if it is taken first; infinite for a rescue."""
+    maze, moment = junction.maze, junction.moment
+    if isinstance(maze, SearchMazeRules):
+        graph, legs = maze.costs.graph, maze.costs.legs_from(moment.cell, moment.seen)
+    else:
+        assert isinstance(maze, RescueMazeRules)
+        graph = _graph(maze, Moment(moment.cell, moment.seen), None, most_ahead or maze.affordable_horizon)
+        legs = graph.legs_from(0)
+    return np.array([np.inf if way.rescues else graph.tour_steps[legs[way.cell]] for way in junction.ways])
+
+
 def _heuristic_values(junction: Junction, _horizon: int | None, agent: str, eagerness: Array) -> Array:
     maze = junction.maze
     assert isinstance(maze, RescueMazeRules)

@@ -1,0 +1,54 @@
+"""The likelihood of `navigator`: a softmax over weighted features and option effects, with a lapse."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from planfit.arrays import Array, softmax, starts_of
+from planfit.inference.choices import ChoiceLikelihood, Slopes
+from planfit.inference.likelihood import Values
+from planfit.studies.decisions import Decisions
+
+
+class MixedLogit(ChoiceLikelihood):
+    """Effects add to the weights of the first features. The last weight is the log odds of a lapse."""
+
+    def __init__(self, decisions: Decisions, features: Array, option_keys: Sequence[Array]) -> None:
+        super().__init__(decisions, option_keys)
+        self._features = features
+
+    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
+        decisions, width = self.decisions, at.effects.shape[1]
+        rows = np.arange(len(decisions)) if trials is None else decisions.of_trials(trials)[1]
+        options, counts = slice(None) if trials is None else decisions.options_of(rows), decisions.option_count[rows]
+        starts, owner, features = starts_of(counts), np.arange(len(rows)).repeat(counts), self._features[options]
+        personal = np.einsum("of,of->o", features[:, :width], at.effects[decisions.trial[rows][owner]])
+        appeal = at.option_effects[self.option_index[options]].sum(axis=1)
+        meant, lapse = softmax(features @ at.weights[:-1] + personal + appeal, starts), _lapse(at)
+        probabilities = (1 - lapse) * meant + lapse / counts[owner]
+
+        def slopes_at(wanted: Array) -> Slopes:
+            deliberate = (1 - lapse) * meant[wanted] / probabilities[wanted]
+            usual = sparse.csr_array((meant, np.arange(len(meant)), starts)) @ features  # far faster than reduceat
+            slopes = np.zeros((len(wanted), len(at.weights)))
+            np.subtract(features[wanted], usual[owner[wanted]], out=slopes[:, :-1])
+            slopes *= deliberate[:, None]
+            slopes[:, -1] = 1 - lapse - deliberate
+            return Slopes(slopes, slopes[:, :width])
+
+        return probabilities, slopes_at
+
+    def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
+        decisions, lapse = self.decisions, _lapse(at)
+        meant = probabilities - lapse / decisions.option_count[decisions.owner]
+        deliberate = self.observed * meant[decisions.chosen] / probabilities[decisions.chosen]
+        scores = -meant / (1 - lapse) * deliberate[decisions.owner]
+        scores[decisions.chosen] += deliberate
+        each = scores.repeat(self.option_index.shape[1])
+        gradient, squares = (np.bincount(self.option_index.ravel(), each**n, self.option_effect_count) for n in (1, 2))
+        return gradient, squares
+
+
+def _lapse(at: Values) -> float:
+    return 1 / (1 + np.exp(-at.weights[-1]))
