@@ -1,8 +1,9 @@
 """The figures of docs/maze-models.md.
 
-    python benchmarks/mazes.py SOURCE [fits] [speed] [horizon]
+    python benchmarks/mazes.py SOURCE [fits] [speed] [reach] [horizon]
+    python benchmarks/mazes.py SOURCE minecraft
 
-SOURCE is a clone of the Maze Search Task's repository.
+SOURCE is a clone of the Maze Search Task's repository, or for `minecraft` of the RITA project's.
 """
 
 import compileall
@@ -15,20 +16,51 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from set_aside import set_aside_tasks
 from speed import floor_of, process
 
 import planfit
 from planfit.arrays import softmax
-from planfit.models.mazes.values import SEARCH_FAMILIES
+from planfit.evaluation.statistics import bootstrap_means, interval
+from planfit.report.maze_planning import split_half_reliability
 from planfit.search.exit_costs import ExitCosts
 
 AUTHORS_NAMES = {"pw-du": "PW_DU", "chance": "Random", "steps": "Steps", "cells": "Cells", "steps-cells": "Steps-Cells"}
+PUBLISHED = ["eu", "du", "pw", "pw-du", "steps", "cells", "steps-cells"]
 GRID = np.geomspace(0.2, 8, 12), np.linspace(0, 0.99, 12), np.geomspace(0.1, 2, 10)
 
 
 def authors_study(source, experiment):
     study = planfit.import_study("kryven-mst", source, experiment)
     return planfit.study_of(study.tasks, study.steps[study.steps["in_authors_fits"]], settings=study.settings)
+
+
+def set_aside_part(study):
+    """Which decisions are of the quarter of the people, and of the mazes, that `navigator` was not designed on."""
+    names = sorted(study.decisions.participant_names)
+    people = np.random.default_rng(0).permutation(names)[: len(names) // 4]
+    choices = study.choices
+    return choices["participant"].isin(people).to_numpy(), choices["task"].isin(set_aside_tasks(study)).to_numpy()
+
+
+def scored(comparison, name, part):
+    return comparison.scores[name].log_likelihood[slice(None) if part is None else part[comparison.held_out]]
+
+
+def best_of(comparison, names, part=None):
+    return max(names, key=lambda name: scored(comparison, name, part).mean())
+
+
+def lead(comparison, name, against, part=None):
+    """In some part of the decisions, with 95% intervals from resampling people, and from resampling mazes."""
+    study, gains = comparison.study, scored(comparison, name, part) - scored(comparison, against, part)
+    rows = study.choices.iloc[comparison.held_out if part is None else comparison.held_out[part[comparison.held_out]]]
+    text = f"{name} - {against} = {gains.mean():.3f} on {len(gains):,} decisions"
+    for label, units in (("people", rows["participant"]), ("mazes", rows["task"].map(study.tasks.family))):
+        unit = pd.factorize(units)[0]
+        low, high = interval(bootstrap_means(np.bincount(unit, gains)[:, None], np.bincount(unit), 0))[:, 0]
+        text += f"; {unit.max() + 1} {label}: {low:.3f} to {high:.3f}"
+    return text
 
 
 def fits(source):
@@ -44,13 +76,61 @@ def fits(source):
         table["authors"] = [theirs.get(AUTHORS_NAMES.get(name, name.upper())) for name in table.index]
         table["mazes_held_out"] = mazes.models.set_index("name")["log_likelihood"]
         table["best_for"] = within.by_participant.groupby("name")["best"].sum()
-        print(
-            study.summary(), f"{len(set(study.decisions.task_family))} families", table.round(3).to_string(), sep="\n"
-        )
-        for comparison in (within, mazes):
-            print(comparison.differences.filter(regex="model|against|log").head(1).round(3).to_string(index=False))
+        print(study.summary(), table.round(3).to_string(), sep="\n")
+        print("within people:", lead(within, "navigator", best_of(within, PUBLISHED)))
+        people, tasks = set_aside_part(study)
+        for label, part in {"all": None, "mazes set aside": tasks, "both set aside": people & tasks}.items():
+            print(f"mazes held out, {label}:", lead(mazes, "navigator", best_of(mazes, PUBLISHED, part), part))
         for name in ("pw", "navigator"):
             print(name, planfit.make_model(name).fit(study).tables(study)["correlation"].round(3).to_dict("records"))
+
+
+def reach(source):
+    """How far people plan, and how well two halves of each person's trials agree on it."""
+    for experiment in (1, 4):
+        print_reach(planfit.import_study("kryven-mst", source, experiment), "du-pooled", "gamma")
+
+
+def print_reach(study, name, parameter):
+    tables = (model := planfit.make_model(name)).fit(study).tables(study)
+    print(tables["population"].round(2), tables["fit"], sep="\n")
+    print("split-half reliability:", split_half_reliability(model, study, parameter))
+
+
+def minecraft(source):
+    """Every rescue model on real people, under the importer's assumptions and under others."""
+    study = planfit.import_study("minecraft-rescue", source)
+    planners = ["linear", "hyperbolic", "inverse-hyperbolic"]
+    for split in ("participants", "tasks"):
+        comparison = planfit.compare(study, "all", split=split)
+        print(split, comparison.models.filter(regex="name|^log_likelihood$|^accuracy$").round(3), sep="\n")
+        pairs = [("navigator", "nearest"), ("navigator", best := best_of(comparison, planners)), (best, "nearest")]
+        for pair in [*pairs, (best, "keep-direction"), ("nearest", "keep-direction"), planners[:2], planners[::2]]:
+            print(lead(comparison, *pair))
+        no_victim = np.array([not study.tasks.position(at).ways[0].rescues for at in study.decisions.position])
+        for rule in ("nearest", "keep-direction"):
+            print("no victim waiting:", lead(comparison, best_of(comparison, planners, no_victim), rule, no_victim))
+    print(planfit.make_model("navigator").fit(study).tables(study)["weights"].dropna().round(2).to_string())
+    print_reach(study, "horizon-pooled", "horizon")
+    others = {
+        "r = 1": ("study.toml", "r = 0.1", "r = 1"),
+        "a limit of 180 s": ("problems/*.pddl", "time: 600", "time: 180"),
+        "critical victims worth 3": ("problems/*.pddl", "points1", "points3"),
+    }
+    compileall.compile_dir(Path(planfit.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        for label, (files, old, new) in others.items():
+            study.save(folder, overwrite=True)
+            for file in Path(folder).glob(files):
+                file.write_text(file.read_text().replace(old, new))
+            models = [*planners, "navigator", "nearest", "keep-direction"]
+            table = planfit.compare(planfit.load_study(folder), models, split="participants").models
+            print(label, table.set_index("name")["log_likelihood"].round(3).to_dict(), table["decisions"][0])
+        study.save(folder, overwrite=True)
+        arguments = ["-m", "planfit", "compare", folder, "--split", "participants", "--models", "all"]
+        arguments += ["--workers", 1, "--no-resume"]
+        (seconds, memory), floor = process(arguments, runs=1), floor_of(Path(folder))
+        print(f"the whole comparison: {seconds:.1f} s, {seconds / floor:.0f} times the floor, {memory:.0f} MB")
 
 
 def plain_tree(maze, cell, seen):
@@ -110,7 +190,7 @@ def speed(source):
                 "--split",
                 "decisions",
                 "--models",
-                ",".join(SEARCH_FAMILIES),
+                ",".join(PUBLISHED),
             ]
             (seconds, memory), floor = process(arguments, runs=3), floor_of(Path(folder))
             print(f"experiment {experiment}: {seconds:.1f} s, {seconds / floor:.1f} times the floor, {memory:.0f} MB")
@@ -147,7 +227,7 @@ def horizon(_source):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (fits, speed, horizon)}
-    for chosen in sys.argv[2:] or sections:
+    sections = {section.__name__: section for section in (fits, speed, reach, horizon, minecraft)}
+    for chosen in sys.argv[2:] or list(sections)[:-1]:
         print(f"\n{chosen}: {sections[chosen].__doc__}")
         sections[chosen](Path(sys.argv[1]))

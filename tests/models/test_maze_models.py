@@ -116,7 +116,9 @@ def test_the_published_fits_are_matched_and_navigator_leads(mst):
         "cells": -61.56,
     }
     study = planfit.study_of(mst(4).tasks, mst(4).steps.query("in_authors_fits"))
-    ours = planfit.compare(study, split="decisions", folds=5).models.set_index("name")["log_likelihood"]
+    ours = planfit.compare(study, [*authors, "navigator"], split="decisions", folds=5).models.set_index("name")[
+        "log_likelihood"
+    ]
     for name, value in authors.items():
         assert ours[name] * len(study.decisions) / 84 > value - 0.7
     assert ours["navigator"] > ours[list(authors)].max() + 0.07

@@ -38,7 +38,7 @@ def test_a_skipped_victim_stays_an_option_and_a_last_one_is_no_choice(tmp_path):
 
 def test_people_who_wander_stop_short_or_overrun_the_clock_break_no_fit(tmp_path):
     study = rescue_study(tmp_path, MAZE, "ud" * 22 + "lll uu! dd rrrrr", "u", "rr u!", "lll rrrrr", time_ms=400)
-    table = planfit.compare(study, split="decisions", folds=2).models
+    table = planfit.compare(study, "all", split="decisions", folds=2).models
     assert (study.summary()["late_trials"], np.bincount(study.decisions.participant)[0]) == (1, 2)
     assert len(table) == 11 and np.isfinite(table["log_likelihood"]).all()
 

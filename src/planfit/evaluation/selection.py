@@ -19,7 +19,7 @@ lazy from scipy import special
 from planfit.arrays import Array
 from planfit.evaluation.scores import Scores
 from planfit.files import records
-from planfit.models.mazes.individual import PerPerson
+from planfit.models.mazes.individual import PerPerson, PooledMazeModel
 from planfit.models.theory import Theory
 from planfit.studies.decisions import Decisions
 
@@ -64,6 +64,8 @@ def select_theories(
     Otherwise among all the models. A decision that several splits hold out counts once, with its mean score.
     """
     names = [name for name in scores if isinstance(models[name], Theory | PerPerson)]
+    if sum(isinstance(models[name], PerPerson) for name in names) > 1:  # pooling, not the theory, would set these apart
+        names = [name for name in names if not isinstance(models[name], PooledMazeModel)]
     if len(names := names if len(names) > 1 else list(scores)) < 2:
         return None
     people, person = np.unique(decisions.participant[held_out], return_inverse=True)

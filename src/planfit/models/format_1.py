@@ -31,8 +31,10 @@ def as_format_2(content: Json) -> Json:
     }
     pauses = old["pauses"] or array_as_json(np.empty((0, 100)))
     learned = _LEARNED.get(content["class"], lambda old: old.get("lapse"))(old)
-    if old["kind"] == "rescue" and content["class"] in ("Navigator", "PerPerson"):  # these always planned to the end
-        content["settings"]["max_depth"] = content["settings"].get("max_depth") or MAX_ROOMS
+    if old["kind"] == "rescue" and content["class"] in ("Navigator", "PerPerson", "Horizon"):
+        # No horizon was chosen for them, however large the maze, and Horizon ignored one that was given.
+        given = content["class"] != "Horizon" and content["settings"].get("max_depth")
+        content["settings"]["max_depth"] = given or MAX_ROOMS
     return content | {"fit": {"origin": origin, "pauses": pauses, "learned": learned}}
 
 

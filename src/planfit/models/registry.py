@@ -67,7 +67,7 @@ _POOLED: dict[str, Any] = {
     **{f"{name}-pooled": partial(rules.PooledRule, rule=name) for name in ("optimal", "optimal-no-undo", "no-undo")},
     **{f"{name}-pooled": partial(PooledMazeModel, family=name) for name in FAMILIES},
 }
-"""The papers' models and the rules, with planfit's estimator in place of their own. They run only when named."""
+"""The papers' models and the rules, with planfit's estimator in place of their own. The group `all` leaves them out."""
 _ALL = _MODELS | _POOLED
 ALL_NAMES = tuple(_ALL)
 
@@ -78,7 +78,7 @@ GROUPS: dict[str, tuple[str, ...]] = {
     "default": (
         *("replanner", "means-ends", "subgoals", "best-first", "boltzmann", "habits", "proact"),
         *("navigator", "eu", "du", "pw", "steps-cells", "linear", "hyperbolic", "inverse-hyperbolic", "nearest"),
-        "chance",
+        *("keep-direction", "du-pooled", "horizon-pooled", "chance"),
     ),
     "theories": tuple(_THEORIES),
     "paper": (

@@ -8,6 +8,7 @@ import pandas as pd
 from planfit.evaluation.comparison import Comparison
 from planfit.report.cells import number, percent
 from planfit.report.folder import Tables
+from planfit.report.maze_planning import horizon_cautions, planning_findings
 from planfit.wording import counted, listed
 
 FEW_PARTICIPANTS = 10
@@ -17,6 +18,7 @@ _WELL_CALIBRATED = 0.03
 def findings(comparison: Comparison, tables: Tables, explained: Mapping[str, Tables]) -> list[str]:
     parts = _behaviour(comparison, tables), _best(comparison), _lead(comparison, tables), _calibration(comparison)
     sentences = [" ".join(part) for part in (*parts, _theory(comparison), _depth(comparison, explained))]
+    sentences.append(" ".join(planning_findings(comparison, explained)))
     return [sentence for sentence in sentences if sentence]
 
 
@@ -33,6 +35,7 @@ def cautions(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterato
             yield f"Chance has a better log-likelihood than {name}, so do not read meaning into its profiles."
         if "fit" in found and not found["fit"]["converged"].all():
             yield f"The fit of {name} did not converge, so its profiles and intervals are not to be trusted."
+    yield from horizon_cautions(comparison)
     for reason in dict.fromkeys(comparison.skipped.values()):
         yield f"Skipped {listed(name for name, own in comparison.skipped.items() if own == reason)}. {reason}"
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.scores import MEASURES
 from planfit.inference.parameters import Real
-from planfit.report import charts
+from planfit.report import charts, maze_paths, maze_planning
 from planfit.report.figures import svg_text
 from planfit.report.folder import Tables, explanation_figures, file_name
 
@@ -15,7 +16,8 @@ _PROFILED = 2
 
 def profiled_models(explained: Mapping[str, Tables]) -> list[str]:
     """The best models that have profiles, which the page shows. The others' are among its files."""
-    return [name for name, found in explained.items() if "user_profiles" in found][:_PROFILED]
+    names = [name for name, found in explained.items() if "user_profiles" in found]
+    return [name for name in names if name in names[:_PROFILED] or name in maze_planning.MEASURES]
 
 
 def parameters(comparison: Comparison, name: str) -> dict[str, Real]:
@@ -38,6 +40,8 @@ def draw_figures(comparison: Comparison, tables: Tables, profiled: Mapping[str, 
 def _of_results(comparison: Comparison, tables: Tables, label: str) -> Iterator[tuple[str, Any]]:
     best = list(comparison.models["name"][: charts.MAX_LINES])
     yield "trial_lengths", charts.length_figure(comparison.study.trials["steps"], f"{label}Length of trials")
+    if Capability.LOOKOUTS in comparison.study.tasks.offers:
+        yield "paths", maze_paths.paths_figure(comparison.study, f"{label}Paths walked")
     if "pauses" in tables:
         yield "pauses", charts.pause_figure(tables["pauses"], f"{label}Pause before each step")
     for measure in MEASURES:

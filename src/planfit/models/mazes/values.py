@@ -4,9 +4,9 @@ The value of a rescue is its advantage over skipping that victim.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,21 @@ from planfit.rescue.values import RescuePlanner
 
 TOO_LATE = -1e4
 """The value of a way that cannot end in time, which is then taken only by a lapse."""
+MOST_ROOMS = 4
+"""The longest horizon that can be fitted."""
+
+
+@dataclass(frozen=True)
+class Rooms(Share):
+    """A horizon within the grid's range. Beyond that the likelihood is flat, which would stall the estimator."""
+
+    bounds: ClassVar[tuple[float, float]] = (1, MOST_ROOMS)
+
+    def free(self, value: Array | float) -> Array:
+        return super().free(np.subtract(value, 1) / (MOST_ROOMS - 1))
+
+    def value(self, free: Array) -> Array:
+        return 1 + (MOST_ROOMS - 1) * super().value(free)
 
 
 class Axis(NamedTuple):
@@ -49,7 +64,7 @@ _GAMMA = axis(_DISCOUNT, np.linspace(0, 1, 21), 0.3, 0.9)
 _BETA = axis(Positive(0.6, "the distortion of probabilities; 1 is none"), np.geomspace(0.1, 2, 25), 0.3, 1.0)
 _KAPPA = axis(Share(0.7, "the weight of steps against cells, from 0 to 1"), (0, 1), 0.5, 0.95)
 _COST_WEIGHT = axis(Positive(0.3, "the weight of the cost of time"), np.geomspace(0.02, 2, 11), 0.1, 0.8)
-_HORIZON = axis(Positive(2.0, "how many rooms ahead the person plans", unit="Rooms"), np.arange(1, 5), 1, 4)
+_HORIZON = axis(Rooms(2.5, "how many rooms ahead the person plans", unit="Rooms"), np.arange(1, MOST_ROOMS + 1), 1, 4)
 _EAGERNESS = axis(Real(1.5, "the liking for a rescue"), (-10, 20), 0.0, 3.0)
 
 
@@ -76,7 +91,10 @@ def rescue_values(
 ) -> Array:
     maze = junction.maze
     assert isinstance(maze, RescueMazeRules)
-    ahead = (most_ahead or maze.affordable_horizon) if horizon is None else int(horizon.max())
+    ahead = most_ahead or maze.affordable_horizon
+    if horizon is not None:
+        horizon = np.minimum(horizon, ahead or MOST_ROOMS)
+        ahead = int(horizon.max())
     planner = RescuePlanner(
         maze.task.layout, replace(maze.rules, cost=cost, cost_weight=1.0, horizon=ahead), maze.timeout
     )
@@ -168,5 +186,6 @@ FAMILIES = {
         Capability.VICTIMS,
         {"cost_weight": _COST_WEIGHT, "horizon": _HORIZON},
         partial(rescue_values, cost="linear"),
+        plans_ahead=True,
     ),
 }
