@@ -1,5 +1,6 @@
 """What `navigator` carries over from earlier trials, and its features of the layout."""
 
+from dataclasses import replace
 from itertools import pairwise, permutations
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from mazewalks import rescue_study
 
 import planfit
-from planfit.models.mazes.carry_over import Traces, carried_over
+from planfit.models.mazes.carry_over import carried_into, with_traces_of
 from planfit.models.mazes.features import FEATURES, option_features
 from planfit.models.mazes.values import tour_steps
 
@@ -37,9 +38,9 @@ def test_traces_by_hand(tmp_path):
     steps = three.steps.assign(trial=three.steps["participant"].str[1].astype(int) + 1, participant="p")
     decisions = planfit.study_of(three.tasks, steps).decisions
     is_left = np.tile([[1.0], [0.0]], (3, 1))
-    before, after = carried_over(decisions, is_left, {"p": Traces(3, (9.0, 9.0))})
+    known = frozendict(p=frozendict({4: (9.0, 9.0)}), other=frozendict({1: (9.0, 9.0)}))
+    before = carried_into(decisions, with_traces_of(decisions, is_left, known), 2)
     np.testing.assert_allclose(before / 1.75, [[0, 0], [0.5, 0.5], [0.25 - 0.5, 0.25 + 0.5]])
-    assert after["p"].trial == 3 and np.divide(after["p"].sums, 1.75) == pytest.approx([0.375, 0.875])
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,14 @@ def test_earlier_trials_change_a_prediction_and_later_ones_do_not(mst, fitted):
     study = mst(1)
     own = study.steps[study.steps["participant"] == study.steps["participant"][0]]
 
-    def twelfth(steps):
-        return fitted.predict(planfit.study_of(study.tasks, steps)).query("trial == 12")["probability"].to_numpy()
+    # Without this, earlier trials would also tell the model of the person's weights.
+    model = fitted.with_posterior(replace(fitted.posterior, information_per_decision=None))
 
-    np.testing.assert_allclose(twelfth(own), twelfth(own.query("trial <= 12")))
-    assert np.abs(twelfth(own) - twelfth(own.query("trial >= 12"))).max() > 1e-3
+    def thirtieth(steps):
+        return model.predict(planfit.study_of(study.tasks, steps)).query("trial == 30")["probability"].to_numpy()
+
+    np.testing.assert_allclose(thirtieth(own), thirtieth(own.query("trial <= 30")))
+    assert np.abs(thirtieth(own) - thirtieth(own.query("trial >= 30"))).max() > 1e-3
 
 
 def test_live_predictions_carry_over_as_those_of_a_study_do(mst, fitted, tmp_path):

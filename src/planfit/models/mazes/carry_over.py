@@ -4,8 +4,7 @@ A trial leaves a *trace*: for each of some features, how far its first choice st
 then the same again times 1 if that choice found something and -1 if not. Traces fade from trial to trial.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,42 +19,39 @@ _KEPT, _GAIN = 0.5, 1.75
 """A trial keeps this much of the traces before it, and its own has a gain that puts weights on the others' scale."""
 
 
-@dataclass(frozen=True)
-class Traces:
-    """All that a person carries after a trial."""
-
-    trial: int
-    sums: tuple[float, ...]
+type Traces = frozendict[str, frozendict[int, tuple[float, ...]]]
+"""By person and trial number."""
 
 
-def remembered(decisions: Decisions, known: Mapping[str, Traces], width: int) -> Array:
-    """For each trial, its person's known traces, unless those come from the same trial or a later one."""
-    sums = np.zeros((len(decisions.trial_length), 2 * width))
-    trials = zip(decisions.trial_participant.tolist(), decisions.trial_number.tolist(), strict=True)
-    for row, (person, number) in enumerate(trials):
-        if (own := known.get(decisions.person_keys[person])) and own.trial < number:
-            sums[row] = own.sums
-    return sums
-
-
-def carried_over(decisions: Decisions, features: Array, known: Mapping[str, Traces]) -> tuple[Array, dict[str, Traces]]:
-    """What each trial begins with, and what each person carries after their last. `features` are by option."""
+def with_traces_of(decisions: Decisions, features: Array, known: Traces) -> Traces:
+    """Adds those that these trials leave. `features` are by option."""
     firsts = decisions.trial_starts[:-1]
     usual = np.add.reduceat(features, decisions.starts[:-1])[firsts] / decisions.option_count[firsts, None]
     stood_out = _GAIN * (features[decisions.chosen[firsts]] - usual)
     finds, rows, _ = mazes_of(decisions).table("finds", _finds, decisions.position)
     left = np.hstack((stood_out, stood_out * finds[rows[decisions.chosen[firsts]], None]))
-    before, person = remembered(decisions, known, features.shape[1]), decisions.trial_participant
-    follows = np.append(False, person[1:] == person[:-1])
-    for trial in np.flatnonzero(follows).tolist():
-        before[trial] = _KEPT * before[trial - 1] + left[trial - 1]
-    after = {
-        decisions.person_keys[person[trial]]: Traces(
-            int(decisions.trial_number[trial]), tuple((_KEPT * before[trial] + left[trial]).tolist())
-        )
-        for trial in np.flatnonzero(~np.append(follows[1:], False))
-    }
-    return before, after
+    new: dict[str, dict[int, tuple[float, ...]]] = {}
+    for (person, number), trace in zip(_trials(decisions), left.tolist(), strict=True):
+        new.setdefault(person, {})[number] = tuple(trace)
+    return known | {person: known.get(person, frozendict()) | own for person, own in new.items()}
+
+
+def carried_into(decisions: Decisions, known: Traces, width: int) -> Array:
+    """For each trial, the faded sum of its person's earlier traces, each of `width` numbers."""
+    sums = np.zeros((len(decisions.trial_length), width))
+    for person in np.unique(decisions.trial_participant).tolist():
+        if width and (own := known.get(decisions.person_keys[person])):
+            numbers, rows = sorted(own), decisions.trial_participant == person
+            after = np.zeros((len(numbers) + 1, width))
+            for count, number in enumerate(numbers):
+                after[count + 1] = _KEPT * after[count] + own[number]
+            sums[rows] = after[np.searchsorted(numbers, decisions.trial_number[rows])]
+    return sums
+
+
+def _trials(decisions: Decisions) -> Iterator[tuple[str, int]]:
+    people = (decisions.person_keys[person] for person in decisions.trial_participant.tolist())
+    return zip(people, decisions.trial_number.tolist(), strict=True)
 
 
 def _finds(junction: Junction) -> Array:

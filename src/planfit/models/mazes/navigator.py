@@ -24,7 +24,7 @@ from planfit.inference.posterior import Effects
 from planfit.inference.tables import profile_table
 from planfit.models.base import Tables
 from planfit.models.design import Design
-from planfit.models.mazes.carry_over import CARRIED, Traces, carried_over, remembered
+from planfit.models.mazes.carry_over import CARRIED, Traces, carried_into, with_traces_of
 from planfit.models.mazes.choice import mazes_of
 from planfit.models.mazes.features import FEATURES, PERSONAL, columns_of, option_features, option_keys
 from planfit.models.mazes.frequencies import frequency_tables
@@ -37,8 +37,6 @@ from planfit.studies.study import Study
 
 _CONTEXTS = ("pause", "no hesitation", "first leg")
 _CARRY_OVER = ("earlier trials", "earlier finds")
-_TRACES = "\N{NULL}traces"
-"""The covariate in which a decision keeps its trial's traces, so that they survive when other trials are left out."""
 _WEIGHT_SD, _CROSSED_SD, _COVARIATE_SD = 0.7, 0.25, 0.5
 """A study has few distinct choice points, so loose priors would let the weights learn those by heart."""
 _DECISIVE, _DECISIVE_SD = ("rescue", "too late"), 2.0
@@ -63,8 +61,8 @@ class NavigatorSetup:
     carried: tuple[str, ...]
     """The features of which earlier trials leave traces."""
     pace: Pace
-    traces: frozendict[str, Traces] = frozendict()
-    """Each person's, after the last trial that the model has seen."""
+    traces: Traces = frozendict()
+    """Of the trials that the model has seen."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -91,18 +89,13 @@ class Navigator(PooledModel[NavigatorSetup]):
         }
 
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
-        return super().probabilities(self._with_traces(decisions), wanted)
+        return super(Navigator, self._with_traces_of(decisions)).probabilities(decisions, wanted)
 
     def _tables(self, study: Study, decisions: Decisions) -> Tables:
-        return super()._tables(study, self._with_traces(decisions))
+        return super(Navigator, self._with_traces_of(decisions))._tables(study, decisions)
 
     def having_seen(self, decisions: Decisions) -> Self:
-        if not self.fitted.origin.is_new(decisions).all():
-            return self
-        setup = self.learned.setup
-        traces = setup.traces | self._carried_over(decisions, setup.carried, setup.traces)[1]
-        model = super().having_seen(self._with_traces(decisions))
-        return model._with(learned=replace(model.learned, setup=replace(setup, traces=traces)))
+        return super().having_seen(decisions)._with_traces_of(decisions)
 
     def with_people(self, design: Design, rng: np.random.Generator) -> Self:
         return super().with_people(design, rng)._without_carry_over()
@@ -111,7 +104,7 @@ class Navigator(PooledModel[NavigatorSetup]):
         return PooledModel.trajectories(self._without_carry_over(), design, max_steps, seed)
 
     def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> NavigatorSetup:
-        traces = frozendict(self._carried_over(decisions, CARRIED, {})[1])
+        traces = with_traces_of(decisions, self._features(decisions, CARRIED), frozendict())
         return NavigatorSetup(tuple(FEATURES), PERSONAL, CARRIED, _pace(decisions, train), traces)
 
     def _prior(self, setup: NavigatorSetup, terms: Sequence[Term]) -> Prior:
@@ -126,9 +119,6 @@ class Navigator(PooledModel[NavigatorSetup]):
         mean, everyone = np.append(np.zeros(len(sd) - 1), _LAPSE_LOG_ODDS), np.ones(setup.personal, bool)
         return Prior(mean, sd, np.arange(setup.personal), (everyone, ~everyone), (True,) * 3)
 
-    def _observing(self, decisions: Decisions, train: Array) -> Likelihood:
-        return super()._observing(self._with_traces(decisions), train)
-
     def _likelihood(self, decisions: Decisions) -> Likelihood:
         setup, mazes, owner = self.learned.setup, mazes_of(decisions), decisions.owner
         key_of = dict(zip(decisions.task_names, decisions.task_keys, strict=True))
@@ -138,8 +128,7 @@ class Navigator(PooledModel[NavigatorSetup]):
         )
         exact, mirrored = keys[rows].T
         people = np.array([signature(key) for key in decisions.person_keys])[decisions.participant]
-        if (traces := decisions.covariates.get(_TRACES)) is None:  # trials under way, in a simulation or live
-            traces = remembered(decisions, setup.traces, len(setup.carried))[decisions.trial]
+        traces = carried_into(decisions, setup.traces, len(_CARRY_OVER) * len(setup.carried))[decisions.trial]
         contexts = np.column_stack((*_contexts(decisions, setup.pace), term_values(self.learned.terms, decisions)))
         plain = self._features(decisions, setup.features)
         crossed = (contexts[owner, :, None] * plain[:, None, : setup.personal]).reshape(len(owner), -1)
@@ -154,16 +143,10 @@ class Navigator(PooledModel[NavigatorSetup]):
         table, rows, _ = mazes.table(("features", self.max_depth), compute, decisions.position)
         return table[:, columns_of(names)][rows]
 
-    def _carried_over(
-        self, decisions: Decisions, names: Sequence[str], known: Mapping[str, Traces]
-    ) -> tuple[Array, dict[str, Traces]]:
-        return carried_over(decisions, self._features(decisions, names), known)
-
-    def _with_traces(self, decisions: Decisions) -> Decisions:
-        """For trials whose choices have been made."""
+    def _with_traces_of(self, decisions: Decisions) -> Self:
         setup = self.learned.setup
-        before = self._carried_over(decisions, setup.carried, setup.traces)[0]
-        return replace(decisions, covariates=decisions.covariates | {_TRACES: before[decisions.trial]})
+        traces = with_traces_of(decisions, self._features(decisions, setup.carried), setup.traces)
+        return self._with(learned=replace(self.learned, setup=replace(setup, traces=traces)))
 
     def _without_carry_over(self) -> Self:
         """Simulated trials are played side by side, so none has an earlier one."""
