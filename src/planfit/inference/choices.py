@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from planfit.arrays import Array
 from planfit.inference.likelihood import Evaluation, Likelihood, ScoreRows, Values
@@ -34,10 +35,8 @@ class ChoiceLikelihood(Likelihood):
     def evaluate(self, at: Values) -> Evaluation:
         decisions = self.decisions
         probabilities, slopes_at = self._forward(at, None)
-        weight_scores, effect_scores = (
-            np.add.reduceat(slopes * self.observed[:, None], decisions.trial_starts[:-1])
-            for slopes in slopes_at(decisions.chosen)
-        )
+        by_trial = sparse.csr_array((1.0 * self.observed, np.arange(len(decisions)), decisions.trial_starts))
+        weight_scores, effect_scores = (by_trial @ slopes for slopes in slopes_at(decisions.chosen))
 
         def expected_information() -> ScoreRows:
             options = decisions.options_of(self.observed)

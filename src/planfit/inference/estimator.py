@@ -154,12 +154,8 @@ class _Fitting:
         trials = np.arange(len(at.weight_scores))
         own = ScoreRows(trials, at.weight_scores, at.effect_scores)
         trial, weights, effects = at.expected_information() if at.expected_information else own
-        of_rows = _sums(trial, len(trials))
-        by_trial = np.stack([of_rows.multiply(column) @ effects for column in effects.T], 1)
-        mixed = [
-            np.stack([members.multiply(column) @ weights for column in effects.T], 1)
-            for members in (of_trials @ of_rows for of_trials in self._of_trials)
-        ]
+        by_trial = _outer_sums(trial, len(trials), effects, effects)
+        mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
         return Information(weights.T @ weights, by_trial, mixed, at.option_information)
 
     def _differences(self, point: Estimate, at: Evaluation) -> Information:
@@ -287,9 +283,17 @@ def _largest_change(before: list[Array], after: list[Array]) -> float:
     return max(np.abs(np.log(np.diag(new) / np.diag(old))).max() / 2 for old, new in zip(before, after, strict=True))
 
 
-def _sums(groups: Array, count: int | None = None) -> sparse.csr_array:
+def _outer_sums(groups: Array, count: int, left: Array, right: Array) -> Array:
+    """For each group, the sum of the outer products of its rows of `left` and `right`."""
+    rows, width = left.shape
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    spread_out = sparse.csc_array((left.ravel(), cells, np.arange(rows + 1) * width), (count * width, rows))
+    return (spread_out @ right).reshape(count, width, -1)
+
+
+def _sums(groups: Array) -> sparse.csr_array:
     """The matrix that adds up rows by group."""
-    shape = (count or groups.max() + 1, len(groups))
+    shape = (groups.max() + 1, len(groups))
     return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), shape)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from planfit.arrays import Array, softmax, starts_of
+from planfit.arrays import Array, ranges, softmax, starts_of
 from planfit.inference.choices import ChoiceLikelihood, Slopes
 from planfit.inference.likelihood import Values
 from planfit.studies.decisions import Decisions
@@ -16,7 +16,7 @@ class MixedLogit(ChoiceLikelihood):
 
     def __init__(self, decisions: Decisions, features: Array, option_keys: Sequence[Array]) -> None:
         super().__init__(decisions, option_keys)
-        self._features = features
+        self._features = np.column_stack((features, np.zeros(len(features))))  # a column for the lapse's slope
 
     def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
         decisions, width = self.decisions, at.effects.shape[1]
@@ -25,15 +25,16 @@ class MixedLogit(ChoiceLikelihood):
         starts, owner, features = starts_of(counts), np.arange(len(rows)).repeat(counts), self._features[options]
         personal = np.einsum("of,of->o", features[:, :width], at.effects[decisions.trial[rows][owner]])
         appeal = at.option_effects[self.option_index[options]].sum(axis=1)
-        meant, lapse = softmax(features @ at.weights[:-1] + personal + appeal, starts), _lapse(at)
+        meant, lapse = softmax(features @ at.weights + personal + appeal, starts), _lapse(at)
         probabilities = (1 - lapse) * meant + lapse / counts[owner]
 
         def slopes_at(wanted: Array) -> Slopes:
             deliberate = (1 - lapse) * meant[wanted] / probabilities[wanted]
-            usual = sparse.csr_array((meant, np.arange(len(meant)), starts)) @ features  # far faster than reduceat
-            slopes = np.zeros((len(wanted), len(at.weights)))
-            np.subtract(features[wanted], usual[owner[wanted]], out=slopes[:, :-1])
-            slopes *= deliberate[:, None]
+            # An option's features less their mean under the softmax, as one sparse product, which is far faster.
+            rivals, ends = ranges(starts[owner[wanted]], counts[owner[wanted]]), starts_of(counts[owner[wanted]])
+            row = np.arange(len(wanted)).repeat(counts[owner[wanted]])
+            shares = deliberate[row] * ((rivals == wanted[row]) - meant[rivals])
+            slopes = sparse.csr_array((shares, rivals, ends), (len(wanted), len(meant))) @ features
             slopes[:, -1] = 1 - lapse - deliberate
             return Slopes(slopes, slopes[:, :width])
 
