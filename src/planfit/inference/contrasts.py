@@ -1,7 +1,7 @@
 """How people's parameters go with their group, condition, visit or an outside score.
 
 Each person's likelihood is taken to be quadratic round the fit, which undoes the shrinkage of their profile. A
-random-effects regression then weighs the people, and a jackknife over them gives its errors. So a test rests on how
+random-effects regression then weighs the people, with cluster-robust errors (of the kind HC2). So a test rests on how
 much people really differ, and not on the model's being right about that.
 """
 
@@ -85,9 +85,11 @@ def regress(evidence: TrialEvidence, members: Members, terms: Array, fitted: Arr
     total = weights.sum(axis=0) + np.diag((100 * deviations) ** -2.0)  # a vague prior, for what nothing tells
     reading = np.kron(np.eye(design.shape[1])[1:], directions)
     inverse = reading @ np.linalg.inv(total)
-    estimate = (inverse @ sums.sum(axis=0))[:, 0]
-    left_out = np.linalg.solve(total - weights, sums.sum(axis=0) - sums)[..., 0] @ reading.T
-    error = np.sqrt((count - 1) / count * ((left_out - estimate) ** 2).sum(axis=0))
+    solution = np.linalg.solve(total, sums.sum(axis=0))
+    estimate, residuals = (reading @ solution)[:, 0], sums - weights @ solution
+    # A member's plain influence is too small, as the fit leans towards them, and that of leaving them out too large.
+    plain, left_out = inverse @ residuals, reading @ np.linalg.solve(total - weights, residuals)
+    error = np.sqrt(np.abs(plain * left_out).sum(axis=0))[:, 0]
     # Satterthwaite's degrees of freedom, which are few where an effect rests on a few members.
     shares = np.einsum("ij,mjk,ik->mi", inverse, weights, inverse)
     with np.errstate(invalid="ignore", divide="ignore"):
