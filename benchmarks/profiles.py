@@ -66,7 +66,9 @@ def ability(study, rng):
     trials = planfit.score_study(study).trials
     used = trials.sample(frac=1, random_state=rng).groupby("participant").cumcount().sort_index() < 12
     keys = pd.MultiIndex.from_frame(study.steps[["participant", "trial"]])
-    short = study.with_steps(study.steps[keys.isin(pd.MultiIndex.from_frame(trials.loc[used, ["participant", "trial"]]))])
+    short = study.with_steps(
+        study.steps[keys.isin(pd.MultiIndex.from_frame(trials.loc[used, ["participant", "trial"]]))]
+    )
     shares = trials["solved_optimally"].astype(float).groupby([used, trials["participant"]]).mean()
     profiles = planfit.Replanner().fit(short).user_profiles(short).set_index("participant")
     measures = profiles[["ability", "depth"]].assign(counting=shares[True])

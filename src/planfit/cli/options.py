@@ -51,7 +51,8 @@ Temperature = Annotated[
     float | None, Option(help="ProAct's softmax temperature.", show_default="1", rich_help_panel=_MODEL)
 ]
 Planner = Annotated[
-    str | None, Option(help="Where optimal actions come from.", show_default="the state graph", rich_help_panel=_MODEL)
+    str | None,
+    Option(help="Where optimal actions come from, or none.", show_default="the state graph", rich_help_panel=_MODEL),
 ]
 Covariates = Annotated[
     str, Option(help="Columns that models may read, with commas between.", show_default=False, rich_help_panel=_MODEL)

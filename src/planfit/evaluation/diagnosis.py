@@ -19,6 +19,7 @@ from planfit.models.design import Design
 from planfit.models.guidance import LooksAhead
 from planfit.models.pooled import PooledModel, sample_of_people
 from planfit.models.registry import is_built_in, named_models, suited_models, unused_settings
+from planfit.planners.oracle import NO_PLANNER
 from planfit.progress import collecting_notes, note
 from planfit.running.parts import run_parts
 from planfit.running.settings import running
@@ -184,7 +185,7 @@ class _Checks:
         design = replace(real, trials=table, source=None)
         truth = model.with_people(design, rng)
         simulated = truth.simulate(design, self.seed, min(int(study.trials["steps"].max()), _MOST_STEPS))
-        planner = model.planner_of_optimal_actions or None
+        planner = NO_PLANNER if getattr(model, "is_bounded", False) else model.planner_of_optimal_actions or None
         checks = realism_table(study, simulated, planner), realism_curves(study, simulated, planner)
         return truth.user_profiles(simulated), self._refitted(simulated, keep_spreads=False), *checks
 

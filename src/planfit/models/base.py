@@ -163,10 +163,10 @@ class Model[Learned]:
         pauses = decisions.memo("pauses", lambda: pause_quantiles(decisions, observed))
         begun = self._begun(Origin.of(study, decisions), pauses)
         with interruptible():
-            learned = begun._learn(decisions, observed)
-            stops = self.generative and not self.quick
-            stopping = learn_stopping(decisions, observed, self.planner_of_optimal_actions) if stops else None
-        self.result = replace(begun.fitted, learned=learned, stopping=stopping)
+            done = begun._with(learned=begun._learn(decisions, observed))
+            if self.generative and not self.quick:
+                done = done._with(stopping=learn_stopping(decisions, observed, done.planner_of_optimal_actions))
+        self.result = done.fitted
         return self
 
     def predict(self, study: Study, steps: int | None = None, *, same_people: bool = False) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from planfit.models.guidance import WORST_SHORTFALL
 from planfit.models.ways import ways_of_planning
 from planfit.search import signatures
 from planfit.search.lookahead import Lookahead
+from planfit.search.relaxation_kernels import UNREACHABLE
 from planfit.studies.decisions import Decisions
 
 SCHEMAS = 3
@@ -23,14 +25,36 @@ def common_schemas(decisions: Decisions, train: Array) -> tuple[str, ...]:
     return tuple(names[np.argsort(-np.bincount(schema, counts), kind="stable")][1 : 1 + SCHEMAS].tolist())
 
 
+def _estimated_optimal(q_values: Array, best_values: Array, decisions: Decisions) -> tuple[Array, Array]:
+    """A stand-in for `Decisions.optimal`, from the lookahead alone.
+
+    The distance is exact if the goal is in sight, and else the full depth plus the heuristic there.
+    An option counts as optimal if it is the best at that depth.
+    """
+    sees_goal, rows = best_values >= 0, np.arange(len(best_values))
+    column = np.where(sees_goal.any(axis=1), sees_goal.argmax(axis=1), best_values.shape[1] - 1)
+    left = -best_values[rows, column]
+    dead_end = left >= UNREACHABLE
+    optimal = q_values[np.arange(len(q_values)), column[decisions.owner]] >= -left[decisions.owner] - 1e-9
+    return optimal | dead_end[decisions.owner], np.where(dead_end, np.inf, column + 1 + np.ceil(left.clip(min=0)))
+
+
 class Cues:
-    def __init__(self, decisions: Decisions, lookahead: Lookahead, planner: str | None, schemas: Sequence[str]) -> None:
+    """With the planner False, optimal actions and distances are estimated from the lookahead."""
+
+    def __init__(
+        self, decisions: Decisions, lookahead: Lookahead, planner: str | Literal[False] | None, schemas: Sequence[str]
+    ) -> None:
         self.decisions = decisions
         self.schemas = schemas
         first = decisions.starts[:-1]
-        self.optimal, self.distance = decisions.optimal(planner)
         q_values = decisions.q_values(lookahead)
         self.best_values = np.maximum.reduceat(q_values, first)
+        self.optimal, self.distance = (
+            _estimated_optimal(q_values, self.best_values, decisions)
+            if planner is False
+            else decisions.optimal(planner)
+        )
         self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL)
         """By option and depth: how far the option looks behind the best one."""
         self.leaf_value = q_values[:, 0]

@@ -18,6 +18,8 @@ from planfit.search.space import StateSpace
 MAX_PLANNER_CALLS = 2_000
 """The most states that planfit sends to a planner of its own choosing. A planner that the user names has no limit."""
 PYPERPLAN_STATES = 20_000
+NO_PLANNER = "none"
+"""Forbids both the state graph and planners."""
 
 
 class Oracle:
@@ -134,6 +136,8 @@ class Oracle:
         return self._stand_ins[task]
 
     def _optimal_planner(self, task: Task, name: str) -> Planner:
+        if name == NO_PLANNER:
+            raise UnavailableError("it needs optimal actions, which `planner='none'` forbids.")
         if not self._planner(name).guarantees_optimal(task):
             raise UnavailableError(
                 f"it needs optimal plans, which {name} does not guarantee for task {task.name}. "

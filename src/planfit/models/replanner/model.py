@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array
 from planfit.environments.base import Environment
-from planfit.errors import PlanfitError
+from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 from planfit.inference.covariates import Term
 from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
 from planfit.inference.tables import Scale
+from planfit.models.ability import Ability
 from planfit.models.base import Evidence, Forecast, Tables
 from planfit.models.cues import Cues, common_schemas
 from planfit.models.guidance import LooksAhead
@@ -25,6 +26,8 @@ from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.structure import PARAMETERS, PARTS, WAYS, Structure
 from planfit.models.replanner.tables import belief_table, replanner_scales, replanner_tables
 from planfit.models.simulation import Move, Player
+from planfit.planners.oracle import NO_PLANNER
+from planfit.progress import note
 from planfit.studies.decisions import Decisions
 from planfit.studies.endings import with_last_pauses
 from planfit.studies.study import Study
@@ -41,7 +44,8 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     Args:
         heuristic: `auto`, `unmet-goals`, `h-add`, `h-ff`, or a function of (state, goal).
         max_depth: The longest partial plan; by default 8, or less for short tasks.
-        planner: Where optimal actions come from; by default the state graph.
+        planner: Where optimal actions come from; by default the state graph. With `none`, or where they cannot
+            be had, it estimates them from its lookahead.
         without: For an ablation, any of: times, people, tasks, appeal, motor, habits, commitment, solutions, ways.
     """
 
@@ -69,10 +73,27 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         return self.learned.setup
 
     def method(self) -> str:
-        return f"{self._describe_lookahead(self.structure.lookahead)}, or held a whole solution"
+        how = ", as estimated from that lookahead without the state graph" * self.structure.bounded
+        return f"{self._describe_lookahead(self.structure.lookahead)}, or held a whole solution{how}"
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.structure.bounded
+
+    @property
+    def planner_of_optimal_actions(self) -> str | Literal[False] | None:
+        return False if self.structure.bounded else self.planner
+
+    def ability(self, decisions: Decisions) -> Ability | None:
+        return None if self.structure.bounded else super().ability(decisions)
 
     def cues(self, decisions: Decisions) -> Cues:
-        return Cues(decisions, self._lookahead(self.structure.lookahead), self.planner, self.structure.schemas)
+        return Cues(
+            decisions,
+            self._lookahead(self.structure.lookahead),
+            self.planner_of_optimal_actions,
+            self.structure.schemas,
+        )
 
     def likelihood(self, decisions: Decisions, cues: Cues | None = None) -> ReplannerLikelihood:
         likelihood = ReplannerLikelihood(self.structure, self.learned.terms, cues or self.cues(decisions))
@@ -95,10 +116,10 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         return Forecast(results.probability[trial.starts[-2] :], results.beliefs[-1, kernels.REPLANNING])
 
     def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> Structure:
-        decisions.optimal(self.planner)  # first, since it is what a large task may refuse
+        bounded = not self._knows_optimal_actions(decisions)
         lookahead = self._choose_lookahead(decisions, train, DEEPEST_PARTIAL_PLAN)
         schemas = common_schemas(decisions, train)
-        cues = Cues(decisions.of_trials(np.zeros(1, np.int64))[0], self._lookahead(lookahead), self.planner, schemas)
+        cues = Cues(decisions.of_trials(np.zeros(1, np.int64))[0], self._lookahead(lookahead), False, schemas)
         timed = self.fitted.is_timed and "times" not in self.without
         ways = () if "ways" in self.without else WAYS
         resolution = resolution_ms(time_ms := decisions.time_ms[train])
@@ -107,12 +128,27 @@ class Replanner(LooksAhead, PooledModel[Structure]):
             covariates=tuple(term.label for term in terms),
             habits=(*cues.of_options, *(name for name in cues.ways if ways and name not in WAYS)),
             ways=ways,
+            bounded=bounded,
             schemas=schemas,
             lookahead=lookahead,
             timed=timed,
             typical_log_time=float(np.nanquantile(log_ranges(time_ms, resolution)[0], 0.35)) if timed else 0.0,
             resolution_ms=resolution,
         )
+
+    def _knows_optimal_actions(self, decisions: Decisions) -> bool:
+        """It goes on without them, unless a planner was asked for."""
+        try:
+            decisions.optimal(self.planner)
+        except (TooLargeError, UnavailableError) as error:
+            if self.planner not in (None, NO_PLANNER):
+                raise
+            note(
+                f"{self.title} estimates optimal actions and distances from its own bounded lookahead, so its whole "
+                f"solutions are approximate, and it gives no ability. The exact ones cannot be had: {error}"
+            )
+            return False
+        return True
 
     def _prior(self, setup: Structure, terms: Sequence[Term]) -> Prior:
         return setup.prior(self.without)
@@ -153,7 +189,7 @@ class Replanner(LooksAhead, PooledModel[Structure]):
 
     def _tables(self, study: Study, decisions: Decisions) -> Tables:
         tables = super()._tables(study, decisions)
-        tables["fit"]["timed"] = self.structure.timed
+        tables["fit"][["timed", "bounded_search"]] = self.structure.timed, self.structure.bounded
         return tables | {"replanning": belief_table(self, study, decisions)}
 
     @property

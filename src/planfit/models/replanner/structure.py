@@ -71,6 +71,8 @@ class Structure:
     """To which the training pauses were rounded. A model of format 1 takes every pause as exact."""
     ways: tuple[str, ...] = ()
     """The ways of planning that it draws on besides lookahead."""
+    bounded: bool = False
+    """Whether it does without exact optimal actions."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
