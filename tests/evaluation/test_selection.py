@@ -50,6 +50,14 @@ def test_the_variational_answer_is_close_to_the_exact_one(seed):
     assert risk - 1e-9 <= selection.omnibus_risk < risk + 0.1  # a lower bound on the evidence can only raise it
 
 
+def test_frequencies_and_exceedance_equal_those_of_another_implementation():
+    """From groupBMC 1.0, a port of the VBA toolbox, given the flat prior."""
+    evidence = [[10, 12, 11], [20, 19, 25], [7, 9.5, 9], [15, 18, 14.5], [30, 34, 33], [5, 5.5, 8]]
+    _, table = of(-np.array(evidence))
+    np.testing.assert_allclose(table["frequency"], [0.697127, 0.162055, 0.140818], atol=1e-5)
+    np.testing.assert_allclose(table["exceedance"], [0.954719, 0.026111, 0.019170], atol=1e-5)
+
+
 @pytest.mark.parametrize("counts", [[1, 1, 1], [3.5, 2, 7, 1], [520, 480, 1]])
 def test_exceedance_equals_sampling(counts):
     winners = np.random.default_rng(0).dirichlet(counts, 200_000).argmax(axis=1)

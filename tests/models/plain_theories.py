@@ -63,7 +63,7 @@ class Plain:
 
     def costs(self, state):
         """h-add of each atom."""
-        cost = defaultdict(lambda: 1000, dict.fromkeys(state, 0))
+        cost = defaultdict(lambda: math.inf, dict.fromkeys(state, 0))
         while True:
             before = dict(cost)
             for action, needs in self.needs.items():
@@ -73,7 +73,7 @@ class Plain:
                 return cost
 
     def heuristic(self, state):
-        return sum(self.costs(state)[atom] for atom in self.goal)
+        return sum(min(self.costs(state)[atom], 1000) for atom in self.goal)
 
     def order(self):
         """From the true state graph: A is before B if B never holds just after A is achieved."""
@@ -112,7 +112,7 @@ class Plain:
 
         ends = defaultdict(float)
         achievers = {action: -penalty(action) for action, adds in self.adds.items() if atom in adds}
-        for action, share in softmax(achievers).items():
+        for action, share in softmax({a: logit for a, logit in achievers.items() if logit > -math.inf}).items():
             unmet = self.needs[action] - state
             if length == 1 and not unmet:
                 ends[action] += share

@@ -103,6 +103,13 @@ def test_a_number_is_moved_the_right_way(name):
     assert dict(zip(study.steps["task"], best, strict=True)) == {"low": "(pour)", "high": "(sip)"}
 
 
+def test_a_number_that_is_far_from_its_goal_still_guides():
+    problem = "(define (problem p) (:domain jug) (:init (open) (= (level) 3)) (:goal (<= (level) -5000)))"
+    tasks = planfit.TaskSet.from_texts(JUG.replace("(> (level) 0)", "(open)"), {"p": problem})
+    pour, sip = probabilities("hill-climbing", wandering(tasks, people=1, steps=1))["p"]
+    assert np.log(sip / pour) == pytest.approx(2 * 0.6)
+
+
 def test_boltzmann_weighs_costs_and_not_steps():
     domain = """(define (domain trip) (:requirements :action-costs) (:predicates (home) (stop) (there))
       (:functions (total-cost))

@@ -17,13 +17,14 @@ from planfit.files import PathLike, records
 from planfit.inference.parameters import Positive
 from planfit.models.base import Model
 from planfit.models.design import Design
-from planfit.models.registry import is_built_in, listed_models, named_models, suited_models, unused_settings
+from planfit.models.registry import listed_models, named_models, suited_models, unused_settings
 from planfit.models.simulation import MAX_STEPS
 from planfit.progress import note
 from planfit.running.parts import run_parts
 from planfit.running.settings import running
 from planfit.studies.results import save_tables
 from planfit.studies.study import Study
+from planfit.wording import listed
 
 DEFAULT_MODELS = (
     *("replanner", "proact", "optimal-no-undo"),
@@ -110,8 +111,9 @@ def recover(
     tasks = source.tasks if isinstance(source, Study) else source
     wanted, all_named = listed_models(models or suited_models(tasks, DEFAULT_MODELS), tasks)
     unfitted = named_models(wanted, settings | {"seed": seed})
-    if not all_named:  # a group stands for those of its members that simulate
-        unfitted = {name: model for name, model in unfitted.items() if _simulates(model) or not is_built_in(model)}
+    if not all_named and (idle := [name for name, model in unfitted.items() if not _simulates(model)]):
+        note(f"Left out, since only a model that simulates can be recovered: {listed(idle)}.")
+        unfitted = {name: model for name, model in unfitted.items() if name not in idle}
     for name, model in unfitted.items():
         if not _simulates(model):
             raise PlanfitError(

@@ -6,6 +6,7 @@ from planfit.arrays import Array
 from planfit.pddl.task import Condition
 from planfit.search.heuristics import Heuristic, estimate
 from planfit.search.needs import need_graph
+from planfit.search.relaxation_kernels import UNREACHABLE
 from planfit.search.space import StateSpace
 
 
@@ -22,5 +23,5 @@ def apparent_distance(heuristic: Heuristic | None, space: StateSpace, goal: Cond
     values = [np.zeros(0)]
     for batch in graph.batches(space.states[states]):
         efforts, _ = graph.efforts(space.packing, batch, graph.unmet(space.packing, batch))
-        values.append(efforts[graph.goals].sum(axis=0))
+        values.append(np.nan_to_num(efforts[graph.goals], posinf=UNREACHABLE).sum(axis=0))
     return np.concatenate(values)

@@ -65,7 +65,7 @@ def _masses(graph: NeedGraph, space: StateSpace, states: Array) -> Array:
 
 
 def _shares(graph: NeedGraph, penalty: Array) -> Array:
-    """For each link, the probability that its need picks its way. One that moves a number the wrong way has 0."""
+    """For each link, the probability that its need picks its way. A way that is out of reach has 0."""
     starts = starts_of(np.unique(graph.links.need, return_counts=True)[1])
     weight = np.exp(np.minimum(spread(np.minimum, penalty, starts), 1e300) - penalty)
     return weight / np.maximum(spread(np.add, weight, starts), 1)

@@ -17,7 +17,6 @@ from planfit.arrays import Array
 from planfit.pddl.task import Condition, Effect, Grounding
 from planfit.search.numeric_relaxation import comparison_adds, gaps
 from planfit.search.packing import Packing
-from planfit.search.relaxation_kernels import UNREACHABLE
 
 type Need = Condition
 """A need is known by the condition under which it is unmet."""
@@ -112,7 +111,7 @@ class NeedGraph:
         return signs[:, atoms] @ truth == positives[needs, None]
 
     def efforts(self, packing: Packing, states: Array, unmet: Array) -> tuple[Array, Array]:
-        """By need and by link, for each state: the actions that it takes if nothing is ever undone, as in h-add."""
+        """By need and by link, for each state: its cost in h-add, which is inf if it is out of reach."""
         links = self.links
         own = ((self.action[links.way] != FREE) * links.repeats)[:, None].astype(np.float32)
         if len(moving := np.flatnonzero(links.progress)):
@@ -120,7 +119,7 @@ class NeedGraph:
             own = own.repeat(len(states), axis=1)
             own[moving] = np.where(times > 0, np.ceil(times), np.inf)
         achievable, first = np.unique(links.need, return_index=True)
-        of_needs = unmet * np.float32(UNREACHABLE)
+        of_needs = np.where(unmet, np.float32(np.inf), np.float32(0))
         while True:
             of_links = own + (self.requires @ of_needs)[links.way]
             least = np.minimum(of_needs[achievable], np.minimum.reduceat(of_links, first))
