@@ -22,13 +22,16 @@ from planfit.search.space import StateSpace
 MOST_GOALS = 4
 """The most that are planned for at once."""
 LONGEST_HORIZON = 30
-HORIZON_STATES = 25_000
-"""The horizon ends where the search from the task's start passes this many states."""
+SHARED_STATES = 200_000
+"""A task has the longest horizon if no more states than this lie within it, since its positions then share them."""
+OWN_STATES = 2_000
+"""In a larger task each position pays for its own search, so the horizon ends where the start's passes this many."""
 
-_REGION_STATES = 400_000
-_FIRST_BATCH = 8
 _ROOM_FOR_LARGER = 4
 """Other states may have larger surroundings than the start."""
+_BATCH_STATES = 1_000_000
+_FIRST_BATCH = 8
+_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -41,29 +44,32 @@ class SubgoalSearch:
 
         States are searched together for as long as their surroundings overlap enough to fit in memory.
         """
-        found, done, batch = [], 0, _FIRST_BATCH
-        while done < len(states):
-            region = StateSpace(space.packing, space.limits)
-            roots = region.numbers(space.states[states[done : done + batch]], add=True)
+        found, done, size = [], 0, _FIRST_BATCH
+        shared = _at_most(_BATCH_STATES, space.limits)
+        while len(batch := states[done : done + size]):
+            region = StateSpace(space.packing, shared if len(batch) > 1 else space.limits)
             try:
-                found.append(self._within_region(task, region, roots))
+                found.append(self._within_region(task, region, region.numbers(space.states[batch], add=True)))
             except TooLargeError:
-                if len(roots) == 1:
+                if len(batch) == 1:
                     raise
-                batch = len(roots) // 2
+                size = len(batch) // 2
                 continue
-            done += batch
-            batch = max(1, batch * min(_REGION_STATES, space.limits.max_states // 2) // region.state_count)
+            done += size
+            size = max(1, size * shared.max_states // (3 * region.state_count))
         return np.concatenate(found)
 
     def settled(self, task: Task, space: StateSpace) -> Array:
         """How many goals are settled in each state."""
         graph = need_graph(task.grounding, task.goal)
-        unmet = graph.unmet(space.packing, space.states, graph.goals)
-        unsettled = unmet.copy()
-        for earlier, later in self.order:
-            unsettled[later] |= unmet[earlier]
-        return len(graph.goals) - unsettled.sum(axis=0)
+        counts = []
+        for first in range(0, space.state_count, _CHUNK):
+            unmet = graph.unmet(space.packing, space.states[first : first + _CHUNK], graph.goals)
+            unsettled = unmet.copy()
+            for earlier, later in self.order:
+                unsettled[later] |= unmet[earlier]
+            counts.append(len(graph.goals) - unsettled.sum(axis=0))
+        return np.concatenate(counts)
 
     def _within_region(self, task: Task, region: StateSpace, roots: Array) -> Array:
         """The most goals that can be settled within d steps of each state are backed up, one step at a time."""
@@ -91,11 +97,16 @@ def subgoal_search(task: Task, packing: Packing, limits: Limits) -> SubgoalSearc
 
 
 def _affordable_horizon(task: Task, packing: Packing, limits: Limits) -> int:
-    region = StateSpace(packing)
+    region = StateSpace(packing, _at_most(SHARED_STATES, limits))
     region.add(task.initial)
-    for depth in range(LONGEST_HORIZON):
-        if expand_layer(region) == region.state_count:
-            break
-        if region.state_count > min(HORIZON_STATES, limits.max_states // _ROOM_FOR_LARGER):
-            return max(depth, 1)
+    sizes = []
+    try:
+        while len(sizes) < LONGEST_HORIZON and expand_layer(region) < region.state_count:
+            sizes.append(region.state_count)
+    except TooLargeError:
+        return max(1, sum(size <= min(OWN_STATES, limits.max_states // _ROOM_FOR_LARGER) for size in sizes))
     return LONGEST_HORIZON
+
+
+def _at_most(states: int, limits: Limits) -> Limits:
+    return Limits(min(states, limits.max_states), limits.max_memory_mb)
