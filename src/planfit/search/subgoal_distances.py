@@ -99,7 +99,7 @@ def subgoal_search(task: Task, packing: Packing, limits: Limits) -> SubgoalSearc
 def _affordable_horizon(task: Task, packing: Packing, limits: Limits) -> int:
     region = StateSpace(packing, _at_most(SHARED_STATES, limits))
     region.add(task.initial)
-    sizes = []
+    sizes: list[int] = []
     try:
         while len(sizes) < LONGEST_HORIZON and expand_layer(region) < region.state_count:
             sizes.append(region.state_count)
