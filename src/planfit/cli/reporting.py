@@ -22,12 +22,15 @@ def report(
     out: Annotated[Path, Option(help="A folder for the page, figures and tables, or FILE.html for the page alone.")],
     models: options.Models = None,
     comparing: Comparing,
+    diagnose: Annotated[
+        bool, Option("--diagnose/--no-diagnose", help="Check the profiles. Without that, no finding rests on them.")
+    ] = True,
     overwrite: options.Overwrite = False,
     _spreading: Spreading,
 ) -> None:
     """Compare models, and write it all up as one HTML page."""
     check_free(out, overwrite, folder=not is_page(out))
-    made = planfit.make_report(comparing.load(study), models, by=comparing.by, **comparing.keywords)
+    made = planfit.make_report(comparing.load(study), models, by=comparing.by, diagnose=diagnose, **comparing.keywords)
     print_comparison(made.comparison)
     _print_place(made.save(out, overwrite))
 

@@ -1,6 +1,7 @@
 """A data frame as the text of a table that a person reads."""
 
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,20 +24,22 @@ class Cells(NamedTuple):
     """How many rows the frame has, which may be more than are shown."""
 
 
-def cells_of(table: pd.DataFrame) -> Cells:
+def cells_of(table: pd.DataFrame, withheld: Collection[str] = ()) -> Cells:
     """A column with `_low` and `_high` beside it takes them in as its interval. Empty columns are left out."""
     if (key := table.columns[0]) in ("participant", "task"):
         table = table.sort_values(key, key=lambda names: names.map(natural_order), kind="stable")
+    if {"estimate", "low", "high"} <= set(table):
+        table = table.rename(columns={"low": "estimate_low", "high": "estimate_high"})
     shown = table.head(min(MAX_ROWS, _MAX_CELLS // len(table.columns)))
     bounds = {f"{name}_{end}" for name in table for end in ("low", "high")}
     names = [name for name in table if name not in bounds and table[name].dropna().astype(str).ne("").any()]
     is_text = [not is_numeric_dtype(table[name]) or is_bool_dtype(table[name]) for name in names]
     columns = [
-        [_text(value) for value in shown[name]] if text else _numbers(shown, name)
+        [_text(value) for value in shown[name]] if text else numbers(shown, name)
         for name, text in zip(names, is_text, strict=True)
     ]
     headings = [
-        heading(name) + " (%)" * (not text and name.startswith(_SHARES))
+        (heading(name) if text else column_heading(name)) + " (withheld)" * (name in withheld)
         for name, text in zip(names, is_text, strict=True)
     ]
     return Cells(names, headings, is_text, list(zip(*columns, strict=True)), len(table))
@@ -47,12 +50,28 @@ def heading(name: str) -> str:
     return re.sub(r" (m?s)$", r" (\1)", words[:1].upper() + words[1:])
 
 
-def _numbers(table: pd.DataFrame, name: str) -> list[str]:
+def column_heading(name: str) -> str:
+    """Of a column of numbers."""
+    return heading(name) + " (%)" * name.startswith(_SHARES)
+
+
+def numbers(table: pd.DataFrame, name: str) -> list[str]:
     ends = [f"{name}_low", f"{name}_high"] if f"{name}_low" in table and f"{name}_high" in table else []
     share = name.startswith(_SHARES)
-    numbers = table[[name, *ends]].to_numpy(float, na_value=np.nan) * (100 if share else 1)
-    digits = 1 if share else 3 if name.startswith("log_likelihood") else _digits(numbers[:, 0])
-    return [with_interval(*row, digits=digits) for row in numbers.tolist()]
+    values = table[[name, *ends]].to_numpy(float, na_value=np.nan) * (100 if share else 1)
+    if name in ("p", "p_holm"):
+        return ["<0.001" if value < 0.001 else number(value, 3) for value in values[:, 0]]
+    digits = 1 if share else 3 if name.startswith("log_likelihood") else _digits(values[:, 0])
+    return [with_interval(*row, digits=digits) for row in values.tolist()]
+
+
+def significant(value: float) -> str:
+    """Two decimals, or as many as two significant digits need."""
+    return number(value, max(2, 1 - int(np.floor(np.log10(abs(value))))) if value and np.isfinite(value) else 2)
+
+
+def sentence(words: str) -> str:
+    return words and f"{words[0].upper()}{words[1:]}."
 
 
 def number(value: float, digits: int) -> str:
@@ -71,9 +90,9 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999):.1%}" if 0 < share < 1 else f"{share:.0%}"
 
 
-def _digits(numbers: Any) -> int:
+def _digits(values: Any) -> int:
     """About three significant digits for the column's usual value, and none after whole numbers."""
-    known = np.abs(numbers[np.isfinite(numbers)])
+    known = np.abs(values[np.isfinite(values)])
     if (known == known.round()).all():
         return 0
     usual = np.median(known[known > 0])

@@ -1,20 +1,27 @@
 """The report's own figures. Each is one panel, narrow enough to read on a phone or to fill a journal's column."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from planfit.inference.parameters import Real
+from planfit.models.registry import ALL_NAMES, GROUPS
 from planfit.report.figures import COLOURS, MEASURE_AXES, draw_intervals, new_figure
 
-MAX_LINES = len(COLOURS)
+MAX_LINES = 6
 MAX_MEMBERS = 250
 FEWEST_DECISIONS = 20
 """A point of fewer decisions is mostly noise, so it is drawn only where no point has that many."""
 
 _WIDTH = 4.9
-_MARKERS = "os^Dvx"
+_LINE_COLOURS = (*COLOURS[:5], "#d55e00", "#882255", "#332288", "#999933")
+_MARKERS = "os^Dv<>P"
+_MODEL_ORDER = [name for name in dict.fromkeys((*GROUPS["default"], *ALL_NAMES)) if name != "chance"]
+"""The defaults come first, so that those of any one study differ in colour."""
+_WITHHELD_COLOURS = "0.45", "0.75"
 _MAX_POINTS = 24
 _MAX_NAMED = 20
 
@@ -62,32 +69,56 @@ def length_figure(steps: pd.Series, title: str) -> Any:
     figure, axes = _panel(title, 3.2)
     cap = int(steps.quantile(0.99, interpolation="higher"))
     width = -(-cap // 40)
-    axes.hist(steps.clip(upper=cap), np.arange(0.5, cap + width, width), color=COLOURS[0], rwidth=0.85)
-    axes.set(
-        xlabel="Steps in the trial" + (f" (the last bar: {cap} or more)" * int(steps.max() > cap)), ylabel="Trials"
-    )
+    edges = np.arange(0.5, cap + width, width)
+    axes.hist(steps.clip(upper=cap), edges, color=COLOURS[0], rwidth=0.85)
+    last_bar = f" (the last bar: {edges[-2] + 0.5:.0f} or more)" * int(steps.max() > edges[-1])
+    axes.set(xlabel=f"Steps in the trial{last_bar}", ylabel="Trials")
     axes.locator_params(integer=True, min_n_ticks=1)
     return figure
 
 
-def profile_figure(profiles: pd.DataFrame, column: str, unit: str, reference: float | None, title: str) -> Any:
+def profile_figure(profiles: pd.DataFrame, column: str, parameter: Real, title: str, withheld: bool) -> Any:
     """People or tasks in order of one parameter, with its intervals if it has any."""
     ranked = profiles.dropna(subset=column).sort_values(column, kind="stable")
     ranks = np.unique(np.linspace(0, len(ranked) - 1, MAX_MEMBERS).round().astype(int))
     shown, few = ranked.iloc[ranks], len(ranked) <= _MAX_NAMED
-    figure, axes = _panel(title, 3.3 if few else 2.7, 3.5)
+    dots, bars = _WITHHELD_COLOURS if withheld else (COLOURS[0], COLOURS[4])
+    figure, axes = _panel(title + " (withheld)" * withheld, 3.3 if few else 2.7, 3.5)
     if f"{column}_low" in shown:
         # One broken line, as a line for each member would treble the file.
         ends = np.column_stack((shown[f"{column}_low"], shown[f"{column}_high"], np.full(len(shown), np.nan)))
-        axes.plot(ranks.repeat(3) + 1, ends.ravel(), color=COLOURS[4], linewidth=min(1.5, 120 / len(shown)))
-    if reference is not None:
-        axes.axhline(reference, color="0.5", linewidth=0.8, linestyle="--")
-    axes.plot(ranks + 1, shown[column], "o", color=COLOURS[0], markersize=4 if few else 2)
-    axes.set(xlabel=f"{profiles.columns[0].capitalize()}s, in order", ylabel=unit)
+        axes.plot(ranks.repeat(3) + 1, ends.ravel(), color=bars, linewidth=min(1.5, 120 / len(shown)))
+    if parameter.average is not None:
+        axes.axhline(parameter.average, color="0.5", linewidth=0.8, linestyle="--")
+    axes.plot(ranks + 1, shown[column], "o", color=dots, markersize=4 if few else 2)
+    axes.set(xlabel=f"{profiles.columns[0].capitalize()}s, in order", ylabel=parameter.unit)
     if few:
         names = [name if len(name) <= 12 else f"{name[:5]}…{name[-6:]}" for name in shown.iloc[:, 0]]
         axes.set_xticks(ranks + 1, names, rotation=90, fontsize=8, parse_math=False)
     return figure
+
+
+def profile_points(figure: Any, values: pd.Series) -> dict[Any, list[float]]:
+    """Where each member lies in a `profile_figure` that has been saved, as shares of its width and height."""
+    ranked = values.dropna().sort_values(kind="stable")
+    to_shares = figure.axes[0].transData + figure.transFigure.inverted()
+    points = to_shares.transform(np.column_stack((np.arange(len(ranked)) + 1, ranked)))
+    return dict(zip(ranked.index, points.round(4).tolist(), strict=True))
+
+
+def line_styles(names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """A model's style follows from its name, so that it is the same in every report. A user's own is dashed."""
+    styles = {"chance": {"color": COLOURS[5], "marker": "x"}}
+    taken: set[int] = set()  # by a user's other models
+    for name in sorted(set(names) - set(styles)):
+        own = name not in _MODEL_ORDER
+        number = zlib.crc32(name.encode()) if own else _MODEL_ORDER.index(name)
+        while own and number % len(_LINE_COLOURS) in taken:
+            number += 1
+        taken |= {number % len(_LINE_COLOURS)} if own else set()
+        colour, marker = _LINE_COLOURS[number % len(_LINE_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        styles[name] = {"color": colour, "marker": marker, "linestyle": "--" if own else "-"}
+    return styles
 
 
 def _well_filled(points: pd.DataFrame) -> pd.DataFrame:
@@ -105,9 +136,10 @@ def _panel(title: str, height: float, width: float = _WIDTH) -> tuple[Any, Any]:
 
 
 def _draw_lines(figure: Any, axes: Any, lines: dict[str, tuple[Any, Any]]) -> None:
+    styles = line_styles(lines)
     drawn = [
-        axes.plot(x, y, color=colour, marker=marker, markersize=4, linewidth=1.2, zorder=9 - number)[0]
-        for number, ((x, y), colour, marker) in enumerate(zip(lines.values(), COLOURS, _MARKERS, strict=False))
+        axes.plot(x, y, markersize=4, linewidth=1.2, zorder=9 - rank, **styles[name])[0]
+        for rank, (name, (x, y)) in enumerate(lines.items())
     ]
     legend = figure.legend(drawn, list(lines), loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     for text in legend.get_texts():

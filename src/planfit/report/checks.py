@@ -7,6 +7,7 @@ import pandas as pd
 from planfit.evaluation.diagnosis import Diagnosis
 from planfit.files import PathLike, staged, strict_json
 from planfit.report.figures import COLOURS, new_figure, save_figure
+from planfit.report.folder import Tables, file_name
 from planfit.studies.results import write_tables
 
 PLOTS = {
@@ -28,6 +29,12 @@ def save_diagnosis(diagnosis: Diagnosis, folder: PathLike, overwrite: bool = Fal
             save_figure(figure, draft / name)
 
 
+def check_tables(diagnosis: Diagnosis) -> Tables:
+    """By their file names among a report's other tables."""
+    tables = {"diagnosis": diagnosis.parameters, "realism": diagnosis.realism, "realism_curves": diagnosis.curves}
+    return {file_name(diagnosis.model, name): table for name, table in tables.items()}
+
+
 def check_figures(diagnosis: Diagnosis) -> dict[str, Any]:
     """By file name, for the checks that the real data have."""
     curves, label = diagnosis.curves, "SIMULATED data\n" * diagnosis.study.simulated
@@ -44,6 +51,8 @@ def check_figures(diagnosis: Diagnosis) -> dict[str, Any]:
 def _figure(points: pd.DataFrame, check: str, label: str, names: dict[str, str]) -> Any:
     figure = new_figure(label + check.capitalize(), (4.9, 3.3))
     axes = figure.subplots()
+    if check == "errors":  # the simulation has more trials, and so points at steps where the study has none
+        points = points[points["x"] <= points.loc[points["data"] == "real", "x"].max()]
     for (data, own), colour, style in zip(points.groupby("data"), COLOURS, ("-", "--"), strict=False):
         axes.plot(own["x"], 100 * own["y"], style, color=colour, label=names[str(data)])
     axes.set(xlabel=PLOTS[check][0], ylabel=PLOTS[check][1], ylim=(0, None))

@@ -8,21 +8,32 @@ import pandas as pd
 from planfit.evaluation.comparison import Comparison
 from planfit.report.cells import number, percent
 from planfit.report.folder import Tables
-from planfit.report.maze_planning import horizon_cautions, planning_findings
+from planfit.report.maze_planning import MEASURES, horizon_cautions, planning_findings
+from planfit.report.overview import stepless_trials
+from planfit.report.profile_findings import profile_findings
+from planfit.report.verdicts import Verdicts
 from planfit.wording import counted, listed
 
 FEW_PARTICIPANTS = 10
 _WELL_CALIBRATED = 0.03
 
 
-def findings(comparison: Comparison, tables: Tables, explained: Mapping[str, Tables]) -> list[str]:
+def findings(comparison: Comparison, tables: Tables, explained: Mapping[str, Tables], verdicts: Verdicts) -> list[str]:
     parts = _behaviour(comparison, tables), _best(comparison), _lead(comparison, tables), _calibration(comparison)
-    sentences = [" ".join(part) for part in (*parts, _theory(comparison), _depth(comparison, explained))]
-    sentences.append(" ".join(planning_findings(comparison, explained)))
+    sentences = [" ".join(part) for part in (*parts, _theory(comparison))]
+    sentences += profile_findings(comparison, explained, verdicts)
+    if not verdicts.skipped:  # a maze's measure of planning has a check of its own
+        standing = [name for name, measure in MEASURES.items() if not verdicts.is_withheld(name, measure.parameter)]
+        sentences.append(" ".join(planning_findings(comparison, {name: explained.get(name, {}) for name in standing})))
     return [sentence for sentence in sentences if sentence]
 
 
-def cautions(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[str]:
+def cautions(comparison: Comparison, explained: Mapping[str, Tables], verdicts: Verdicts) -> Iterator[str]:
+    if verdicts.why_none:
+        yield verdicts.why_none
+    if (model := verdicts.model) and (withheld := verdicts.withheld(model, explained[model]["user_profiles"])):
+        names = listed(name.replace("_", " ") for name in withheld)
+        yield f"Withheld from the findings, for failing a check: {model}'s {names}."
     people = len(np.unique(comparison.study.decisions.participant[comparison.held_out]))
     if people == 1:
         yield "Only one participant was scored, so there are no intervals over participants."
@@ -50,8 +61,8 @@ def _behaviour(comparison: Comparison, tables: Tables) -> Iterator[str]:
     )
     if hopeless := int((scores["solvable"].eq(False) & (scores["steps"] > 0)).sum()):
         yield f"The unsolved include {counted(hopeless, 'trial')} of a task that has no solution."
-    if stepless := int((scores["steps"] == 0).sum()):
-        yield f"Standard scores add {counted(stepless, 'unsolved trial')}, timed out or given up before any step."
+    if stepless := stepless_trials(study, scores):
+        yield stepless
     seconds = pd.Series(study.replayed.time_ms / 1000)
     first, later = (seconds[(study.replayed.step == 0) == wanted].dropna() for wanted in (True, False))
     if len(first) and len(later):
@@ -111,19 +122,3 @@ def _theory(comparison: Comparison) -> Iterator[str]:
             f"{counted(people, 'participant')}. The probability that it is the commonest in the population is "
             f"{percent(top['protected_exceedance'])}."
         )
-
-
-def _depth(comparison: Comparison, explained: Mapping[str, Tables]) -> Iterator[str]:
-    for name, found in explained.items():
-        depths = found.get("user_profiles", pd.DataFrame()).get("depth", pd.Series()).dropna()
-        trusted = "fit" not in found or found["fit"]["converged"].all()
-        if len(depths) > 1 and trusted and not comparison.loses_to_chance(name):
-            low, middle, high = depths.quantile([0.25, 0.5, 0.75])
-            yield (
-                f"As {name} reads them, the median participant planned {middle:.1f} steps ahead"
-                f"{' at the start of a trial' if 'depth_low' in found['user_profiles'] else ''}, and the middle half "
-                f"lay between {low:.1f} and {high:.1f}."
-            )
-            if unknown := len(found["user_profiles"]) - len(depths):
-                yield f"That leaves out {counted(unknown, 'participant')} whose depth the data cannot tell."
-            return

@@ -7,34 +7,42 @@ from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.scores import MEASURES
 from planfit.inference.parameters import Real
+from planfit.models.pooled import PooledModel
 from planfit.report import charts, maze_paths, maze_planning
-from planfit.report.figures import svg_text
+from planfit.report.checks import check_figures
 from planfit.report.folder import Tables, explanation_figures, file_name
+from planfit.report.verdicts import Verdicts
 
 _PROFILED = 2
 
 
-def profiled_models(explained: Mapping[str, Tables]) -> list[str]:
-    """The best models that have profiles, which the page shows. The others' are among its files."""
+def profiled_models(comparison: Comparison, explained: Mapping[str, Tables]) -> dict[str, Tables]:
+    """The models whose profiles the page shows; the others' are among its files.
+
+    The best pooled one leads, as only those have intervals and contrasts. The best of the rest follows.
+    """
     names = [name for name, found in explained.items() if "user_profiles" in found]
-    return [name for name in names if name in names[:_PROFILED] or name in maze_planning.MEASURES]
+    pooled = [name for name in names if isinstance(comparison.unfitted[name], PooledModel)]
+    lead = [name for name in pooled if not comparison.loses_to_chance(name)][:1]
+    shown = list(dict.fromkeys(lead + names))[:_PROFILED] + [name for name in names if name in maze_planning.MEASURES]
+    return {name: explained[name] for name in shown}
 
 
-def parameters(comparison: Comparison, name: str) -> dict[str, Real]:
-    model = comparison.unfitted[name]
-    return {column: model.parameters[column] for column in model.profile_columns}
+def measures(comparison: Comparison, name: str, found: Tables) -> dict[str, Real]:
+    """Those that the model's profiles of people have."""
+    return {column: own for column, own in comparison.fitted(name).measures.items() if column in found["user_profiles"]}
 
 
-def draw_figures(comparison: Comparison, tables: Tables, profiled: Mapping[str, Tables]) -> dict[str, str]:
-    """The text of each SVG, by file name."""
+def draw_figures(
+    comparison: Comparison, tables: Tables, profiled: Mapping[str, Tables], verdicts: Verdicts
+) -> dict[str, Any]:
+    """By file name."""
     label = "SIMULATED data\n" * comparison.study.simulated
-    check = "Search depth under proact" if "depth_distribution" in tables else "Predicted and observed choices"
-    drawn = [
-        *_of_results(comparison, tables, label),
-        *_of_profiles(comparison, profiled, label),
-        *explanation_figures(profiled, tables, label + check).items(),
-    ]
-    return {name: svg_text(figure) for name, figure in drawn}
+    depth = "Search depth under proact" + " (withheld)" * verdicts.is_withheld("proact", "depth")
+    check = depth if "depth_distribution" in tables else "Predicted and observed choices"
+    drawn = dict([*_of_results(comparison, tables, label), *_of_profiles(comparison, profiled, verdicts, label)])
+    drawn |= explanation_figures(profiled, tables, label + check)
+    return drawn | (check_figures(verdicts.diagnosis) if verdicts.diagnosis else {})
 
 
 def _of_results(comparison: Comparison, tables: Tables, label: str) -> Iterator[tuple[str, Any]]:
@@ -54,14 +62,16 @@ def _of_results(comparison: Comparison, tables: Tables, label: str) -> Iterator[
     yield "calibration", charts.calibration_figure(tables["calibration"], best, f"{label}Calibration")
 
 
-def _of_profiles(comparison: Comparison, profiled: Mapping[str, Tables], label: str) -> Iterator[tuple[str, Any]]:
+def _of_profiles(
+    comparison: Comparison, profiled: Mapping[str, Tables], verdicts: Verdicts, label: str
+) -> Iterator[tuple[str, Any]]:
     for name, found in list(profiled.items())[:1]:
         for side in ("user", "task"):
             profiles = found.get(f"{side}_profiles", {})
-            for column, parameter in parameters(comparison, name).items():
+            for column, parameter in measures(comparison, name, found).items():
                 if column in profiles and profiles[column].count() > 1:
                     title = label + column.replace("_", " ").capitalize()
                     yield (
                         file_name(name, f"{side}_{column}"),
-                        charts.profile_figure(profiles, column, parameter.unit, parameter.average, title),
+                        charts.profile_figure(profiles, column, parameter, title, verdicts.is_withheld(name, column)),
                     )

@@ -32,5 +32,13 @@ COLUMNS = {
     "search_depth": "The moves before the first that puts a ball in its goal place for good.",
     "counter_intuitive_moves": "The moves that must take a ball out of its goal place.",
     "start_board": "Pegs from left to right, bottom ball first.",
+    "reliability": "How well two halves of each person's tasks agree, stepped up to the whole by Spearman and Brown.",
+    "halves_agree": "The share of people whose two halves agree within their 90% intervals.",
+    "between_starts": "The correlation with a fit from other starting points.",
+    "between_heuristics": "The correlation with a fit that uses another heuristic.",
+    "change_of_level": "How far the median moves in those fits, as a share of itself.",
+    "recovery": "The correlation between simulated people's true and fitted values.",
+    "coverage": "The share of simulated people whose 90% interval holds their true value.",
+    "mean_depth_of_trials": "The plain mean over the identified trials.",
     "identified_trials": "Trials that some depths explain better than others.",
 }

@@ -8,6 +8,14 @@ from typing import Any
 from planfit import citations
 from planfit.environments.base import Capability
 from planfit.evaluation.comparison import Comparison
+from planfit.evaluation.diagnosis import (
+    COVERAGE,
+    LARGEST_CHANGE_OF_LEVEL,
+    LEAST_BETWEEN_HEURISTICS,
+    LEAST_BETWEEN_STARTS,
+    LEAST_RELIABILITY,
+    Diagnosis,
+)
 from planfit.evaluation.statistics import RESAMPLES
 from planfit.importers import zhang2023
 from planfit.models.base import Model
@@ -25,10 +33,13 @@ _UNITS = {
 _OF_SPLITTING = ("split", "splits", "repeats", "steps", "seed")
 
 
-def methods(comparison: Comparison, tables: Tables, fitted: Iterable[str]) -> tuple[str, list[str]]:
+def methods(
+    comparison: Comparison, tables: Tables, fitted: Iterable[str], diagnosis: Diagnosis | None
+) -> tuple[str, list[str]]:
     """The paragraph, and the references of the works that it names. `fitted` names the models that give profiles."""
     cited = dict(filter(None, _credits(comparison, tables)))
     sentences = [*_data(comparison, tables), *cited, *_analysis(comparison, list(fitted))]
+    sentences += [*_checks(diagnosis), *_contrasts(tables), *_software(comparison)]
     return " ".join(sentences), sorted(cited.values())
 
 
@@ -74,7 +85,7 @@ def _credits(comparison: Comparison, tables: Tables) -> Iterator[citations.Citat
 
 
 def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
-    settings, decisions = comparison.settings, comparison.study.decisions
+    decisions = comparison.study.decisions
     yield holding_out(comparison)
     yield f"The models were {listed(comparison.unfitted)}."
     if decisions.covariates:
@@ -91,6 +102,45 @@ def _analysis(comparison: Comparison, fitted: list[str]) -> Iterator[str]:
     for name in fitted:
         if method := comparison.fitted(name).method():
             yield f"The model {name} {method}."
+
+
+def _checks(diagnosis: Diagnosis | None) -> Iterator[str]:
+    """Only the checks that were made."""
+    if diagnosis is None:
+        return
+    made = diagnosis.parameters.notna().any()
+    failures = {
+        "between_starts": f"a refit from other starting points correlated with it below {LEAST_BETWEEN_STARTS}",
+        "between_heuristics": f"a refit with another heuristic correlated with it below {LEAST_BETWEEN_HEURISTICS}",
+        "coverage": "its 90% intervals clearly covered less than {:.0%} or more than {:.0%} of the true values of "
+        "people simulated from the fit".format(*COVERAGE),
+    }
+    reasons = [reason for check, reason in failures.items() if made[check]]
+    yield (
+        f"A measure in the profiles of {diagnosis.model} was withheld if "
+        f"{', or if '.join([*reasons, 'the fit did not converge or told it for too few people'])}."
+    )
+    if made["reliability"]:
+        yield (
+            "It counted as reliable for single people if its split-half reliability over tasks, with the "
+            f"Spearman-Brown correction, was at least {LEAST_RELIABILITY}."
+        )
+    if made["change_of_level"]:
+        yield f"Its level was stated only if no refit moved its median by more than {LARGEST_CHANGE_OF_LEVEL:.0%}."
+    yield "As a predictive check, people simulated from the fit played the study's trials, and were compared with it."
+
+
+def _contrasts(tables: Tables) -> Iterator[str]:
+    if any(name.endswith("_contrasts") for name in tables):
+        yield (
+            "Contrasts are the effects of covariates in each parameter's own unit, with 95% intervals and two-sided "
+            "t-tests, not corrected for their number. Their units are participants, or tasks for a covariate in "
+            "which only tasks differ."
+        )
+
+
+def _software(comparison: Comparison) -> Iterator[str]:
+    settings = comparison.settings
     if given := [f"{key.replace('_', ' ')} {value}" for key, value in settings.items() if key not in _OF_SPLITTING]:
         yield f"Further settings were: {', '.join(given)}."
     own = [name for model in comparison.unfitted.values() if isinstance(model, Model) for name in model.libraries]

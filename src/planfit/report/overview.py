@@ -10,6 +10,7 @@ from planfit.report.folder import Tables
 from planfit.studies.results import with_rows
 from planfit.studies.structure import task_structure
 from planfit.studies.study import Study
+from planfit.wording import counted
 
 _HELD = {
     "participants": "Participants",
@@ -32,7 +33,8 @@ _LEFT_OUT = {
 def overview_tables(comparison: Comparison) -> Tables:
     study = comparison.study
     summary, performance = study.summary(), score_study(study)
-    held = [(label, summary[key]) for key, label in _HELD.items() if key in summary]
+    labels = _HELD | ({"trials": "Trials with steps"} if summary["trials_without_steps"] else {})
+    held = [(label, summary[key]) for key, label in labels.items() if key in summary]
     tables = {
         "study": pd.DataFrame(held, columns=["what", "count"]),
         "source_rows": pd.DataFrame(study.settings.get("source_rows", {}).items(), columns=["what", "rows"]),
@@ -45,6 +47,16 @@ def overview_tables(comparison: Comparison) -> Tables:
         "tasks": _tasks(study, performance.trials),
     }
     return with_rows(tables)
+
+
+def stepless_trials(study: Study, scores: pd.DataFrame) -> str:
+    """What every section says of the trials without a step, if there are any. `scores` has a row for each trial."""
+    total, scored = study.summary()["trials_without_steps"], int((scores["steps"] == 0).sum())
+    if not total:
+        return ""
+    some = "none of them" if not scored else "them" if scored == total else f"{scored:,} of them"
+    why = ", such as those given up or timed out at once" * (0 < scored < total)
+    return f"The study lists {counted(total, 'more trial')} without a step. Standard scores count {some}{why}."
 
 
 def _set_aside_counts(study: Study, summary: dict) -> pd.DataFrame:

@@ -17,23 +17,30 @@ from planfit.environments.base import Capability
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.evaluation.decision_table import group_decisions
+from planfit.evaluation.diagnosis import Diagnosis
 from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
 from planfit.progress import note
-from planfit.report import cells, charts, findings, folder, gallery, glossary, methods
+from planfit.report import cells, charts, findings, folder, gallery, glossary, maze_planning, methods, people
+from planfit.report.checks import check_tables
+from planfit.report.figures import svg_text
 from planfit.report.folder import Tables
-from planfit.report.overview import overview_tables
+from planfit.report.overview import overview_tables, stepless_trials
+from planfit.report.verdicts import judge
 from planfit.report.viewer import forecasts_of, make_viewer, pack
+from planfit.report.weights import with_meanings
 from planfit.studies.results import labelled, write_tables
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
+from planfit.studies.trial_scores import steps_per_move
 
 PAGE = "report.html"
 MAX_DOWNLOAD_BYTES = 2_500_000
 
 _MAX_DOWNLOAD_CELLS = 300_000
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("tables.js", "boards.js", "viewer.js")
+_SCRIPTS = ("tables.js", "boards.js", "viewer.js", "people.js")
+_RUNNING = ("workers", "scheduler", "resume")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +51,8 @@ class Report(Displayed):
     figures: dict[str, str]
     """The text of each SVG."""
     html: str
+    diagnosis: Diagnosis | None = None
+    """Of the model whose profiles come first, unless it was skipped or failed."""
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write a folder with the page, figures and tables, or to a `.html` path the page alone. Gives the page's."""
@@ -73,43 +82,73 @@ def make_report(
     models: Sequence[Any] | Mapping[str, Any] | None = None,
     *,
     by: str | Sequence[str] | None = None,
+    diagnose: bool | Diagnosis = True,
     **settings: Any,
 ) -> Report:
-    """The report of a comparison. Given a study, it first makes one, with `compare`'s arguments.
+    """The report of a comparison. Given a study, it first makes one.
 
-    `by` adds the scores for each value of some columns, as in `scores_by`.
+    Args:
+        source: A comparison, or a study.
+        models, settings: As in `compare`. A comparison takes only `workers`, `scheduler` and `resume`, for the checks.
+        by: Adds the scores for each value of some columns, as in `scores_by`.
+        diagnose: Whether to check the profiles that come first, or a diagnosis of them that is already made.
+            Without one, no finding rests on a profile.
+
+    Returns:
+        The page, with its findings, tables and figures.
     """
+    running = {key: settings[key] for key in _RUNNING if key in settings}
     if isinstance(source, Comparison):
-        if models is not None or settings:
+        if models is not None or settings != running:
             raise PlanfitError("This comparison is already made. Give the models and settings to compare() instead.")
         comparison = source
     else:
         if by is not None:  # a misspelt column must not wait for the fit
             group_decisions(check_study(source), by, settings.get("planner"))
         comparison = _compare(check_study(source), models, settings)
-    study = comparison.study
+    return _write_up(comparison, by, diagnose, running)
+
+
+def _write_up(
+    comparison: Comparison, by: str | Sequence[str] | None, diagnose: bool | Diagnosis, running: dict[str, Any]
+) -> Report:
+    study, settings = comparison.study, comparison.settings
     explained = folder.explanations(comparison)
+    for name, found in explained.items():
+        if "weights" in found:
+            found["weights"] = with_meanings(found["weights"], comparison.fitted(name))
     tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained, by)
-    profiled = gallery.profiled_models(explained)
-    figures = gallery.draw_figures(comparison, tables, {name: explained[name] for name in profiled})
-    found = findings.findings(comparison, tables, explained)
+    profiled = gallery.profiled_models(comparison, explained)
+    measures = {name: gallery.measures(comparison, name, found) for name, found in profiled.items()}
+    lead = next(iter(profiled), None)
+    verdicts = judge(comparison, lead, diagnose, running)
+    tables |= check_tables(verdicts.diagnosis) if verdicts.diagnosis else {}
+    drawings = gallery.draw_figures(comparison, tables, profiled, verdicts)
+    figures = {name: svg_text(drawing) for name, drawing in drawings.items()}
+    sentences = findings.findings(comparison, tables, explained, verdicts)
     forecasts = forecasts_of(comparison, explained)
+    on_page = profiled | ({"proact": explained["proact"]} if "depth_distribution" in tables else {})
     html = _render(
         study=study,
         comparison=comparison,
         has_legs=Capability.LOOKOUTS in study.tasks.offers,
-        findings=found,
-        cautions=list(findings.cautions(comparison, explained)),
+        two_steps=steps_per_move(study) == 2,
+        stepless=stepless_trials(study, tables["trial_scores"]),
+        findings=sentences,
+        cautions=list(findings.cautions(comparison, explained, verdicts)),
         tables=tables,
         figures=figures,
         downloads=_downloads(tables, study.simulated),
-        profiled={name: gallery.parameters(comparison, name) for name in profiled},
+        profiled=measures,
+        verdicts=verdicts,
+        depths=people.depths(comparison, on_page, verdicts),
+        finder=people.finder_data(tables, lead, measures[lead] if lead else {}, verdicts, drawings),
         forecasts=forecasts,
-        viewer=make_viewer(study, forecasts, comparison.settings["seed"]),
+        viewer=make_viewer(study, forecasts, settings["seed"], settings.get("planner")),
         holding_out=methods.holding_out(comparison),
-        methods=methods.methods(comparison, tables, explained),
+        methods=methods.methods(comparison, tables, explained, verdicts.diagnosis),
     )
-    return Report(comparison, found, tables, figures, html)
+    return Report(comparison, sentences, tables, figures, html, verdicts.diagnosis)
 
 
 def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
@@ -141,6 +180,7 @@ def _render(**values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"base64": lambda text: _base64(text.encode()), "thousands": "{:,}".format}
+    environment.filters["sentence"] = cells.sentence
     environment.filters["sha256"] = lambda text: _base64(hashlib.sha256(text.encode()).digest())
     return environment.get_template("page.html").render(
         style=(_ASSETS / "page.css").read_text("utf-8"),
@@ -148,6 +188,8 @@ def _render(**values: Any) -> str:
         cells_of=cells.cells_of,
         heading=cells.heading,
         file_name=folder.file_name,
+        with_trial_means=people.with_trial_means,
+        planning_measures=maze_planning.MEASURES,
         charts=charts,
         glossary=glossary,
         **values,

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from planfit.arrays import Array, ranges
+from planfit.environments.base import Capability
+from planfit.errors import TooLargeError, UnavailableError
 from planfit.evaluation.comparison import Comparison
 from planfit.report.boards import SQUARES, Artist, MazeArtist, artist_for
 from planfit.report.folder import Tables
@@ -65,7 +68,16 @@ def forecasts_of(comparison: Comparison, explained: Mapping[str, Tables]) -> For
     return Forecasts(held_out, by_model, None, "")
 
 
-def make_viewer(study: Study, forecasts: Forecasts, seed: int) -> Viewer:
+def _fatal_options(study: Study, planner: str | None) -> Array:
+    """For each option, whether the goal cannot be reached after it. None is marked where that is not known."""
+    decisions = study.decisions
+    if Capability.SEARCH in study.tasks.offers:
+        with suppress(TooLargeError, UnavailableError):
+            return np.isinf(decisions.searchable.oracle.steps_by(decisions.position, planner)[decisions.option, 0])
+    return np.zeros(len(decisions.option), bool)
+
+
+def make_viewer(study: Study, forecasts: Forecasts, seed: int, planner: str | None) -> Viewer:
     """All trials that have a decision, or as large a random sample of them as fits the page."""
     decisions = study.decisions
     order = np.random.default_rng(seed).permutation(len(decisions.trial_length))
@@ -74,8 +86,10 @@ def make_viewer(study: Study, forecasts: Forecasts, seed: int) -> Viewer:
     positions = is_new.cumsum()[lengths.cumsum() - 1]
     steps = lengths.cumsum() * len(study.steps) / len(decisions)
     count = max(int(((steps <= MAX_STEPS) & (positions <= MAX_POSITIONS)).sum()), 1)
+    fatal = _fatal_options(study, planner)
     while True:
-        packed = pack(json.dumps(_Frames(study).data(np.sort(order[:count]), forecasts), separators=(",", ":")))
+        data = _Frames(study).data(np.sort(order[:count]), forecasts, fatal)
+        packed = pack(json.dumps(data, separators=(",", ":")))
         if len(packed) <= MAX_BYTES or count == 1:
             return Viewer(packed, count, len(order))
         count = max(int(0.9 * count * MAX_BYTES / len(packed)), 1)
@@ -91,7 +105,7 @@ class _Frames:
         self._scene_numbers: dict[Hashable, int] = {}
         self._pictures: dict[str, int] = {}
 
-    def data(self, trials: Array, forecasts: Forecasts) -> dict[str, Any]:
+    def data(self, trials: Array, forecasts: Forecasts, fatal: Array) -> dict[str, Any]:
         study, decisions = self.study, self.study.decisions
         rows = ranges(decisions.trial_starts[trials], decisions.trial_length[trials])
         keys = pd.MultiIndex.from_frame(study.trials[["participant", "trial"]])
@@ -118,6 +132,7 @@ class _Frames:
             "squares": SQUARES,
             "step": (decisions.step[rows] + 1).tolist(),
             "choice": decisions.choice[rows].tolist(),
+            "fatal": _whole(1.0 * fatal[options]),
             "pause": _whole(decisions.time_ms[rows]),
             "heldOut": _whole(1.0 * forecasts.held_out[rows]),
             "replanning": None if forecasts.replanning is None else _whole(_SCALE * forecasts.replanning[rows]),

@@ -1,4 +1,4 @@
-// Sorting, downloads and links within the page. The viewer uses `unpack` and `make` too.
+// Sorting, downloads and links within the page. The other scripts use the helpers at the top too.
 
 const unpack = (packed) => {
   const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
@@ -15,6 +15,21 @@ const make = (tag, attributes = {}, ...children) => {
   return node;
 };
 
+// What the reader chose, kept over a reload of this page in this tab. A notebook's frame has no storage.
+const storageKey = (name) => `planfit ${location.pathname} ${name}`;
+function remember(name, value) {
+  try {
+    sessionStorage.setItem(storageKey(name), JSON.stringify(value));
+  } catch {}
+}
+function recall(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(storageKey(name)));
+  } catch {
+    return null;
+  }
+}
+
 const collator = new Intl.Collator("en", { numeric: true });
 
 function sortBy(header) {
@@ -25,7 +40,7 @@ function sortBy(header) {
   const numeric = !header.classList.contains("text");
   const rows = [...body.rows].map((row) => {
     const text = row.cells[header.cellIndex].textContent;
-    const number = parseFloat(text.replaceAll(",", "").replace("−", "-").replace("∞", "Infinity"));
+    const number = parseFloat(text.replace(/^<.*/, "0").replaceAll(",", "").replace("−", "-").replace("∞", "Infinity"));
     return { row, text, number, empty: numeric && Number.isNaN(number) };
   });
   rows.sort((a, b) => a.empty - b.empty || sign * (numeric ? a.number - b.number : collator.compare(a.text, b.text)));
@@ -39,6 +54,15 @@ async function download(button) {
     : URL.createObjectURL(await unpack(document.getElementById(`file-${name}`).textContent).blob());
   make("a", { href, download: name }).click();
 }
+
+// The browser takes a heading that lies behind the pinned first column to be in view.
+document.addEventListener("focusin", ({ target }) => {
+  if (!target.matches("th:not(:first-child) button:focus-visible")) return;
+  const pinned = target.closest("tr").cells[0].getBoundingClientRect();
+  const frame = target.closest(".scroll");
+  const { left, right } = target.getBoundingClientRect();
+  frame.scrollLeft += Math.min(left - pinned.right, Math.max(right - frame.getBoundingClientRect().right, 0));
+});
 
 document.addEventListener("click", (event) => {
   const { target } = event;

@@ -18,6 +18,8 @@ async function startViewer() {
   const percent = (thousandths) => (thousandths < 5 ? "<1%" : thousandths >= 995 ? ">99%" : `${Math.round(thousandths / 10)}%`);
   const seconds = (ms) => (ms < 0 ? "not timed" : `${(ms / 1000).toFixed(2)} s`);
   const isHeldOut = (trial) => data.heldOut[trial.first];
+  const fatalAt = (row) => data.fatal.slice(firstOption[row], firstOption[row + 1]);
+  const isDeadEnd = (row) => fatalAt(row).every(Boolean);
   const ownTrials = () => people.get(names[part("person").selectedIndex]);
   const current = () => ownTrials()[part("trial").selectedIndex];
   const sized = (node, property, share) => {
@@ -28,7 +30,8 @@ async function startViewer() {
 
   function choosePerson() {
     const trials = ownTrials();
-    fill(part("trial"), trials.map((t) => `${t.number}: ${t.task}, ${t.outcome}${isHeldOut(t) ? "" : " (not held out)"}`));
+    const notes = (t) => `${isDeadEnd(t.first) ? " (unsolvable)" : ""}${isHeldOut(t) ? "" : " (not held out)"}`;
+    fill(part("trial"), trials.map((t) => `${t.number}: ${t.task}, ${t.outcome}${notes(t)}`));
     part("trial").selectedIndex = Math.max(trials.findIndex(isHeldOut), 0);
     chooseTrial();
   }
@@ -40,7 +43,8 @@ async function startViewer() {
     const bars = pauses.map((ms, number) => {
       const bar = sized(make("span"), "height", ms < 0 ? 0 : Math.sqrt(ms / longest));
       if (data.replanning?.[trial.first + number] >= 500) bar.className = "replans";
-      return make("div", { title: `Step ${data.step[trial.first + number]}: ${seconds(ms)}` }, bar);
+      const title = `Step ${data.step[trial.first + number]}: ${seconds(ms)}`;
+      return make("div", { title, class: isDeadEnd(trial.first + number) ? "dead" : "" }, bar);
     });
     part("timeline").replaceChildren(...bars, make("div", { title: "End" }));
     const grids = trial.scenes.map((scene) => data.scenes[scene].grid).filter(Boolean);
@@ -54,13 +58,15 @@ async function startViewer() {
     const [name, all] = data.models[part("model").selectedIndex];
     const probabilities = all.slice(firstOption[row], firstOption[row + 1]);
     const known = probabilities[0] >= 0;
+    const forced = scene.options.length === 1;
+    const fatal = isDeadEnd(row) ? [] : fatalAt(row);
     const lines = scene.options.map((label, option) => {
       const chosen = option === data.choice[row];
       return make(
         "li",
         chosen ? { class: "chosen" } : {},
-        make("span", { class: "label" }, label, chosen ? make("b", {}, "✓ chosen") : ""),
-        make("span", { class: "value" }, known ? percent(probabilities[option]) : ""),
+        make("span", { class: "label" }, label, chosen ? make("b", {}, "✓ chosen") : "", fatal[option] ? make("i", {}, "leads to a dead end") : ""),
+        make("span", { class: "value" }, forced ? "100%, forced" : known ? percent(probabilities[option]) : ""),
         make("span", { class: "track" }, sized(make("span"), "width", probabilities[option] / 1000)),
       );
     });
@@ -85,7 +91,11 @@ async function startViewer() {
     part("goal").replaceChildren(drawn(goals.get(trial.task), data, context));
     const step = data.step[row] === frame + 1 ? "" : ` (step ${data.step[row]})`;
     part("place").textContent = over ? `End: ${trial.outcome}` : `Decision ${frame + 1} of ${trial.length}${step}`;
+    const stuck = over ? fatalAt(row - 1)[data.choice[row - 1]] : isDeadEnd(row);
+    const why = isDeadEnd(trial.first) ? "Unsolvable: this task has no solution" : "Dead end: the goal is out of reach";
+    part("stuck").textContent = stuck ? why : "";
     part("slider").value = frame;
+    remember("viewer", { person: trial.participant, trial: trial.number, model: data.models[part("model").selectedIndex][0], frame });
     part("back").setAttribute("aria-disabled", frame === 0);
     part("next").setAttribute("aria-disabled", over);
     [...part("timeline").children].forEach((bar, number) => bar.classList.toggle("now", number === frame));
@@ -118,7 +128,16 @@ async function startViewer() {
     event.preventDefault();
     show(frame + move);
   });
+  const kept = recall("viewer");
+  const keptTrial = people.get(kept?.person)?.findIndex(({ number }) => number === kept.trial) ?? -1;
+  if (keptTrial >= 0) part("person").selectedIndex = names.indexOf(kept.person);
   choosePerson();
+  if (keptTrial >= 0) {
+    part("model").selectedIndex = Math.max(data.models.findIndex(([name]) => name === kept.model), 0);
+    part("trial").selectedIndex = keptTrial;
+    chooseTrial();
+    show(kept.frame);
+  }
   part("app").hidden = false;
 }
 
