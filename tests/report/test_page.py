@@ -60,7 +60,7 @@ def test_the_viewer_shows_held_out_and_fitted_predictions_for_what_they_are(read
         assert page.inner_text("#v-source").startswith(source)
         shown = [float(text.strip("<>%")) for text in texts(page, "#v-options .value, #v-replanning")]
         belief = beliefs.loc[who, trial, 3]
-        np.testing.assert_allclose(shown, [100 * belief["replanning"], *(100 * rows[column])], atol=1.01)
+        np.testing.assert_allclose(shown, [*(100 * rows[column]), 100 * belief["replanning"]], atol=1.01)
         _, ball, place, _ = rows["option"][rows["chosen"] == 1].item().split()
         assert texts(page, "#v-options .chosen .label") == [f"pick up {ball} from {place[:-1]}✓ chosen"]
         assert page.inner_text("#v-pause") == f"{belief['time_ms'] / 1000 + 1e-9:.2f} s"

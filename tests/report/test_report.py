@@ -61,7 +61,7 @@ def test_calibration_bins_add_up_to_the_comparisons_error(report):
 def test_a_report_refits_nothing_and_is_the_same_each_time(report, monkeypatch):
     monkeypatch.setattr(planfit.Model, "fit", None)
     monkeypatch.setattr(page, "MAX_DOWNLOAD_BYTES", 20_000)
-    again = planfit.make_report(report.comparison)
+    again = planfit.make_report(report.comparison, diagnose=report.diagnosis)
     assert (again.figures, again.findings) == (report.figures, report.findings)
     assert "decisions.csv" in again.html.split("Too large for the page")[1] and "Too large" not in report.html
     with pytest.raises(planfit.PlanfitError, match="already made"):

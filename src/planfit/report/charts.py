@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from planfit.inference.parameters import Real
-from planfit.models.registry import ALL_NAMES, GROUPS
+from planfit.models.registry import ALL_NAMES
 from planfit.report.figures import COLOURS, MEASURE_AXES, draw_intervals, new_figure
 
 MAX_LINES = 6
@@ -19,8 +19,13 @@ FEWEST_DECISIONS = 20
 _WIDTH = 4.9
 _LINE_COLOURS = (*COLOURS[:5], "#d55e00", "#882255", "#332288", "#999933")
 _MARKERS = "os^Dv<>P"
-_MODEL_ORDER = [name for name in dict.fromkeys((*GROUPS["default"], *ALL_NAMES)) if name != "chance"]
-"""The defaults come first, so that those of any one study differ in colour."""
+_OFTEN_TOGETHER = (
+    ("replanner", "means-ends", "subgoals", "best-first", "boltzmann", "habits", "proact", "ensemble", "optimal"),
+    ("navigator", "keep-direction", "eu", "du", "pw", "steps-cells", "du-pooled"),
+    ("navigator", "keep-direction", "linear", "hyperbolic", "inverse-hyperbolic", "nearest", "horizon-pooled"),
+)
+"""The models of each differ in colour. The lines of any others are broken."""
+_STYLE_NUMBERS = {name: number for names in (ALL_NAMES, *_OFTEN_TOGETHER) for number, name in enumerate(names)}
 _WITHHELD_COLOURS = "0.45", "0.75"
 _MAX_POINTS = 24
 _MAX_NAMED = 20
@@ -107,17 +112,15 @@ def profile_points(figure: Any, values: pd.Series) -> dict[Any, list[float]]:
 
 
 def line_styles(names: Iterable[str]) -> dict[str, dict[str, str]]:
-    """A model's style follows from its name, so that it is the same in every report. A user's own is dashed."""
+    """A model's style follows from its name, so that it is the same in every report. A user's own is dotted."""
     styles = {"chance": {"color": COLOURS[5], "marker": "x"}}
-    taken: set[int] = set()  # by a user's other models
-    for name in sorted(set(names) - set(styles)):
-        own = name not in _MODEL_ORDER
-        number = zlib.crc32(name.encode()) if own else _MODEL_ORDER.index(name)
-        while own and number % len(_LINE_COLOURS) in taken:
-            number += 1
-        taken |= {number % len(_LINE_COLOURS)} if own else set()
-        colour, marker = _LINE_COLOURS[number % len(_LINE_COLOURS)], _MARKERS[number % len(_MARKERS)]
-        styles[name] = {"color": colour, "marker": marker, "linestyle": "--" if own else "-"}
+    for name in set(names) - set(styles):
+        number = _STYLE_NUMBERS.get(name, zlib.crc32(name.encode()))
+        styles[name] = {
+            "color": _LINE_COLOURS[number % len(_LINE_COLOURS)],
+            "marker": _MARKERS[number % len(_MARKERS)],
+            "linestyle": "-" if any(name in group for group in _OFTEN_TOGETHER) else "--" if name in ALL_NAMES else ":",
+        }
     return styles
 
 

@@ -31,7 +31,10 @@ def finder_data(tables: Tables, model: str | None, measures: Mapping, verdicts: 
         profiles = tables[file_name(model, "user_profiles")].set_index("participant")
         everyone = profiles.reindex(scores.index)
         for column in (column for column in measures if profiles[column].count()):
-            measure: dict[str, Any] = {"label": f"{cells.heading(column)}, by {model}", "values": cells.numbers(everyone, column)}
+            measure: dict[str, Any] = {
+                "label": f"{cells.heading(column)}, by {model}",
+                "values": cells.numbers(everyone, column),
+            }
             if verdicts.passed(model, column, for_individuals=True):
                 measure["places"] = _places(everyone[column])
             else:

@@ -65,7 +65,9 @@ def judge(comparison: Comparison, model: str | None, wanted: bool | Diagnosis, r
     if model is None:
         return Verdicts(None)
     if not wanted:
-        return Verdicts(None, "The checks of the profiles were skipped, so no finding rests on a profile.", skipped=True)
+        return Verdicts(
+            None, "The checks of the profiles were skipped, so no finding rests on a profile.", skipped=True
+        )
     try:
         found = diagnose(comparison.study, comparison.fitted(model), seed=comparison.settings["seed"], **running)
     except Exception as error:  # the checks run a user's own model on data that it has never met

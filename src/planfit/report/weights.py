@@ -14,6 +14,8 @@ _CONTEXTS = {
     "pause": "after a pause that is long for the person",
     "no hesitation": "with the length of a pause that is shorter than the person's usual one",
     "first leg": "on a trial's first leg",
+    "earlier trials": "after trials in which the person's first choice stood out in it",
+    "earlier finds": "after trials in which such a first choice found something, against nothing",
 }
 _TARGETS = {name: parameter.meaning.split(";")[0] for name, parameter in PARAMETERS.items()} | {
     "depth": "the leaning towards longer plans",
