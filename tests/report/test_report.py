@@ -85,7 +85,7 @@ def test_the_default_models_give_way_in_a_task_that_is_too_large(no_figures, mon
         raise planfit.TooLargeError("Too many states.")
 
     monkeypatch.setattr("planfit.planners.oracle.Oracle._distances", refuse)
-    made = planfit.make_report(walks(ROADS, "d", "abcd", "abebcd"), folds=2)
+    made = planfit.make_report(walks(ROADS, "d", "abcd", "abebcd"), folds=2, workers=1)
     assert set(made.comparison.scores) >= {"means-ends", "subgoals", "best-first", "proact", "chance"}
     assert "boltzmann" in made.comparison.skipped and "Skipped" in made.html
 
