@@ -68,7 +68,11 @@ def test_the_latent_correlation_undoes_noise_and_its_interval_covers():
     for _ in range(40):
         true, score = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], 80).T
         variances = rng.uniform(0.3, 1.5, 80)
-        found.append(np.quantile(latent_correlation(rng.normal(true, variances**0.5), variances, score, rng), (0.025, 0.5, 0.975)))
+        found.append(
+            np.quantile(
+                latent_correlation(rng.normal(true, variances**0.5), variances, score, rng), (0.025, 0.5, 0.975)
+            )
+        )
     low, middle, high = np.transpose(found)
     assert middle.mean() == pytest.approx(0.6, abs=0.06) and ((low < 0.6) & (high > 0.6)).mean() >= 0.85
 
@@ -76,7 +80,10 @@ def test_the_latent_correlation_undoes_noise_and_its_interval_covers():
 def test_commands_contrast_and_correlate_a_table_of_people(cli, study, study_folder, fitted, tmp_path):
     planfit.save_model(fitted("replanner"), tmp_path / "m.json")
     pace = np.log(study.steps["time_ms"]).groupby(study.steps["participant"]).mean()
-    rows = [f"{name};{str(value).replace('.', ',')};{'slow' if value > pace.median() else 'fast'}" for name, value in pace.items()]
+    rows = [
+        f"{name};{str(value).replace('.', ',')};{'slow' if value > pace.median() else 'fast'}"
+        for name, value in pace.items()
+    ]
     (tmp_path / "people.csv").write_text("Our people\nParticipant;Pace;Group\n" + "\n".join(rows))
     common = [tmp_path / "m.json", study_folder, "--people", tmp_path / "people.csv"]
     correlations = {row["parameter"]: row for row in cli("correlate", *common, "--json").json["rows"]}

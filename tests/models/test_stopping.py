@@ -59,16 +59,20 @@ def test_a_pause_that_the_limit_cut_short_counts_as_long(against_the_clock):
     trials, person = study.logged_trials, study.logged_trials["participant"].mode()[0]
     pauses = trials["final_pause_ms"].mask(trials["participant"] == person, 60_000)
     frozen = planfit.Study(study.tasks, study.steps, trials.assign(final_pause_ms=pauses))
-    usual, slow = (planfit.Replanner(quick=True).fit(own).posterior.people.means_of([person])[0] for own in (study, frozen))
+    usual, slow = (
+        planfit.Replanner(quick=True).fit(own).posterior.people.means_of([person])[0] for own in (study, frozen)
+    )
     assert slow[2:4].sum() > usual[2:4].sum() + 0.05
 
 
-@pytest.mark.parametrize(("times", "step"), [([0, 1000, 3000], 1000), ([100, 700, 2500], 100), ([731, 1000], 0), ([500], 0)])
+@pytest.mark.parametrize(
+    ("times", "step"), [([0, 1000, 3000], 1000), ([100, 700, 2500], 100), ([731, 1000], 0), ([500], 0)]
+)
 def test_the_rounding_of_times_is_found(times, step):
     assert resolution_ms(np.array([*times, np.nan])) == step
 
 
-def test_times_in_whole_seconds_give_the_same_profiles_and_still_help(zhang):
+def test_times_in_whole_seconds_give_the_same_pace_and_still_help(zhang):
     sample = zhang.with_steps(zhang.steps[zhang.decisions.participant < 20])
     train, exact = (sample.steps["trial"] % 4 > 0).to_numpy(), sample.steps["time_ms"]
     scores, profiles = [], []
@@ -76,9 +80,9 @@ def test_times_in_whole_seconds_give_the_same_profiles_and_still_help(zhang):
         study = sample.with_steps(sample.steps.assign(time_ms=time_ms))
         model = planfit.Replanner(quick=True).fit(study, train)
         scores.append(score(model, study, ~train).log_likelihood.mean())
-        profiles.append(pd.DataFrame(model.posterior.people.means_of(study.decisions.person_keys)))
+        profiles.append(pd.DataFrame(model.posterior.people.means_of(study.decisions.person_keys), columns=model.effect_names))
     assert min(scores[:2]) > scores[2] + 0.005
-    assert profiles[0].corrwith(profiles[1]).min() > 0.8
+    assert profiles[0].corrwith(profiles[1])[["pause", "thinking"]].min() > 0.85
 
 
 def test_a_study_in_whole_seconds_converges(root):

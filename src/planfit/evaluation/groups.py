@@ -29,7 +29,8 @@ def contrast(
     """How people's parameters differ between groups, conditions or visits, with people as the unit.
 
     Args:
-        model: A pooled model that was fitted to the study, with or without these columns as covariates.
+        model: A pooled model that was fitted to the study. If it lacks a column that varies within people, it is fitted
+            again with it.
         study: The data.
         by: Columns of the study or of `people`, each constant within a trial. Several are adjusted for each other.
         people: A table, or its CSV file, with the column `participant` and one row for each.
@@ -54,6 +55,10 @@ def contrast(
     terms = choose_terms(replace(decisions, covariates=own | columns), np.ones(len(decisions), bool))
     if not (wanted := [term.label for term in terms if term.column in columns]):
         raise PlanfitError(f"'{next(iter(columns))}' has nothing to contrast. Choose a column that varies.")
+    model = _checked(model)
+    # People's own effects have absorbed any difference between them, but one within them needs a fit that has it.
+    if any(name not in own and not is_constant(values, decisions.participant) for name, values in columns.items()):
+        model, decisions = model.fitted_with(study, own | columns)
     found = _contrasts(model, decisions).contrasts(terms, columns)
     return _labelled(found[found["contrast"].isin(wanted)].reset_index(drop=True), study)
 

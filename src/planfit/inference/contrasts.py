@@ -27,6 +27,17 @@ class TrialEvidence(NamedTuple):
     information: Array
     """By trial, and by parameter twice."""
 
+    def allowing_for(self, tasks: Array, covariances: Array) -> TrialEvidence:
+        """What is left once each trial has paid its share for its task's effects, which have those covariances.
+
+        They lean towards their trials, so without this the residuals would look smaller than they are.
+        """
+        totals = np.zeros_like(covariances)
+        np.add.at(totals, tasks, self.information)
+        usual = _positive(totals) / np.maximum(np.bincount(tasks, minlength=len(totals)), 1)[:, None, None]
+        paid = (usual @ covariances)[tasks] @ self.information
+        return self._replace(information=self.information - (paid + paid.mT) / 2)
+
 
 class Members(NamedTuple):
     """People, or tasks: whichever the regression takes as its independent units."""
@@ -111,9 +122,14 @@ def _quadratics(evidence: TrialEvidence, member: Array, design: Array, point: Ar
         for column, second in enumerate(design.T):
             block = information[:, row * width : (row + 1) * width, column * width : (column + 1) * width]
             np.add.at(block, member, (first * second)[:, None, None] * evidence.information)
-    values, vectors = np.linalg.eigh(information)
-    information = vectors * values.clip(min=0)[:, None] @ vectors.mT  # away from its own mode it may curve upwards
+    information = _positive(information)
     return information, np.einsum("mij,mj->mi", information, point) + scores
+
+
+def _positive(information: Array) -> Array:
+    """Away from its own mode, a member's log-likelihood may curve upwards. That counts as no information."""
+    values, vectors = np.linalg.eigh(information)
+    return vectors * values.clip(min=0)[:, None] @ vectors.mT
 
 
 def measurements(evidence: TrialEvidence, people: Members, direction: Array) -> tuple[Array, Array]:

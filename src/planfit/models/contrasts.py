@@ -28,7 +28,8 @@ class Contrasts:
         self._model, self._decisions = model, (decisions := likelihood.decisions)
         people, tasks = learnt.people.of(decisions.person_keys), model.posterior.tasks.of(decisions.task_keys)
         effects = people.means[decisions.trial_participant] + tasks.means[decisions.trial_task]
-        self._evidence = trial_evidence(likelihood, learnt.values._replace(effects=effects))
+        self._plain_evidence = trial_evidence(likelihood, learnt.values._replace(effects=effects))
+        self._evidence = self._plain_evidence.allowing_for(decisions.trial_task, tasks.covariances)
         self._ability = model.ability(decisions)
         self._sides = [
             _members(codes, side.means, side.spread)
@@ -98,7 +99,7 @@ class Contrasts:
         if of_tasks.any():
             # A model without effects of tasks says nothing of their spread, so people's serves as the working guess.
             tasks = tasks._replace(spread=tasks.spread + people.spread * (not self._model.prior.varies[1].any()))
-            by_task = regress(self._evidence, tasks, values, fitted, directions)
+            by_task = regress(self._plain_evidence, tasks, values, fitted, directions)
             found = Regression(*(np.where(of_tasks[:, None], *pair) for pair in zip(by_task, found, strict=True)))
         confounded = np.array([[bool(term.confounded_with)] for term in terms])
         return Regression(*(np.where(confounded, np.nan, part) for part in found))

@@ -1,5 +1,6 @@
 """Models that are fitted by planfit's estimator, with partial pooling, intervals and covariates."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -148,6 +149,12 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         how = Start.NEAR if keep_spreads else Start.SAMPLE
         posterior = estimate(self._observing(decisions, observed), self.prior, start, how, careful=True)
         return self._with(origin=Origin.of(study, decisions)).with_posterior(posterior)
+
+    def fitted_with(self, study: Study, covariates: Mapping[str, Array]) -> tuple[Self, Decisions]:
+        """A copy that is fitted to the study with further covariates, given by decision, and decisions that have them."""
+        other = copy.copy(study)
+        other.decisions = replace(study.decisions, covariates=study.decisions.covariates | dict(covariates))
+        return copy.copy(self).fit(other), other.decisions
 
     def with_posterior(self, posterior: Posterior) -> Self:
         return self._with(learned=replace(self.learned, posterior=posterior))
