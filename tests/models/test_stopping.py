@@ -80,7 +80,9 @@ def test_times_in_whole_seconds_give_the_same_pace_and_still_help(zhang):
         study = sample.with_steps(sample.steps.assign(time_ms=time_ms))
         model = planfit.Replanner(quick=True).fit(study, train)
         scores.append(score(model, study, ~train).log_likelihood.mean())
-        profiles.append(pd.DataFrame(model.posterior.people.means_of(study.decisions.person_keys), columns=model.effect_names))
+        profiles.append(
+            pd.DataFrame(model.posterior.people.means_of(study.decisions.person_keys), columns=model.effect_names)
+        )
     assert min(scores[:2]) > scores[2] + 0.005
     assert profiles[0].corrwith(profiles[1])[["pause", "thinking"]].min() > 0.85
 

@@ -6,6 +6,7 @@ import numpy as np
 lazy import xarray
 
 from planfit.errors import PlanfitError
+from planfit.models.ability import corrections
 from planfit.models.pooled import PooledModel
 from planfit.studies.study import Study
 
@@ -44,7 +45,9 @@ def draws(model: Any, study: Study, count: int = 1000, seed: int = 0) -> Any:
         for name, scale in model.scales(decisions).items()
     }
     if ability := model.ability(decisions):
-        values["ability"] = ability.at((people.means + errors) @ ability.direction)
+        values["ability"] = ability.at(
+            (people.means + errors) @ ability.direction, corrections(model, ability, decisions, people)
+        )
     posterior = xarray.Dataset(
         {name: (("chain", "draw", "participant"), own) for name, own in values.items()},
         {"chain": range(_CHAINS), "draw": range(count), "participant": decisions.participant_names},

@@ -2,6 +2,8 @@
 
 Simulated people, who differ more than the real ones, play the tasks until they slip, stop or run out of time. A
 logistic regression of their successes on their effects then gives the ability of anyone, at any draw of their profile.
+
+The model is not wholly right about anyone, so its figure is averaged with one from the trials that they really solved.
 """
 
 from typing import Any, NamedTuple
@@ -27,6 +29,7 @@ ABILITY = Share(
 _PEOPLE = 500
 _TRIALS = 16
 _WIDER = 1.3
+_PEOPLE_PER_SLOPE = 10
 _FEWEST_OF_EACH = 50
 """Successes and failures, without which nothing is learnt of who has more of them."""
 
@@ -37,11 +40,11 @@ class Ability(NamedTuple):
     curve: Array
     """A quadratic from there to the log odds, which is held level beyond its turn."""
 
-    def at(self, along: Array) -> Array:
+    def at(self, along: Array, correction: Array | float = 0.0) -> Array:
         constant, slope, bend = self.curve
         turn = -slope / (2 * bend) if bend else np.inf
         along = np.minimum(along, turn) if bend < 0 else np.maximum(along, turn) if bend else along
-        return special.expit(constant + slope * along + bend * along**2)
+        return special.expit(constant + slope * along + bend * along**2 + correction)
 
     def of(self, people: Effects) -> tuple[Array, Array]:
         """Where each person lies along the direction, and the standard error of that."""
@@ -89,6 +92,33 @@ def find_ability(model: PooledModel[Any], decisions: Decisions) -> Ability | Non
     direction = _logistic_regression(effects / deviations, solved)[1:] / deviations * model.prior.varies[0]
     along = effects @ direction
     return Ability(direction, _logistic_regression(np.column_stack((along, along**2)), solved))
+
+
+def corrections(model: PooledModel[Any], ability: Ability, decisions: Decisions, people: Effects) -> Array:
+    """For each person, the log odds that take the model's figure halfway to the one from their solved trials.
+
+    That one is their share of flawless trials beside other people's on the same tasks, shrunk towards what their pace
+    predicts. A model whose people are known exactly, as in a simulation, gets none.
+    """
+    expected = ability.at(ability.of(people)[0]).clip(1e-4, 1 - 1e-4)
+    optimal, distance = decisions.optimal(model.planner_of_optimal_actions or None)
+    first, last = decisions.trial_starts[:-1], decisions.trial_starts[1:] - 1
+    flawless = np.logical_and.reduceat(optimal[decisions.chosen], first) & (distance[last] == 1)
+    trials = pd.DataFrame({"person": decisions.trial_participant, "task": decisions.trial_task, "flawless": flawless})
+    trials = trials[np.isfinite(distance[first])]
+    of_task = trials.groupby("task")["flawless"]
+    others = (of_task.transform("sum") - trials["flawless"] + trials["flawless"].mean()) / of_task.transform("size")
+    of_person = (trials["flawless"] - others).groupby(trials["person"])
+    gains, noise = of_person.mean(), of_person.var().mean() / of_person.size()
+    if not people.covariances.any() or len(gains) < _PEOPLE_PER_SLOPE or not noise.min() > 0:
+        return 0 * expected
+    pace = people.means[gains.index][:, [model.effect_names.index(name) for name in model.pace_parameters]]
+    inputs = np.column_stack((np.ones(len(gains)), pace))[:, : len(gains) // _PEOPLE_PER_SLOPE]
+    by_pace = inputs @ np.linalg.lstsq(inputs, gains)[0]
+    own = max((gains - by_pace).var(ddof=inputs.shape[1]) - noise.mean(), 0)
+    observed = expected.copy()
+    observed[gains.index] = expected.mean() + by_pace - by_pace.mean() + (gains - by_pace) * own / (own + noise)
+    return special.logit((expected + observed.clip(0, 1)) / 2) - special.logit(expected)
 
 
 def _logistic_regression(inputs: Array, solved: Array) -> Array:

@@ -19,7 +19,7 @@ from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
 from planfit.inference.tables import Z_90, Scale, weight_table
-from planfit.models.ability import ABILITY, Ability, find_ability
+from planfit.models.ability import ABILITY, Ability, corrections, find_ability
 from planfit.models.base import Model, Tables, training_part
 from planfit.models.contrasts import Contrasts
 from planfit.models.design import Design
@@ -56,6 +56,8 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
 
     learns_from_whole_trials: ClassVar[bool] = True
     reads_covariates: ClassVar[bool] = True
+    pace_parameters: ClassVar[tuple[str, ...]] = ()
+    """Those that pauses tell, and choices do not."""
     has_relative_profiles: ClassVar[bool] = True
     """Whether its `scales` take effects less the mean of the study's people."""
 
@@ -151,7 +153,7 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         return self._with(origin=Origin.of(study, decisions)).with_posterior(posterior)
 
     def fitted_with(self, study: Study, covariates: Mapping[str, Array]) -> tuple[Self, Decisions]:
-        """A copy that is fitted to the study with further covariates, given by decision, and decisions that have them."""
+        """A copy that is fitted with further covariates, given by decision, and decisions that have them."""
         other = copy.copy(study)
         other.decisions = replace(study.decisions, covariates=study.decisions.covariates | dict(covariates))
         return copy.copy(self).fit(other), other.decisions
@@ -226,9 +228,9 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         seen = [len(origin.trials.get(key, ())) for key in decisions.person_keys]
         tables["user_profiles"].insert(1, "trials", seen + new.astype(int))
         if ability := self.ability(decisions):
-            along, error = ability.of(people)
+            (along, error), correction = ability.of(people), corrections(self, ability, decisions, people)
             for place, (ending, side) in enumerate({"": 0, "_low": -Z_90, "_high": Z_90}.items(), start=2):
-                tables["user_profiles"].insert(place, f"ability{ending}", ability.at(along + side * error))
+                tables["user_profiles"].insert(place, f"ability{ending}", ability.at(along + side * error, correction))
         return tables, likelihood, learnt
 
     def _tables(self, study: Study, decisions: Decisions) -> Tables:

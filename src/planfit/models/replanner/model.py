@@ -54,6 +54,7 @@ class Replanner(LooksAhead, PooledModel[Structure]):
 
     learned_type: ClassVar[Any] = Pooled[Structure]
     parameters: ClassVar[Mapping[str, Real]] = PARAMETERS
+    pace_parameters: ClassVar[tuple[str, ...]] = ("thinking", "pause")
     description: ClassVar[str] = "Keeps or renews a hidden plan at each step, and explains the action and the pause."
     memory: ClassVar[int | None] = 3  # cues look two steps back, and the plan in hand sums up the rest
 
