@@ -1,0 +1,1 @@
+"""Which goal a person is pursuing, from their actions and pauses."""
