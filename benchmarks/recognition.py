@@ -16,6 +16,7 @@ import pandas as pd
 import planfit
 from planfit.recognition.candidates import find_candidates
 from planfit.recognition.comparison import held_out_outcomes, scores_by_name
+from planfit.studies.results import labelled
 
 SHOWN = ["name", "step", "trials", "chance_accuracy", "accuracy", "accuracy_low", "accuracy_high"]
 SHOWN += ["nats", "nats_low", "nats_high", "calibration_error"]
@@ -34,11 +35,14 @@ def scored(study, splits, arguments):
     candidates = find_candidates(study, None, planfit.Budget())
     sizes = [len(candidates.by_task[task]) for task in study.trials["task"]]
     print(f"{np.mean(sizes):.1f} candidates a trial, from {min(sizes)} to {max(sizes)}")
-    outcomes = [held_out_outcomes(study, models, train, test, candidates, arguments.steps) for train, test in splits]
+    outcomes = [
+        held_out_outcomes(study, models, train, test, candidates, arguments.steps, arguments.exact)
+        for train, test in splits
+    ]
     scores = scores_by_name(pd.concat(outcomes))
     print(scores[SHOWN].round(3).to_string(index=False))
     if arguments.out:
-        planfit.save_recognition_scores(scores, arguments.out, overwrite=True, simulated=study.simulated)
+        planfit.save_recognition_scores(labelled(scores, study.simulated), arguments.out, overwrite=True)
 
 
 def develop(study, arguments):
@@ -80,6 +84,7 @@ if __name__ == "__main__":
     parser.add_argument("study")
     parser.add_argument("--models", default="replanner,boltzmann")
     parser.add_argument("--steps", type=int, default=12)
+    parser.add_argument("--exact", action="store_true")
     parser.add_argument("--out", help="Also write the scores and their plot to this folder.")
     arguments = parser.parse_args()
     commands[arguments.command](planfit.load_study(arguments.study, all_problems=True), arguments)

@@ -50,9 +50,15 @@ lazy from planfit.puzzles.rescue_pddl import rescue_domain, rescue_problem, time
 lazy from planfit.puzzles.sokoban import read_levels, sokoban_domain, sokoban_problems
 lazy from planfit.puzzles.tower import Tower, read_board
 lazy from planfit.puzzles.tower_sets import TowerTasks, design_tower_tasks
+lazy from planfit.puzzles.warehouse import warehouse_domain, warehouse_problems
+lazy from planfit.recognition.beliefs import Recognition, recognise
+lazy from planfit.recognition.comparison import compare_recognisers
+lazy from planfit.recognition.cost_difference import CostDifference
+lazy from planfit.recognition.live import LiveRecogniser
 lazy from planfit.report.checks import save_diagnosis
 lazy from planfit.report.folder import save_comparison
 lazy from planfit.report.page import Report, make_report
+lazy from planfit.report.recognition_figures import save_recognition_scores
 lazy from planfit.report.rescue_folder import save_episode, save_paper_study, save_sweep
 lazy from planfit.report.stimuli import save_stimuli
 lazy from planfit.report.tower_folder import save_tower_tasks
@@ -77,6 +83,7 @@ __all__ = [
     "MODEL_NAMES",
     "Budget",
     "Comparison",
+    "CostDifference",
     "CustomProAct",
     "Decisions",
     "Design",
@@ -87,6 +94,7 @@ __all__ = [
     "Hanoi",
     "Limits",
     "LivePredictor",
+    "LiveRecogniser",
     "Lookahead",
     "MazeDesign",
     "Model",
@@ -96,6 +104,7 @@ __all__ = [
     "Positive",
     "ProAct",
     "Real",
+    "Recognition",
     "Recovery",
     "Replanner",
     "ReplanningDetector",
@@ -123,6 +132,7 @@ __all__ = [
     "berg_number",
     "berg_tasks",
     "compare",
+    "compare_recognisers",
     "contrast",
     "correlate",
     "decision_table",
@@ -159,6 +169,7 @@ __all__ = [
     "read_board",
     "read_levels",
     "read_maze",
+    "recognise",
     "recover",
     "rerun_rescue_paper",
     "rescue_domain",
@@ -170,6 +181,7 @@ __all__ = [
     "save_episode",
     "save_model",
     "save_paper_study",
+    "save_recognition_scores",
     "save_stimuli",
     "save_sweep",
     "save_table",
@@ -188,6 +200,8 @@ __all__ = [
     "sweep_rescue",
     "task_structure",
     "timed_rescue_domain",
+    "warehouse_domain",
+    "warehouse_problems",
     "write_approvals",
     "write_board",
     "write_jspsych_plugins",

@@ -169,5 +169,13 @@ def rescue(
     print(f"Wrote the domain and {counted(len(mazes), 'maze')}, as text and PDDL, to {out}")
 
 
+@app.command()
+def warehouse(out: options.OutFolder, overwrite: options.Overwrite = False) -> None:
+    """A small warehouse with 15 orders from one start, for recognising goals."""
+    problems = planfit.warehouse_problems()
+    planfit.write_tasks(out, planfit.warehouse_domain(), problems, overwrite)
+    _announce(len(problems), out)
+
+
 def _announce(count: int, out: Path) -> None:
     print(f"Wrote the domain and {counted(count, 'problem')} to {out}")

@@ -15,6 +15,7 @@ from planfit.cli import (
     modelling,
     planning,
     profiles,
+    recognising,
     reporting,
     rescue,
     scoring,
@@ -37,7 +38,7 @@ def planfit() -> None:
     """Fit and compare models of how people plan."""
 
 
-for module in (tasks, planning, importing, studies, scoring, modelling, profiles, reporting, simulating):
+for module in (tasks, planning, importing, studies, scoring, modelling, recognising, profiles, reporting, simulating):
     app.add_typer(module.app)
 app.add_typer(generating.app, name="generate", rich_help_panel="Tasks")
 app.add_typer(rescue.app, name="rescue", rich_help_panel="Simulation")

@@ -133,6 +133,11 @@ class Model[Learned]:
         return bool(self.profile_columns)
 
     @property
+    def explains_pauses(self) -> bool:
+        """Whether the fitted model's `evidence` has a likelihood of pauses."""
+        return False
+
+    @property
     def has_tables(self) -> bool:
         """Whether `tables` gives any."""
         return type(self)._tables is not Model._tables

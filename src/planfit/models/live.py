@@ -33,86 +33,43 @@ class Prediction(NamedTuple):
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
 
-class LivePredictor:
-    """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt.
-
-    Args:
-        model: A fitted model, or its file. Load a `Theory` of your own with `load_model` first.
-        budget: What its searches may spend.
-    """
+class Follower:
+    """What following a person takes, whether or not their goal is known."""
 
     def __init__(self, model: Model[Any] | PathLike, budget: Budget = DEFAULT_BUDGET) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
         self._origin = self.model.fitted.origin
         self._budget = budget
-        self._environments: dict[tuple[str, str], Environment] = {}
+        self._environments: dict[tuple[tuple[str, str], ...], Environment] = {}
         self._last_trial: dict[str, int] = {}
         self._attempt: Attempt | None = None
 
-    def start(
+    def _begin(
         self,
         participant: str,
-        problem: PathLike,
-        trial: int | None = None,
-        covariates: Mapping[str, float | str] | None = None,
+        problems: Mapping[str, Source],
+        trial: int | None,
+        covariates: Mapping[str, float | str] | None,
     ) -> None:
-        """Begin a trial.
-
-        Args:
-            participant: An id that the model has met is taken to be that same person.
-            problem: The task's PDDL file.
-            trial: Its number; by default the person's next.
-            covariates: A value for each that the model was fitted with.
-        """
+        """Finish the trial before, and follow a new one in the first of these problems."""
         given = {column_name(name): _covariate(value) for name, value in (covariates or {}).items()}
         if missing := set(self.model.covariates) - {*given, "trial", "step"}:
             raise PlanfitError(f"The model needs the covariate '{min(missing)}'. Pass it in `covariates`.")
-        source, task = Source.read(problem), Path(problem).stem
-        if (task, source.text) not in self._environments:
+        key = tuple((name, source.text) for name, source in problems.items())
+        if key not in self._environments:
             domain = Source("the model's domain", self._origin.domain)
-            made = make_environment(domain, {task: source}, self._origin.settings, self._budget)
-            self._environments[task, source.text] = made
+            self._environments[key] = make_environment(domain, problems, self._origin.settings, self._budget)
         self.finish()
-        self._tasks, self._task, self._participant = self._environments[task, source.text], task, str(participant)
+        self._tasks, self._task, self._participant = self._environments[key], next(iter(problems)), str(participant)
         learnt = [seen.number for seen in self._origin.trials.get(self._participant, ())]
         self._trial = self._last_trial.get(self._participant, max(learnt, default=0)) + 1 if trial is None else trial
         self._covariates = given | {"trial": self._trial}
-        self._attempt = self._tasks.follow(task)
-        if self._attempt.open_decision(math.nan):
-            self.predict()  # searches and compiles now, so that later answers come at once
+        self._attempt = self._tasks.follow(self._task)
 
     @property
     def options(self) -> list[str]:
         """The actions that are legal now."""
         return self._following().options
-
-    @property
-    def solved(self) -> bool:
-        """Whether the present trial has reached its goal."""
-        return self._following().solved
-
-    def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
-        """Predict the person's next action. Give one of the two times, or neither.
-
-        Args:
-            pause_ms: The pause before the action, if it is over.
-            waiting_ms: The pause so far, if it is still going on.
-
-        Returns:
-            The probability of each option, and that the person is replanning.
-        """
-        if pause_ms is not None and waiting_ms is not None:
-            raise PlanfitError("Give pause_ms or waiting_ms, not both.")
-        attempt = self._following()
-        if (decision := attempt.open_decision(_checked(pause_ms if waiting_ms is None else waiting_ms))) is None:
-            raise PlanfitError(
-                "No action is legal in this state, or the trial is over, so there is nothing to predict."
-            )
-        trial = self._decisions([*attempt.decided(), decision])
-        probabilities, replanning = self.model.forecast(trial, waiting=waiting_ms is not None)
-        options = [trial.option_names[option] for option in trial.option[trial.starts[-2] :].tolist()]
-        chance = None if math.isnan(replanning) else float(replanning)
-        return Prediction(dict(zip(options, probabilities.tolist(), strict=True)), chance)
 
     def act(self, action: str, pause_ms: float | None = None) -> None:
         """Tell the predictor what the person did.
@@ -121,14 +78,17 @@ class LivePredictor:
             action: A ground action. In a maze it may be a whole leg.
             pause_ms: The pause before it, if that is known.
         """
-        self._following().act(action, _checked(pause_ms))
+        self._following().act(action, checked_pause(pause_ms))
 
     def finish(self) -> None:
         """End the trial and learn from it. `start` does this too."""
         if self._attempt and (decided := self._attempt.decided()):
-            self.model = self.model.having_seen(self._decisions(decided))
-            self._last_trial[self._participant] = self._trial
+            self._learn(self._decisions(decided))
         self._attempt = None
+
+    def _learn(self, trial: Decisions) -> None:
+        self.model = self.model.having_seen(trial)
+        self._last_trial[self._participant] = self._trial
 
     def _following(self) -> Attempt:
         if self._attempt is None:
@@ -160,6 +120,60 @@ class LivePredictor:
         )
 
 
+class LivePredictor(Follower):
+    """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt.
+
+    Args:
+        model: A fitted model, or its file. Load a `Theory` of your own with `load_model` first.
+        budget: What its searches may spend.
+    """
+
+    def start(
+        self,
+        participant: str,
+        problem: PathLike,
+        trial: int | None = None,
+        covariates: Mapping[str, float | str] | None = None,
+    ) -> None:
+        """Begin a trial.
+
+        Args:
+            participant: An id that the model has met is taken to be that same person.
+            problem: The task's PDDL file.
+            trial: Its number; by default the person's next.
+            covariates: A value for each that the model was fitted with.
+        """
+        self._begin(participant, {Path(problem).stem: Source.read(problem)}, trial, covariates)
+        if self._following().open_decision(math.nan):
+            self.predict()  # searches and compiles now, so that later answers come at once
+
+    @property
+    def solved(self) -> bool:
+        """Whether the present trial has reached its goal."""
+        return self._following().solved
+
+    def predict(self, pause_ms: float | None = None, *, waiting_ms: float | None = None) -> Prediction:
+        """Predict the person's next action. Give one of the two times, or neither.
+
+        Args:
+            pause_ms: The pause before the action, if it is over.
+            waiting_ms: The pause so far, if it is still going on.
+
+        Returns:
+            The probability of each option, and that the person is replanning.
+        """
+        attempt = self._following()
+        if (decision := attempt.open_decision(checked_pause(pause_ms, waiting_ms))) is None:
+            raise PlanfitError(
+                "No action is legal in this state, or the trial is over, so there is nothing to predict."
+            )
+        trial = self._decisions([*attempt.decided(), decision])
+        probabilities, replanning = self.model.forecast(trial, waiting=waiting_ms is not None)
+        options = [trial.option_names[option] for option in trial.option[trial.starts[-2] :].tolist()]
+        chance = None if math.isnan(replanning) else float(replanning)
+        return Prediction(dict(zip(options, probabilities.tolist(), strict=True)), chance)
+
+
 def _covariate(value: object) -> float | str:
     try:
         return float(level_name(value) or "nan")
@@ -167,7 +181,11 @@ def _covariate(value: object) -> float | str:
         return level_name(value)
 
 
-def _checked(time_ms: float | None) -> float:
+def checked_pause(pause_ms: float | None, waiting_ms: float | None = None) -> float:
+    """Whichever of the two is given, or NaN."""
+    if pause_ms is not None and waiting_ms is not None:
+        raise PlanfitError("Give pause_ms or waiting_ms, not both.")
+    time_ms = pause_ms if waiting_ms is None else waiting_ms
     if time_ms is not None and (not isinstance(time_ms, Real) or time_ms < 0 or math.isinf(time_ms)):
         raise PlanfitError(f"A pause of {time_ms!r} ms is not possible. Give the milliseconds since the last action.")
     return math.nan if time_ms is None else float(time_ms)

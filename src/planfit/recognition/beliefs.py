@@ -18,9 +18,11 @@ from planfit.models.base import Model, check_study
 from planfit.progress import note, track
 from planfit.recognition.candidates import HOW_TO_GIVE_MORE, Candidates, find_candidates
 from planfit.recognition.cost_difference import CostDifference
-from planfit.recognition.hypotheses import check_recognises, log_going_on, log_steps, under_each_goal
+from planfit.recognition.evidence import check_recognises, log_going_on, step_evidence
+from planfit.recognition.hypotheses import under_each_goal
 from planfit.recognition.scores import scores_by_step, step_outcomes
 from planfit.studies.decisions import Decisions
+from planfit.studies.results import labelled
 from planfit.studies.study import Study
 from planfit.wording import counted
 
@@ -44,6 +46,7 @@ def recognise(
     *,
     candidates: pd.DataFrame | PathLike | None = None,
     pauses: bool = True,
+    exact: bool = False,
     same_people: bool = False,
     budget: Budget = DEFAULT_BUDGET,
 ) -> Recognition:
@@ -56,6 +59,7 @@ def recognise(
         candidates: A table, or its file, with the column `goal`, and optionally `condition`, `start` and `prior`. By
             default, the study's tasks that share a trial's start, with equal priors.
         pauses: False leaves the times unread.
+        exact: Take the model's likelihood of pauses at its word. By default it is tempered, to suit real people.
         same_people: Take each id that the model has met for that same person, even in another study.
         budget: What the searches may spend on goals that are given as conditions.
 
@@ -69,13 +73,15 @@ def recognise(
         decisions = replace(decisions, person_keys=_person_keys(model, study, same_people))
     found = find_candidates(study, candidates, budget)
     note_unscored(decisions, found)
-    table = belief_table(model, decisions, found, steps, pauses)
+    table = belief_table(model, decisions, found, steps, pauses, exact)
     beliefs = study.choices[["participant", "trial", "step"]].take(table["row"]).reset_index(drop=True)
-    beliefs = beliefs.assign(goal=table["goal"], probability=np.exp(table["log_belief"]), true=table["true"].astype(int))
+    beliefs = beliefs.assign(
+        goal=table["goal"], probability=np.exp(table["log_belief"]), true=table["true"].astype(int)
+    )
     held_out = table[_is_new(model, decisions)[decisions.trial[table["row"]]]]
     scores = scores_by_step(step_outcomes(held_out, decisions))
     scores.insert(0, "name", "cost-difference" if isinstance(model, CostDifference) else model.title)
-    return Recognition(beliefs.assign(simulated=True) if study.simulated else beliefs, scores)
+    return Recognition(labelled(beliefs, study.simulated), labelled(scores, study.simulated))
 
 
 def note_unscored(decisions: Decisions, candidates: Candidates) -> None:
@@ -87,7 +93,12 @@ def note_unscored(decisions: Decisions, candidates: Candidates) -> None:
 
 
 def belief_table(
-    model: Recogniser, decisions: Decisions, candidates: Candidates, steps: int | None, pauses: bool = True
+    model: Recogniser,
+    decisions: Decisions,
+    candidates: Candidates,
+    steps: int | None,
+    pauses: bool = True,
+    exact: bool = False,
 ) -> pd.DataFrame:
     """For each candidate after each decision: its `row` in `decisions`, `goal`, `log_prior`, `log_belief` and `true`.
 
@@ -104,7 +115,7 @@ def belief_table(
     for trials in track(np.split(rank.argsort(kind="stable"), np.bincount(rank).cumsum()[:-1]), "Recognising"):
         lengths = np.where(teaches[trials], decisions.trial_length[trials], shown[trials])
         observed, rows = decisions.of_trials(trials, lengths)
-        table, model = _recognise_trials(model, observed, candidates, shown[trials], teaches[trials])
+        table, model = _recognise_trials(model, observed, candidates, shown[trials], teaches[trials], exact)
         tables.append(table.assign(row=rows[table["row"]]))
     table = pd.concat(tables).sort_values("row", kind="stable", ignore_index=True)
     starts = starts_of(np.unique(table["row"], return_counts=True)[1])
@@ -119,7 +130,7 @@ def log_normalised(log_weights: Array, starts: Array) -> Array:
 
 
 def _recognise_trials(
-    model: Recogniser, observed: Decisions, candidates: Candidates, shown: Array, teaches: Array
+    model: Recogniser, observed: Decisions, candidates: Candidates, shown: Array, teaches: Array, exact: bool
 ) -> tuple[pd.DataFrame, Recogniser]:
     """For trials of different people: a table of the first `shown` steps, and the model once it has seen them."""
     goals = [candidates.by_task[observed.task_names[task]] for task in observed.trial_task]
@@ -129,7 +140,11 @@ def _recognise_trials(
     settled = np.add.reduceat(hypotheses.reached(), hypotheses.starts[:-1], dtype=np.int64) == 1
     lengths = np.where(settled, shown, observed.trial_length).repeat(counts)
     part, kept = hypotheses.decisions.of_trials(np.arange(len(lengths)), lengths)
-    of_steps = log_steps(part, model.evidence(part)) if isinstance(model, Model) else model.log_evidence(part)
+    if isinstance(model, Model):
+        evidence = step_evidence(model, part, exact)
+        of_steps = evidence.log_pause + evidence.log_action
+    else:
+        of_steps = model.log_evidence(part)
     so_far = pd.Series(of_steps + log_going_on(part)).groupby(part.trial).cumsum(skipna=False).to_numpy()
     log_joint = hypotheses.log_prior[part.trial] + so_far
     if isinstance(model, Model) and teaches.any():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,7 @@ class Candidates:
     """For each task that was played, where its own goal is in that list, or -1. Only scoring may read this."""
 
 
+@lru_cache(maxsize=256)
 def start_of(problem: Source) -> str:
     """A hash of all that a problem says but its goal."""
     return content_hash(with_goal(problem, "(and)", problem.name))
@@ -90,7 +92,9 @@ def find_candidates(study: Study, table: pd.DataFrame | PathLike | None, budget:
     for start in sorted(played - goals.keys()):
         raise PlanfitError(f"No goal of `candidates` has the start of the task '{first_tasks[start]}'. Add some.")
     if all(len(found) == 1 for found in goals.values()):
-        raise PlanfitError(f"Each trial has only one candidate goal, so there is none to tell apart. {HOW_TO_GIVE_MORE}")
+        raise PlanfitError(
+            f"Each trial has only one candidate goal, so there is none to tell apart. {HOW_TO_GIVE_MORE}"
+        )
     tasks = TaskSet(study.tasks.domain, problems | written, budget) if written else study.tasks
     by_start = {start: list(found.values()) for start, found in goals.items()}
     by_task = {name: by_start[starts[name]] for name in study.decisions.task_names}
@@ -106,8 +110,8 @@ def _own_goal(tasks: Environment, task: str, goals: list[Goal]) -> int:
 
 
 def _read_rows(given: pd.DataFrame | PathLike, problems: Mapping[str, Source]) -> Iterator[_Row]:
-    is_frame = isinstance(given, pd.DataFrame)
-    table, file = (given, "The table of candidates") if is_frame else (read_table(given, ["goal"]), str(given))
+    table: pd.DataFrame = given if isinstance(given, pd.DataFrame) else read_table(given, ["goal"])
+    file = "The table of candidates" if table is given else str(given)
     for column in (str(name) for name in table if name not in _COLUMNS):
         raise PlanfitError(
             f"{file}: unknown column '{column}'.{did_you_mean(column, _COLUMNS)} Use only {', '.join(_COLUMNS)}."

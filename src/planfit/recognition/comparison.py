@@ -13,15 +13,16 @@ from planfit.environments.pddl import DEFAULT_BUDGET, Budget
 from planfit.errors import PlanfitError
 from planfit.evaluation.splits import make_splits
 from planfit.files import PathLike
-from planfit.models.base import Model, check_study
+from planfit.models.base import check_study
 from planfit.models.registry import named_models
 from planfit.progress import track
 from planfit.recognition.beliefs import belief_table, log_normalised, note_unscored
 from planfit.recognition.candidates import Candidates, find_candidates
 from planfit.recognition.cost_difference import CostDifference
-from planfit.recognition.hypotheses import check_recognises
+from planfit.recognition.evidence import check_recognises
 from planfit.recognition.scores import scores_by_step, step_outcomes
 from planfit.studies.decisions import Decisions
+from planfit.studies.results import labelled
 from planfit.studies.study import Study
 
 COST_DIFFERENCE = "cost-difference"
@@ -39,6 +40,7 @@ def compare_recognisers(
     folds: int | None = None,
     seed: int = 0,
     candidates: pd.DataFrame | PathLike | None = None,
+    exact: bool = False,
     budget: Budget = DEFAULT_BUDGET,
 ) -> pd.DataFrame:
     """Score how well models recognise the goals of held-out trials. The cost-difference rule is always among them.
@@ -52,6 +54,7 @@ def compare_recognisers(
         folds: This many folds; five by default.
         seed: Of the splits and the intervals.
         candidates: As in `recognise`.
+        exact: As in `recognise`.
         budget: As in `recognise`.
 
     Returns:
@@ -68,10 +71,10 @@ def compare_recognisers(
     for model in named.values():
         check_recognises(model)
     splits = track(make_splits(study.decisions, split, repeats, folds, seed), "Splits")
-    outcomes = pd.concat(held_out_outcomes(study, named, train, test, found, steps) for train, test in splits)
+    outcomes = pd.concat(held_out_outcomes(study, named, train, test, found, steps, exact) for train, test in splits)
     if outcomes.empty:
         raise PlanfitError("No held-out trial has its own goal among several candidates. Add it to `candidates`.")
-    return scores_by_name(outcomes, seed)
+    return labelled(scores_by_name(outcomes, seed), study.simulated)
 
 
 def scores_by_name(outcomes: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
@@ -80,7 +83,13 @@ def scores_by_name(outcomes: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
 
 
 def held_out_outcomes(
-    study: Study, models: Mapping[str, Any], train: Array, test: Array, candidates: Candidates, steps: int | None
+    study: Study,
+    models: Mapping[str, Any],
+    train: Array,
+    test: Array,
+    candidates: Candidates,
+    steps: int | None,
+    exact: bool,
 ) -> pd.DataFrame:
     """The `step_outcomes` of each recogniser, by `name`. The masks hold whole trials."""
     decisions = study.decisions
@@ -88,8 +97,8 @@ def held_out_outcomes(
     beliefs = {}
     for name, model in models.items():
         fitted = copy.copy(model).fit(study, train)
-        beliefs[name] = belief_table(fitted, tested, candidates, steps)
-        if fitted.fitted.is_timed and type(model).evidence is not Model.evidence:
+        beliefs[name] = belief_table(fitted, tested, candidates, steps, exact=exact)
+        if fitted.explains_pauses:
             beliefs[f"{name} without pauses"] = belief_table(fitted, tested, candidates, steps, pauses=False)
     beliefs[COST_DIFFERENCE] = belief_table(fit_cost_difference(learnt, candidates, steps), tested, candidates, steps)
     return pd.concat(step_outcomes(table, tested).assign(name=name) for name, table in beliefs.items())

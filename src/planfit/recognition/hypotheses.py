@@ -1,4 +1,4 @@
-"""Trials replayed under each goal that they may have, and how well each goal explains them."""
+"""Trials replayed under each goal that they may have."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +8,9 @@ import numpy as np
 
 from planfit.arrays import Array, starts_of
 from planfit.environments.base import Environment
-from planfit.errors import PlanfitError
-from planfit.models.base import Evidence, Model
+from planfit.models.base import Model
 from planfit.recognition.candidates import Goal
 from planfit.studies.decisions import Decisions
-
-OVERRUN = 0.001
-"""The chance of acting again where one's goal holds. It is not 0, since some experiments let a solved trial go on."""
 
 
 class Hypotheses(NamedTuple):
@@ -69,26 +65,3 @@ def under_each_goal(
 def log_priors(goals: Sequence[Sequence[Goal]]) -> Array:
     weights = [np.array([goal.weight for goal in own]) for own in goals]
     return np.log(np.concatenate([own / own.sum() for own in weights]))
-
-
-def log_going_on(decisions: Decisions) -> Array:
-    """For each decision, the log chance that there is one: people stop at their goal."""
-    return np.log(OVERRUN) * decisions.tasks.positions.is_goal(decisions.position)
-
-
-def log_steps(decisions: Decisions, evidence: Evidence) -> Array:
-    """For each decision, the joint log-likelihood of its pause and its action."""
-    return floored_log(evidence.pauses * evidence.probabilities[decisions.chosen])
-
-
-def floored_log(likelihood: Array) -> Array:
-    """A step that is impossible under every goal then leaves the belief as it was."""
-    return np.log(np.maximum(likelihood, 1e-300))
-
-
-def check_recognises(model: Model[Any]) -> None:
-    if not (isinstance(model, Model) and model.generative):
-        title = model.title if isinstance(model, Model) else type(model).__name__
-        raise PlanfitError(
-            f"{title} is not a generative model, so it cannot recognise goals. Use replanner, or a theory."
-        )

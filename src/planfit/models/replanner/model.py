@@ -73,6 +73,10 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     def structure(self) -> Structure:
         return self.learned.setup
 
+    @property
+    def explains_pauses(self) -> bool:
+        return self.structure.timed
+
     def method(self) -> str:
         how = ", as estimated from that lookahead without the state graph" * self.structure.bounded
         return f"{self._describe_lookahead(self.structure.lookahead)}, or held a whole solution{how}"
