@@ -53,8 +53,9 @@ def test_the_posterior_of_actions_equals_enumeration(name, played, stranger):
 
 def test_the_posterior_of_actions_and_pauses_equals_enumeration(replanner, played, stranger):
     def joint(one, pace=1.0):
-        slowed = with_steps(one, one.steps.assign(time_ms=one.steps["time_ms"] / pace))
-        return replanner.run_trial(slowed.decisions, waiting=False).results.log_likelihood[0]
+        likelihood, at = replanner.likelihood(one.decisions), replanner.posterior.values(one.decisions)
+        at.effects[:, replanner.effect_names.index("pause")] += np.log(pace)
+        return likelihood.evaluate(at).log_likelihood
 
     def tempered(one):
         return TEMPERING * np.log(sum(chance * np.exp(joint(one, pace)) for pace, chance in PACES.items()))

@@ -1,7 +1,7 @@
 """What all of planfit's models share. A plain predictor needs only `fit(study, train)` and `predict(study)`."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -283,17 +283,18 @@ class Model[Learned]:
         """For the last decision of one trial. Without a theory of time, a pause that goes on counts as over."""
         return Forecast(self._probabilities(trial)[trial.starts[-2] :], np.nan)
 
-    def evidence(self, decisions: Decisions, waiting: bool = False) -> Evidence:
+    def evidence(self, decisions: Decisions, waiting: bool = False, paces: Sequence[float] = (1.0,)) -> list[Evidence]:
         """How likely each step is, with each person as the model knows them now. It learns nothing from these trials.
 
         Args:
             decisions: Trials, or their beginnings.
             waiting: The last pause of each trial is still going on.
+            paces: Factors by which the person's pauses may all be longer than the model expects.
 
         Returns:
-            The probabilities of the options, and the likelihoods of the pauses.
+            For each pace, the probabilities of the options and the likelihoods of the pauses.
         """
-        return Evidence(self._probabilities(decisions), np.ones(len(decisions)))
+        return [Evidence(self._probabilities(decisions), np.ones(len(decisions)))] * len(paces)
 
     def having_seen(self, decisions: Decisions) -> Self:
         """The model once it has watched these finished trials. Only models that learn a person as they act change."""

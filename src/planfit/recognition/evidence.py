@@ -4,7 +4,6 @@ Real pauses hang together within a trial more than a model of them knows, so tak
 allowances correct that. Their sizes were chosen on the development people of benchmarks/recognition.py.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +32,7 @@ class StepEvidence(NamedTuple):
 def step_evidence(model: Model[Any], decisions: Decisions, exact: bool, waiting: bool = False) -> StepEvidence:
     """With `exact`, or where there are no pauses to explain, these are the model's own likelihoods."""
     tempered = ~np.isnan(decisions.time_ms) & (model.explains_pauses and not exact)
-    found = _at_any_pace(model, decisions, waiting) if tempered.any() else model.evidence(decisions, waiting)
+    found = _at_any_pace(model, decisions, waiting) if tempered.any() else model.evidence(decisions, waiting)[0]
     power = np.where(tempered, TEMPERING, 1.0)
     chosen = found.probabilities[decisions.chosen]
     return StepEvidence(found.probabilities, power * _floored_log(found.pauses), power * _floored_log(chosen))
@@ -54,13 +53,11 @@ def check_recognises(model: Model[Any]) -> None:
 
 def _at_any_pace(model: Model[Any], decisions: Decisions, waiting: bool) -> Evidence:
     """The mixture over paces, each weighed at each step by how well it explains the steps before."""
-    factors, chances = np.array(list(PACES.items())).T
-    copies, _ = decisions.of_trials(np.tile(np.arange(len(decisions.trial_length)), len(factors)))
-    found = model.evidence(replace(copies, time_ms=copies.time_ms / factors.repeat(len(decisions))), waiting)
-    probabilities, pauses = (values.reshape(len(factors), -1).T for values in found)
+    found = model.evidence(decisions, waiting, list(PACES))
+    probabilities, pauses = (np.column_stack(values) for values in zip(*found, strict=True))
     steps = _floored_log(pauses * probabilities[decisions.chosen])
     before = sums_before(steps, decisions.trial_starts[decisions.trial])
-    weights = chances * np.exp(before - before.max(axis=1, keepdims=True))
+    weights = list(PACES.values()) * np.exp(before - before.max(axis=1, keepdims=True))
     joint = pauses * weights / weights.sum(axis=1, keepdims=True)
     total = joint.sum(axis=1)
     return Evidence((probabilities * (joint / total[:, None])[decisions.owner]).sum(axis=1), total)

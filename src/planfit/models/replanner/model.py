@@ -108,13 +108,20 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     def run_trial(self, trial: Decisions, waiting: bool) -> ReplannerLikelihood:
         likelihood = self.likelihood(trial)
         if waiting:
-            likelihood.data.status[trial.trial_starts[1:] - 1] = kernels.WAITING
-        likelihood.run(self.posterior.values(trial), np.arange(len(trial.trial_length)))
+            likelihood.data.status[-1] = kernels.WAITING
+        likelihood.run(self.posterior.values(trial), np.zeros(1, np.int64))
         return likelihood
 
-    def evidence(self, decisions: Decisions, waiting: bool = False) -> Evidence:
-        results = self.run_trial(decisions, waiting).results
-        return Evidence(results.probability, results.beliefs[:, kernels.PAUSE_LIKELIHOOD])
+    def evidence(self, decisions: Decisions, waiting: bool = False, paces: Sequence[float] = (1.0,)) -> list[Evidence]:
+        likelihood, at = self.likelihood(decisions), self.posterior.values(decisions)
+        data, results, found = likelihood.data, likelihood.results, []
+        if waiting:
+            data.status[decisions.trial_starts[1:] - 1] = kernels.WAITING
+        for pace in paces:
+            likelihood.data = data._replace(log_time=data.log_time - np.log(pace))
+            likelihood.run(at, np.arange(len(decisions.trial_length)))
+            found.append(Evidence(results.probability.copy(), results.beliefs[:, kernels.PAUSE_LIKELIHOOD].copy()))
+        return found
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         results = self.run_trial(trial, waiting).results
