@@ -29,6 +29,10 @@ CLAIMS = {
     ),
     "own-domain.md": lambda printed, _: all(text in printed for text in ("uses h-ff", "dead ends", "490 steps")),
     "live.md": lambda _, names: sum(names["during"].probabilities.values()) == pytest.approx(1),
+    "recognition.md": lambda _, names: (
+        (names["belief"].goal, names["belief"].action) == ("labels-tape", "(walk r2c1 r1c1)")
+        and Path("scores/belief.png").exists()
+    ),
     "run-an-experiment.md": lambda printed, _: "4 participants, 12 tasks, 48 trials" in printed,
 }
 
@@ -63,7 +67,7 @@ def test_the_reference_names_every_command_and_public_name():
         for name, command in group.commands.items():
             yield from commands(command, f"{name} ") if hasattr(command, "commands") else [prefix + name]
 
-    listed = set(re.findall(r"`([\w ]+)`", (DOCS / "reference.md").read_text("utf-8")))
+    listed = set(re.findall(r"`([\w -]+)`", (DOCS / "reference.md").read_text("utf-8")))
     assert not {*planfit.__all__, *commands(typer.main.get_command(app))} - listed
 
 

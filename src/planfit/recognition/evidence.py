@@ -57,7 +57,7 @@ def _at_any_pace(model: Model[Any], decisions: Decisions, waiting: bool) -> Evid
     probabilities, pauses = (np.column_stack(values) for values in zip(*found, strict=True))
     steps = _floored_log(pauses * probabilities[decisions.chosen])
     before = sums_before(steps, decisions.trial_starts[decisions.trial])
-    weights = list(PACES.values()) * np.exp(before - before.max(axis=1, keepdims=True))
+    weights = np.array(list(PACES.values())) * np.exp(before - before.max(axis=1, keepdims=True))
     joint = pauses * weights / weights.sum(axis=1, keepdims=True)
     total = joint.sum(axis=1)
     return Evidence((probabilities * (joint / total[:, None])[decisions.owner]).sum(axis=1), total)
