@@ -42,6 +42,8 @@ def contrasts(study, rng):
         term = Term("group", "group", 0.5, 0.5)
         groups = [1.0 * (rng.permutation(2 * size) % 2)[decisions.participant] for _ in range(100)]
         rows = pd.concat([found.contrasts([term], {"group": group}) for group in groups])
+        is_ratio = rows["unit"].str.endswith("ratio")
+        rows["estimate"] = np.where(is_ratio, np.log(rows["estimate"].abs()), rows["estimate"])
         rows = rows.assign(error=rows["estimate"] / rows["t"], rejects=rows["p"] < 0.05).dropna().groupby("parameter")
         table = pd.DataFrame({"error over spread": rows["error"].mean() / rows["estimate"].std()})
         print(f"Groups of {size}\n{table.assign(rejected=rows['rejects'].mean()).T.round(2).to_string()}", flush=True)

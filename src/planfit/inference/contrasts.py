@@ -27,15 +27,16 @@ class TrialEvidence(NamedTuple):
     information: Array
     """By trial, and by parameter twice."""
 
-    def allowing_for(self, tasks: Array, covariances: Array) -> TrialEvidence:
-        """What is left once each trial has paid its share for its task's effects, which have those covariances.
+    def allowing_for(self, tasks: Members) -> TrialEvidence:
+        """What is left once each trial has paid its share for its task's effects.
 
         They lean towards their trials, so without this the residuals would look smaller than they are.
         """
-        totals = np.zeros_like(covariances)
-        np.add.at(totals, tasks, self.information)
-        usual = _positive(totals) / np.maximum(np.bincount(tasks, minlength=len(totals)), 1)[:, None, None]
-        paid = (usual @ covariances)[tasks] @ self.information
+        totals = np.zeros((len(tasks.effects), *tasks.spread.shape))
+        np.add.at(totals, tasks.of_trial, self.information)
+        totals = _positive(totals)
+        shares = totals @ np.linalg.inv(totals + np.linalg.inv(tasks.spread)) / np.bincount(tasks.of_trial)[:, None, None]
+        paid = shares[tasks.of_trial] @ self.information
         return self._replace(information=self.information - (paid + paid.mT) / 2)
 
 

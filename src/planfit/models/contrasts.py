@@ -29,12 +29,12 @@ class Contrasts:
         people, tasks = learnt.people.of(decisions.person_keys), model.posterior.tasks.of(decisions.task_keys)
         effects = people.means[decisions.trial_participant] + tasks.means[decisions.trial_task]
         self._plain_evidence = trial_evidence(likelihood, learnt.values._replace(effects=effects))
-        self._evidence = self._plain_evidence.allowing_for(decisions.trial_task, tasks.covariances)
         self._ability = model.ability(decisions)
         self._sides = [
             _members(codes, side.means, side.spread)
             for codes, side in ((decisions.trial_participant, people), (decisions.trial_task, tasks))
         ]
+        self._evidence = self._plain_evidence.allowing_for(self._sides[1])
 
     @cached_property
     def _measures(self) -> dict[str, tuple[Array, Scale]]:
