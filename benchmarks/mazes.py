@@ -22,7 +22,6 @@ from speed import floor_of, process
 import planfit
 from planfit.arrays import softmax
 from planfit.evaluation.statistics import bootstrap_means, interval
-from planfit.report.maze_planning import split_half_reliability
 from planfit.search.exit_costs import ExitCosts
 
 AUTHORS_NAMES = {"pw-du": "PW_DU", "chance": "Random", "steps": "Steps", "cells": "Cells", "steps-cells": "Steps-Cells"}
@@ -94,7 +93,7 @@ def reach(source):
 def print_reach(study, name, parameter):
     tables = (model := planfit.make_model(name)).fit(study).tables(study)
     print(tables["population"].round(2), tables["fit"], sep="\n")
-    print("split-half reliability:", split_half_reliability(model, study, parameter))
+    print(planfit.diagnose(study, model).parameters.set_index("parameter").loc[parameter].to_dict())
 
 
 def minecraft(source):

@@ -6,8 +6,9 @@ import pytest
 
 import planfit
 from planfit.inference.posterior import Effects
+from planfit.report.folder import explanations
 from planfit.report.maze_paths import paths_figure
-from planfit.report.maze_planning import MEASURES, split_half_reliability
+from planfit.report.maze_planning import MEASURES, planning_findings
 
 
 def test_a_discount_in_legs():
@@ -25,19 +26,19 @@ def test_a_default_rescue_report_finds_the_horizon_of_simulated_people(no_figure
     (finding,) = (sentence for sentence in report.findings if "horizon-pooled reads" in sentence)
     rooms, low, high = map(float, re.search(r"planned (\S+) rooms .* interval (\S+) to (\S+)\)", finding).groups())
     assert low < rooms < high and rooms == pytest.approx(2.5, abs=0.4)
-    assert "enough to compare" not in finding, "they all have the same horizon"
+    assert "Do not compare individuals" in finding, "they all have the same horizon"
     assert "horizon-pooled" not in report.comparison.selection.theories["name"].tolist()
 
 
-@pytest.mark.parametrize(("spread", "lowest", "highest"), [(1e-3, 0, 0.45), (2, 0.75, 1)])
-def test_reliability_is_high_only_if_people_differ(mst, spread, lowest, highest):
+def test_the_report_finds_a_discount_in_which_people_differ_reliable(mst):
     mazes = mst(1).tasks
     player = planfit.make_model("du-pooled").made_up(mazes)
-    people = Effects.of_nobody(np.diag([1e-3, spread, 1e-5]) ** 2)
-    study = player.with_posterior(replace(player.posterior, people=people)).simulate(
-        planfit.Design.random(mazes, 60, 40)
-    )
-    assert lowest <= split_half_reliability(planfit.make_model("du-pooled"), study, "gamma") <= highest
+    people = Effects.of_nobody(np.diag([1e-3, 1.5, 1e-5]) ** 2)
+    player = player.with_posterior(replace(player.posterior, people=people))
+    comparison = planfit.compare(player.simulate(planfit.Design.random(mazes, 50, 40)), ["du-pooled"], repeats=1)
+    finding = " ".join(planning_findings(comparison, explanations(comparison)))
+    assert float(re.search(r"counted (\S+) times", finding)[1]) == pytest.approx(0.6, abs=0.15)
+    assert float(re.search(r"reliability of (\S+)\.", finding)[1]) > 0.8
 
 
 def test_the_figure_draws_each_path_through_its_cells(rescuers):

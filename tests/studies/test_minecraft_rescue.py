@@ -11,10 +11,7 @@ from planfit.importers.positions import FARTHER, NEXT_CELL, OFF_THE_FLOOR, SAME_
 from planfit.puzzles.grid import beside, connected
 
 NAME = "Zebedee"
-MAP = """S,,W,,VV
-,G,D,,
-V,,W,V,
-"""
+MAP = "".join(f"{row}{',W' * 19}\n" for row in ["S,,W,,VV", ",G,D,,", "V,,W,V,", *["W,W,W,W,W"] * 21])
 
 
 def write_run(folder, player, maze, samples, **changes):
@@ -42,7 +39,7 @@ RUN = [
 def test_a_run_by_hand(tmp_path):
     write_run(tmp_path / "Code/genesis-components/tom-minecraft/gridworld", 7, "test1", RUN)
     study = planfit.import_study("minecraft-rescue", tmp_path, worth=3)
-    assert study.tasks.drawings["test1"] == "time: 600\nworth: 3\nS.#?C\n..D??\nV.#V?\n"
+    assert study.tasks.drawings["test1"].replace("#" * 19, "").startswith("time: 600\nworth: 3\nS.#?C\n..D??\nV.#V?\n")
     assert study.steps[["action", "clock_ms", "filled_in"]].to_numpy().tolist() == [
         ["(explore r1c1 room2)", 0, False],
         ["(move down r1c1 r2c1)", 10_000, True],
@@ -85,6 +82,7 @@ FAULTS = {
     "named map": lambda file: file.write_text(file.read_text().replace("test1.csv", f"{NAME}.csv")),
     "named place": lambda file: file.write_text(file.read_text().replace("0.9", f'"{NAME}"')),
     "no place": lambda file: file.write_text(file.read_text().replace("0.9", "NaN")),
+    "a wider map": lambda file: (file.parents[3] / "maps/test1.csv").write_text(MAP.replace("\n", ",\n")),
     "no map": lambda file: (file.parents[3] / "maps/test1.csv").unlink(),
 }
 

@@ -29,6 +29,7 @@ TIME_LIMIT = 600
 _GRIDWORLD, _RUNS = "Code/genesis-components/tom-minecraft/gridworld", "trajectories/24by24/_done"
 _SIGNS = {"": OPEN, "G": OPEN, "W": WALL, "D": DOOR, "S": START, "V": VICTIM, "VV": CRITICAL}
 _TOTALS = {VICTIM: "reward_v", CRITICAL: "reward_vv"}
+_SIZE = 24
 _REACH = 4.5  # cells
 _DAY = 24 * 3600
 _BELIEFS = {"step_time": 0.75, "k": 5, "expected_victims": 8, "r": 0.1}
@@ -149,6 +150,10 @@ def _read_map(path: Path, worth: int) -> RescueMaze:
                     f"{path}, row {row}, column {column}: '{word[:20]}' is not W, D, G, V, VV, S or empty. Correct it."
                 )
             signs[row, column] = sign
+    if len(rows) != _SIZE or any(len(words) != _SIZE for words in rows):  # an empty row or column would be floor
+        raise PlanfitError(
+            f"{path} must have {_SIZE} rows of {_SIZE} cells. Remove any that were added, or restore it."
+        )
     between_doors = {cell for cell, sign in signs.items() if sign not in (WALL, DOOR)}
     hall = {cell for start in signs if signs[start] == START for cell in connected(start, between_doors)}
     signs |= {cell: HIDDEN for cell in between_doors - hall if signs[cell] == OPEN}
