@@ -55,7 +55,7 @@ def wording(study, arguments):
 
 
 def recovery(study, arguments):
-    """Simulated people never give up, so their trials are cut at the real mean length, lest they give more data."""
+    """Trials are cut at the real mean length, lest simulated people give more data than real ones."""
     settings = {"repeats": arguments.repeats, "seed": arguments.seed, "workers": arguments.workers}
     steps = round(study.decisions.trial_length.mean())
     return planfit.recover(study, arguments.models, max_steps=steps, **settings).confusion

@@ -95,3 +95,15 @@ def test_rules_are_known_by_their_content():
     pd.testing.assert_frame_equal(model.predict(changed(study, domain=respelt)), model.predict(study))
     with pytest.raises(planfit.PlanfitError, match="another domain of that name, with other rules"):
         model.predict(changed(study, domain=corridor.DOMAIN.replace("(not (at ?x))", "")))
+
+
+def test_what_was_learnt_under_one_complex_goal_is_not_used_under_another():
+    study = corridor.walks("a-b a-c b-g c-h g-x h-y", "g", *["abg"] * 6)
+
+    def keys(name, goal):
+        text = study.tasks.problems["t"].text.replace("(:goal (at g))", f"(:goal (or {goal}))")
+        other = changed(study, study.steps.assign(task=name), {name: text})
+        return set(planfit.Replanner(quick=True).fit(other).posterior.option_keys[0])
+
+    learnt = keys("t", "(at x) (at h)")
+    assert learnt and learnt == keys("u", "(at x) (at h)") and not learnt & keys("t", "(at x) (at y)")

@@ -35,7 +35,9 @@ class TrialEvidence(NamedTuple):
         totals = np.zeros((len(tasks.effects), *tasks.spread.shape))
         np.add.at(totals, tasks.of_trial, self.information)
         totals = _positive(totals)
-        shares = totals @ np.linalg.inv(totals + np.linalg.inv(tasks.spread)) / np.bincount(tasks.of_trial)[:, None, None]
+        shares = (
+            totals @ np.linalg.inv(totals + np.linalg.inv(tasks.spread)) / np.bincount(tasks.of_trial)[:, None, None]
+        )
         paid = shares[tasks.of_trial] @ self.information
         return self._replace(information=self.information - (paid + paid.mT) / 2)
 

@@ -9,9 +9,11 @@ import numpy as np
 from planfit.arrays import Array, sums_before
 from planfit.models.guidance import WORST_SHORTFALL
 from planfit.models.ways import ways_of_planning
+from planfit.pddl.task import Task
 from planfit.search import signatures
 from planfit.search.lookahead import Lookahead
 from planfit.search.relaxation_kernels import UNREACHABLE
+from planfit.search.space import StateSpace
 from planfit.studies.decisions import Decisions
 
 SCHEMAS = 3
@@ -23,6 +25,15 @@ def common_schemas(decisions: Decisions, train: Array) -> tuple[str, ...]:
     options, counts = np.unique(decisions.option[decisions.chosen[train]], return_counts=True)
     names, schema = np.unique([decisions.tasks.positions.actions[o][1:-1].split()[0] for o in options], False, True)
     return tuple(names[np.argsort(-np.bincount(schema, counts), kind="stable")][1 : 1 + SCHEMAS].tolist())
+
+
+def _option_signatures(decisions: Decisions) -> Array:
+    tasks, by_name = decisions.tasks, decisions.task_keys == decisions.task_names
+
+    def compute(task: Task, space: StateSpace, states: Array) -> Array:
+        return signatures.option_signatures(task, space, states, task.name if by_name else tasks.content(task.name))
+
+    return tasks.positions.table(("signatures", by_name), compute, decisions.position)[decisions.option]
 
 
 def _estimated_optimal(q_values: Array, best_values: Array, decisions: Decisions) -> tuple[Array, Array]:
@@ -58,8 +69,7 @@ class Cues:
         self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL)
         """By option and depth: how far the option looks behind the best one."""
         self.leaf_value = q_values[:, 0]
-        table = decisions.tasks.positions.table("signatures", signatures.option_signatures, decisions.position)
-        self.signatures = table[decisions.option]
+        self.signatures = _option_signatures(decisions)
         self._previous = decisions.earlier(decisions.chosen, fill=0)
         self._goes_on = decisions.step > 0
 

@@ -26,9 +26,12 @@ def signature(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
 
 
-def option_signatures(task: Task, space: StateSpace, states: Array) -> Array:
-    """For each option of the states: its position, itself, and its action's gesture, name and first arguments."""
-    salt, atoms, fluents, actions = _signatures(task)
+def option_signatures(task: Task, space: StateSpace, states: Array, task_key: str = "") -> Array:
+    """For each option of the states: its position, itself, and its action's gesture, name and first arguments.
+
+    `task_key` stands for a goal that is too complex to be named by its atoms.
+    """
+    salt, atoms, fluents, actions = _signatures(task, task_key)
     edges, degrees = space.edges(states)
     position = space.packing.truth(space.states[states])[:, : len(atoms)] @ atoms + salt
     position += space.states[states, space.packing.fluent_words] @ fluents
@@ -38,7 +41,7 @@ def option_signatures(task: Task, space: StateSpace, states: Array) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _signatures(task: Task) -> tuple[int, Array, Array, Array]:
+def _signatures(task: Task, task_key: str) -> tuple[int, Array, Array, Array]:
     grounding = task.grounding
     goal = [_words(grounding.atoms[atom]) for atom in task.goal.true]
     goal += [["not", *_words(grounding.atoms[atom])] for atom in task.goal.false]
@@ -48,7 +51,7 @@ def _signatures(task: Task) -> tuple[int, Array, Array, Array]:
     def renamed(words: list[str]) -> str:
         return " ".join([words[0], *(new_name.get(word, word) for word in words[1:])])
 
-    salt = signature(repr((task.name if opaque else sorted(map(renamed, goal)), grounding.static_facts)))
+    salt = signature(repr((task_key if opaque else sorted(map(renamed, goal)), grounding.static_facts)))
     atoms = [signature(renamed(_words(atom))) for atom in grounding.atoms[: grounding.basic_count]]
     fluents = [signature(f"= {renamed(_words(name))} / {grounding.value_scale}") for name in grounding.fluents]
     blank = {name: "?" for names in grounding.interchangeable for name in names}
