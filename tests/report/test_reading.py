@@ -108,12 +108,12 @@ def test_dead_ends_unsolvable_tasks_and_forced_moves_are_marked(read, no_figures
     def walk(trial, frames):
         page.select_option("#v-trial", index=trial)
         for _ in range(frames):
-            yield page.inner_text("#v-stuck").split(":")[0]
+            yield page.inner_text("#v-stuck")
             page.keyboard.press("ArrowRight")
 
     page.locator("#v-next").focus()
     assert list(walk(0, 4)) == ["", "", "Dead end", "Dead end"]
-    assert (list(walk(1, 3)), list(walk(2, 2))) == ([""] * 3, ["Unsolvable"] * 2)
+    assert (list(walk(1, 3)), list(walk(2, 2))) == ([""] * 3, ["Unsolvable task"] * 2)
     page.select_option("#v-trial", index=1)
     assert page.inner_text("#v-options .value") == "100%, forced"
     page.click("#v-next")

@@ -27,6 +27,7 @@ def test_the_leading_model_is_diagnosed_and_described(report):
     assert report.diagnosis.model == "replanner" and {"check_lengths", "check_pauses"} <= set(report.figures)
     assert report.tables["replanner_diagnosis"] is report.diagnosis.parameters
     assert {"replanner_realism", "replanner_realism_curves"} <= set(report.tables)
+    assert "agree by construction" not in report.html
     assert "profiles of replanner was withheld if a refit from other starting points" in report.html
 
 
@@ -35,7 +36,7 @@ def test_a_finding_goes_as_far_as_its_verdict(report):
     depth, ability = profiles["depth"].median(), profiles["ability"].median()
     full = of_profiles(judged(report, verdict="reliable", change_of_level=0.15))
     assert f"planned {depth:.1f} steps ahead, or {depth / 2:.1f} moves, as a move is two steps" in full
-    assert f"solve {ability:.1%} of the tasks" in full and full.count("middle half") == 2 and "proact" not in full
+    assert f"ability was {ability:.1%}" in full and full.count("middle half") == 2 and "proact" not in full
     of_groups = of_profiles(judged(report, verdict="groups only", change_of_level=0.0))
     assert "steps ahead" in of_groups and "middle half" not in of_groups
     unsteady = judged(report, verdict="reliable", change_of_level=0.16)
@@ -96,6 +97,12 @@ def test_a_check_that_fails_loses_only_the_findings_about_profiles(report, monke
 def test_a_tiny_study_has_its_profiles_withheld(paths):
     made = planfit.make_report(walks("a-b b-c c-d b-e", "d", *paths), "replanner,chance", folds=2)
     assert set(made.diagnosis.parameters["verdict"]) == {"withheld"} and not of_profiles(made)
+
+
+def test_a_model_without_a_theory_of_pauses_gets_no_credit_for_them(report):
+    comparison = replace(report.comparison, scores={"proact": report.comparison.scores["proact"]})
+    made = planfit.make_report(comparison)
+    assert made.diagnosis.model == "proact" and "agree by construction" in made.html
 
 
 def test_a_diagnosis_of_something_else_is_refused(report, study):

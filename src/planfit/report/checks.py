@@ -6,6 +6,7 @@ import pandas as pd
 
 from planfit.evaluation.diagnosis import Diagnosis
 from planfit.files import PathLike, staged, strict_json
+from planfit.models.base import Model
 from planfit.report.figures import COLOURS, new_figure, save_figure
 from planfit.report.folder import Tables, file_name
 from planfit.studies.results import write_tables
@@ -33,6 +34,11 @@ def check_tables(diagnosis: Diagnosis) -> Tables:
     """By their file names among a report's other tables."""
     tables = {"diagnosis": diagnosis.parameters, "realism": diagnosis.realism, "realism_curves": diagnosis.curves}
     return {file_name(diagnosis.model, name): table for name, table in tables.items()}
+
+
+def borrows_pauses(model: Model[Any]) -> bool:
+    """Whether its simulated people draw their pauses from the study's, which makes that check no test."""
+    return type(model).player is Model.player
 
 
 def check_figures(diagnosis: Diagnosis) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
 from planfit.progress import note
 from planfit.report import cells, charts, findings, folder, gallery, glossary, maze_planning, methods, people
-from planfit.report.checks import check_tables
+from planfit.report.checks import borrows_pauses, check_tables
 from planfit.report.figures import svg_text
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables, stepless_trials
@@ -190,6 +190,7 @@ def _render(**values: Any) -> str:
         file_name=folder.file_name,
         with_trial_means=people.with_trial_means,
         planning_measures=maze_planning.MEASURES,
+        borrows_pauses=borrows_pauses,
         charts=charts,
         glossary=glossary,
         **values,

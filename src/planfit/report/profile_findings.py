@@ -34,7 +34,10 @@ def profile_findings(comparison: Comparison, explained: Mapping[str, Tables], ve
 def _ability(model: str, profiles: pd.DataFrame, verdicts: Verdicts) -> Iterator[str]:
     if verdicts.has_level(model, "ability"):
         low, middle, high = map(percent, profiles["ability"].quantile(_QUARTILES))
-        yield f"By {model}, the median participant's ability is to solve {middle} of the tasks in the fewest steps."
+        yield (
+            f"By {model}, the median participant's ability was {middle}: the share of the solvable tasks that they "
+            "would solve in the fewest steps."
+        )
         if verdicts.passed(model, "ability", for_individuals=True):
             yield f"The middle half lay between {low} and {high}."
 

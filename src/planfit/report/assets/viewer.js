@@ -92,7 +92,7 @@ async function startViewer() {
     const step = data.step[row] === frame + 1 ? "" : ` (step ${data.step[row]})`;
     part("place").textContent = over ? `End: ${trial.outcome}` : `Decision ${frame + 1} of ${trial.length}${step}`;
     const stuck = over ? fatalAt(row - 1)[data.choice[row - 1]] : isDeadEnd(row);
-    const why = isDeadEnd(trial.first) ? "Unsolvable: this task has no solution" : "Dead end: the goal is out of reach";
+    const why = isDeadEnd(trial.first) ? "Unsolvable task" : "Dead end";
     part("stuck").textContent = stuck ? why : "";
     part("slider").value = frame;
     remember("viewer", { person: trial.participant, trial: trial.number, model: data.models[part("model").selectedIndex][0], frame });
