@@ -25,7 +25,7 @@ def test_starts_are_matched_by_content(root):
 
 
 def test_a_file_gives_other_goals_and_priors(corridor, tmp_path):
-    text = "Goal;Condition;Prior\na;;1\nnear;(at b);3\nfar;(and (AT e));4\n"
+    text = "Goal;Condition;Prior;Remarks\na;;1;a task\nnear;(at b);3;\nfar;(and (AT e));4;\n"
     found = with_file(corridor("cde"), tmp_path, text)
     assert found.beliefs["goal"].tolist() == ["a", "near", "far"]
     np.testing.assert_allclose(found.beliefs["probability"], [1 / 8, 3 / 8, 4 / 8])

@@ -15,9 +15,11 @@ from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike
 from planfit.pddl.content import content_hash
 from planfit.pddl.syntax import Source, head, spell
+from planfit.progress import note
 from planfit.studies.study import Study
 from planfit.studies.tables import read_table
 from planfit.values import read_numbers
+from planfit.wording import listed
 
 HOW_TO_GIVE_MORE = (
     "Add problems with the same objects and start but other goals, or give `candidates`: a table with the columns "
@@ -113,9 +115,9 @@ def _read_rows(given: pd.DataFrame | PathLike, problems: Mapping[str, Source]) -
     table: pd.DataFrame = given if isinstance(given, pd.DataFrame) else read_table(given, ["goal"])
     file = "The table of candidates" if table is given else str(given)
     for column in (str(name) for name in table if name not in _COLUMNS):
-        raise PlanfitError(
-            f"{file}: unknown column '{column}'.{did_you_mean(column, _COLUMNS)} Use only {', '.join(_COLUMNS)}."
-        )
+        if suggestion := did_you_mean(column, [name for name in _COLUMNS if name not in table]):
+            raise PlanfitError(f"{file}: unknown column '{column}'.{suggestion} Rename it, or remove it.")
+        note(f"{file}: the column '{column}' is not read. Only {listed(_COLUMNS)} are.")
     priors = read_numbers(table, "prior", file)[0] if "prior" in table else np.ones(len(table))
     texts = table.reindex(columns=_COLUMNS[:3]).astype(object).fillna("").astype(str)
     for (number, goal, condition, start), prior in zip(texts.itertuples(), priors, strict=True):
