@@ -13,6 +13,10 @@ from planfit.files import check_free, is_page
 
 app = Typer()
 
+_Diagnose = Annotated[
+    bool, Option("--diagnose/--no-diagnose", help="Check the profiles. Without that, no finding rests on them.")
+]
+
 
 @app.command(rich_help_panel="Models")
 @with_groups
@@ -22,9 +26,7 @@ def report(
     out: Annotated[Path, Option(help="A folder for the page, figures and tables, or FILE.html for the page alone.")],
     models: options.Models = None,
     comparing: Comparing,
-    diagnose: Annotated[
-        bool, Option("--diagnose/--no-diagnose", help="Check the profiles. Without that, no finding rests on them.")
-    ] = True,
+    diagnose: _Diagnose = True,
     overwrite: options.Overwrite = False,
     _spreading: Spreading,
 ) -> None:
@@ -40,6 +42,7 @@ def demo(
     participants: Annotated[int, Option(min=2, help="How many people to simulate.")] = 40,
     seed: options.Seed = 0,
     out: Annotated[Path | None, Option(help="The report's folder, or FILE.html.", show_default="planfit-demo")] = None,
+    diagnose: _Diagnose = True,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Simulate a cohort on the 117 Berg tasks, compare models on it, and write a report."""
@@ -47,7 +50,7 @@ def demo(
     comparison = planfit.run_demo(participants, seed)
     print_comparison(comparison)
     print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
-    made = planfit.make_report(comparison)
+    made = planfit.make_report(comparison, diagnose=diagnose)
     _print_place(made.save(out, overwrite) if out else planfit.save_demo_report(made, overwrite))
 
 
