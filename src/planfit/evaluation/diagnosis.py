@@ -59,7 +59,7 @@ class Diagnosis(Displayed):
         return bool(verdicts & ({RELIABLE} if for_individuals else {RELIABLE, GROUPS_ONLY}))
 
     def summary(self) -> dict[str, Any]:
-        """All that `diagnose --json` prints."""
+        """All that the command prints as JSON."""
         tables = {"parameters": records(self.parameters), "realism": records(self.realism)}
         return {"model": self.model, "simulated": self.study.simulated} | tables
 
