@@ -25,7 +25,7 @@ def study_of(folder, domain, problem, plans):
     return planfit.load_study(folder)
 
 
-def test_every_default_model_takes_water_jugs(tmp_path):
+def test_every_model_takes_water_jugs(tmp_path):
     study = study_of(tmp_path / "jugs", JUGS, jugs(), [SHORT, LONG])
     table = planfit.compare(study, "all", split="participants", folds=2).models.set_index("name")
     assert {"optimal", "replanner", "ensemble"} <= set(table.index) and np.isfinite(table["log_likelihood"]).all()
