@@ -1,6 +1,6 @@
 """The held-out figures of docs/results.md that take more than one command.
 
-python benchmarks/accuracy.py STUDY [set-aside] [ablation] [reliability] [realism]
+python benchmarks/accuracy.py STUDY [set-aside] [ablation]
 
 STUDY is the imported zhang2023 data.
 """
@@ -13,6 +13,7 @@ import pandas as pd
 import planfit
 from planfit.evaluation.scores import calibration_error, score
 from planfit.evaluation.splits import make_splits
+from planfit.models.registry import named_models
 from planfit.models.replanner.structure import PARTS
 
 STEPS = 5
@@ -32,8 +33,8 @@ def set_aside(study):
     for design, splits in designs.items():
         found = {name: [] for name in ("ensemble", "replanner", "optimal-no-undo", "proact")}
         for train, test in splits:
-            for name, parts in found.items():
-                parts.append(score(planfit.make_model(name, steps=STEPS).fit(study, train), study, test))
+            for name, model in named_models(list(found), {"steps": STEPS}).items():
+                found[name].append(score(model.fit(study, train), study, test))
         for name, parts in found.items():
             scores = type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
             rows.append((design, name, scores.accuracy.mean(), scores.log_likelihood.mean(), calibration_error(scores)))
@@ -54,46 +55,8 @@ def ablation(study):
     return comparison.differences.query("model == 'whole' or against == 'whole'")
 
 
-def reliability(study):
-    """Profiles from odd and from even trials: their correlation r, and Spearman and Brown's 2r / (1 + r)."""
-    rows = []
-    for name in ("replanner", "proact"):
-        halves = [planfit.Study(study.tasks, study.steps[study.steps["trial"] % 2 == parity]) for parity in (0, 1)]
-        models = [planfit.make_model(name, steps=STEPS).fit(half) for half in halves]
-        tables = [model.tables(half) for model, half in zip(models, halves, strict=True)]
-        for table in ("user_profiles", "task_profiles"):
-            for column in models[0].profile_columns:
-                odd, even = (
-                    half[table][column] if column == "depth" else np.log(half[table][column]) for half in tables
-                )
-                r = odd.corr(even)
-                rows.append((name, table, column, (odd.notna() & even.notna()).sum(), r, 2 * r / (1 + r)))
-    return pd.DataFrame(rows, columns=["model", "table", "profile", "identified", "r", "spearman_brown"])
-
-
-def realism(study):
-    """Solution lengths and pauses of the real people, and of a fitted replanner that plays their trials."""
-    shortest = {name: len(study.tasks.oracle.plan(name, "builtin")) for name in study.tasks.problems}
-    simulated = planfit.Replanner().fit(study).simulate(study)
-
-    def measures(played):
-        trials, first = played.trials, played.steps["step"] == 1
-        found = {"mean steps": trials["steps"].mean(), "solved": trials["solved"].mean()}
-        found["solved in fewest steps"] = (trials["steps"] == trials["task"].map(shortest)).mean()
-        series = {"steps": trials["steps"], "first pause": played.steps["time_ms"][first]}
-        series["later pauses"] = played.steps["time_ms"][~first]
-        return found | {
-            f"{name}, {q}%": values.quantile(q / 100) for name, values in series.items() for q in (10, 50, 90)
-        }
-
-    for key in ("task", "participant"):
-        real, made = (played.trials.groupby(key)["steps"].mean() for played in (study, simulated))
-        print(f"Correlation of mean steps by {key}: {real.corr(made):.2f}")
-    return pd.DataFrame({"real": measures(study), "simulated": measures(simulated)}).reset_index(names="measure")
-
-
 if __name__ == "__main__":
-    sections = {"set-aside": set_aside, "ablation": ablation, "reliability": reliability, "realism": realism}
+    sections = {"set-aside": set_aside, "ablation": ablation}
     loaded = planfit.load_study(sys.argv[1])
     for section in sys.argv[2:] or sections:
         print(f"\n{section}: {sections[section].__doc__}")

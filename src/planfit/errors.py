@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _PACKAGES_OF_EXTRA = {
     "cluster": '"dask[distributed]"',
-    "experiment": 'fastapi pydantic "uvicorn[standard]"',
+    "experiment": 'fastapi "uvicorn[standard]"',
     "planners": "up-fast-downward up-symk",
 }
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-lazy from scipy import stats
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
@@ -239,9 +238,7 @@ def _recovery(parameter: Real, measure: str, truth: pd.DataFrame, found: pd.Data
 
 def _judged(row: dict[str, Any], model: Model[Any]) -> dict[str, Any]:
     """A check that could not be made has NaN, and fails no comparison."""
-    count = row["simulated_people"]
-    covered = round(np.nan_to_num(row["coverage"]) * count)
-    miscovers = min(stats.binom.cdf(covered, count, COVERAGE[0]), stats.binom.sf(covered - 1, count, COVERAGE[1])) < 0.1
+    miscovers = row["coverage"] < COVERAGE[0] or row["coverage"] > COVERAGE[1]
     failures = {
         "the data tell it for too few people": row["participants"] < _FEWEST_PEOPLE,
         "the fit did not converge": isinstance(model, PooledModel) and not model.posterior.converged,
@@ -252,7 +249,7 @@ def _judged(row: dict[str, Any], model: Model[Any]) -> dict[str, Any]:
     if reasons := [reason for reason, fails in failures.items() if fails]:
         return row | {"verdict": WITHHELD, "reason": "; ".join(reasons)}
     if row["reliability"] >= LEAST_RELIABILITY:
-        verdict, reason = RELIABLE, "it passes every check"
+        verdict, reason = RELIABLE, "it passes every check that could be made"
     elif np.isnan(row["reliability"]):
         verdict, reason = GROUPS_ONLY, "there are too few trials to check it in single people"
     else:
