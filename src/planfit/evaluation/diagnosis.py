@@ -178,7 +178,7 @@ class _Checks:
         real, decisions = Design.of(study), study.decisions
         sampled = np.unique(decisions.trial_participant[sample_of_people(decisions, _SIMULATED_DECISIONS)])
         trials = real.trials[np.isin(study.replayed.trial_participant, sampled)]
-        copies = max(min(-(-_SIMULATED_PEOPLE // len(sampled)), _SIMULATED_DECISIONS // len(decisions)), 1)
+        copies = max(round(min(_SIMULATED_PEOPLE / len(sampled), _SIMULATED_DECISIONS / len(decisions))), 1)
         ranks = pd.Series(decisions.participant_rank, decisions.participant_names).astype(str)[trials["participant"]]
         table = pd.concat([trials.assign(participant=f"\N{NULL}{n} " + ranks.to_numpy()) for n in range(copies)])
         design = replace(real, trials=table, source=None)
