@@ -1,4 +1,4 @@
-"""Rewrite domains/sokoban.pddl, and a problem for each level in problems/sokoban/levels.txt."""
+"""Rewrite domains/sokoban.pddl, and problems/sokoban/ from the levels in src/planfit/examples/levels.txt."""
 
 import sys
 from pathlib import Path
@@ -7,9 +7,10 @@ import planfit
 
 checkout = Path(__file__).parent.parent
 root = Path(sys.argv[1]) if len(sys.argv) > 1 else checkout
-problems = planfit.sokoban_problems(planfit.read_levels(checkout / "problems/sokoban/levels.txt"))
+levels = checkout / "src/planfit/examples/levels.txt"
+problems = planfit.sokoban_problems(planfit.read_levels(levels))
 planfit.write_texts(
     root,
-    {"domains/sokoban.pddl": planfit.sokoban_domain()}
+    {"domains/sokoban.pddl": planfit.sokoban_domain(), "problems/sokoban/levels.txt": levels.read_text("utf-8")}
     | {f"problems/sokoban/{name}.pddl": problems[name] for name in problems},
 )

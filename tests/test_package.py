@@ -26,6 +26,8 @@ assert planfit.__file__.startswith({str(installed)!r})
 planfit.save_tower_tasks(planfit.design_tower_tasks("shallice"), "tasks")
 planfit.init_experiment("tower", "lab", tasks="tasks")
 planfit.write_jspsych_plugins("lab", "site")
+planfit.write_examples("examples")
+planfit.read_levels("examples/levels.txt")
 """
     subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(installed)}, check=True

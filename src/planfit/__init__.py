@@ -15,6 +15,7 @@ lazy from planfit.evaluation.draws import draws
 lazy from planfit.evaluation.groups import contrast, correlate
 lazy from planfit.evaluation.performance import Performance, score_study
 lazy from planfit.evaluation.recovery import Recovery, recover
+lazy from planfit.examples import write_examples
 lazy from planfit.experiment.export import export_experiment
 lazy from planfit.experiment.plugins import write_jspsych_plugins
 lazy from planfit.experiment.records import backup_experiment, delete_participant
@@ -204,6 +205,7 @@ __all__ = [
     "warehouse_problems",
     "write_approvals",
     "write_board",
+    "write_examples",
     "write_jspsych_plugins",
     "write_mazes",
     "write_tasks",

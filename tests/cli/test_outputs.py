@@ -35,7 +35,7 @@ def test_no_command_replaces_what_it_read(command, cli, root, study_folder, fitt
     shutil.copytree(study_folder, "S")
     (tmp_path / "link").symlink_to("S")
     (tmp_path / "raw").mkdir()
-    shutil.copy(root / "docs/example/simulated-tower.csv", "raw/trials.csv")
+    shutil.copy(root / "src/planfit/examples/simulated-tower.csv", "raw/trials.csv")
     planfit.save_model(fitted("no-undo"), "m.json")
     before = contents(tmp_path)
     run = cli(*command.split(), "--overwrite")
@@ -86,7 +86,7 @@ def test_so_does_one_that_a_users_model_swallows(study, request):
 
 @pytest.mark.parametrize("stop", ["SIGTERM", "SIGKILL"])
 def test_a_killed_import_leaves_no_hidden_folder(stop, cli, root, tmp_path):
-    arguments = ["import", "table", str(root / "docs/example/simulated-tower.csv"), "--pegs", "3,2,1"]
+    arguments = ["import", "table", str(root / "src/planfit/examples/simulated-tower.csv"), "--pegs", "3,2,1"]
     arguments += ["--time", "seconds", "--out", str(tmp_path / "study")]
     script = f"""import signal, planfit.studies.folder as folder
 from planfit.cli.main import main
@@ -111,7 +111,7 @@ def test_help_shows_no_types_or_braces(cli):
 
 
 def test_an_imported_study_keeps_its_identity_and_spares_its_source_in_python_too(root, tmp_path):
-    shutil.copy(root / "docs/example/simulated-tower.csv", tmp_path / "trials.csv")
+    shutil.copy(root / "src/planfit/examples/simulated-tower.csv", tmp_path / "trials.csv")
     before = contents(tmp_path)
     study = planfit.import_study("table", tmp_path / "trials.csv", pegs=(3, 2, 1), time="seconds")
     rest = planfit.exclude(study, "trial = 1")

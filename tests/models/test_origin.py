@@ -58,7 +58,7 @@ def test_a_study_id_tells_people_apart_where_no_trial_can(cli, study, tmp_path):
 
 
 def test_each_import_has_an_id_of_its_own(root, tmp_path):
-    log = (root / "docs/example/simulated-tower.csv").read_text().splitlines()
+    log = (root / "src/planfit/examples/simulated-tower.csv").read_text().splitlines()
     ids = []
     for number, lines in enumerate([log, log, log[:200]]):
         (tmp_path / f"{number}.csv").write_text("\n".join(lines))

@@ -118,7 +118,7 @@ def test_the_generated_files_are_fresh(root, tmp_path):
     subprocess.run([sys.executable, root / "generators/sokoban.py", tmp_path], check=True)
 
     def files(folder):
-        paths = [folder / "domains/sokoban.pddl", *(folder / "problems/sokoban").glob("*.pddl")]
-        return {path.name: path.read_bytes() for path in paths}
+        paths = [folder / "domains/sokoban.pddl", *(folder / "problems/sokoban").iterdir()]
+        return {path.name: path.read_text("utf-8") for path in paths}
 
     assert files(tmp_path) == files(root)

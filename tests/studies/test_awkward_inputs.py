@@ -42,7 +42,9 @@ def imported(run, tmp_path):
 
 @pytest.fixture(scope="module")
 def example(root):
-    return planfit.import_study("table", root / "docs/example/simulated-tower.csv", pegs=(3, 2, 1), time="seconds")
+    return planfit.import_study(
+        "table", root / "src/planfit/examples/simulated-tower.csv", pegs=(3, 2, 1), time="seconds"
+    )
 
 
 def scores(study, *columns):

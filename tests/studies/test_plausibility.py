@@ -94,7 +94,7 @@ def test_a_setting_that_would_not_be_read_is_named(edited, settings, message):
 @pytest.fixture
 def example(root, tmp_path):
     def imported(change, **options):
-        change(pd.read_csv(root / "docs/example/simulated-tower.csv")).to_csv(tmp_path / "log.csv", index=False)
+        change(pd.read_csv(root / "src/planfit/examples/simulated-tower.csv")).to_csv(tmp_path / "log.csv", index=False)
         return planfit.import_study("table", tmp_path / "log.csv", pegs=(3, 2, 1), time="seconds", **options)
 
     return imported

@@ -1,4 +1,4 @@
-"""Commands that end in a report."""
+"""The report, and the two commands for trying planfit out."""
 
 from pathlib import Path
 from typing import Annotated
@@ -52,6 +52,13 @@ def demo(
     print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
     made = planfit.make_report(comparison, diagnose=diagnose)
     _print_place(made.save(out, overwrite) if out else planfit.save_demo_report(made, overwrite))
+
+
+@app.command(rich_help_panel="Simulation")
+def examples(out: options.OutFolder, overwrite: options.Overwrite = False) -> None:
+    """Write the simulated logs and the Sokoban levels that the tutorials start from."""
+    planfit.write_examples(out, overwrite)
+    print(f"Wrote the tutorials' files to {out}")
 
 
 def _print_place(page: Path) -> None:
