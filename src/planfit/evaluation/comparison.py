@@ -27,7 +27,18 @@ from planfit.studies.study import Study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Displayed):
-    """What `compare` finds. `models` is the table of scores."""
+    """What `compare` finds. `models` is the table of scores.
+
+    Columns:
+        accuracy: How often the likeliest option was chosen. k options that tie earn 1/k if the chosen one is among
+            them.
+        log_likelihood: The mean log probability of the chosen option, in nats.
+        calibration_error: The mean gap between the highest probability and accuracy, over ten bins.
+        SCORE_low, SCORE_high: A 95% interval, from 2,000 resamples of participants.
+        accuracy_sd: The standard deviation over splits.
+        SCORE_solvable, SCORE_dead_end: The scores where a plan exists and where none does, if the study has both and a
+            model needed optimal actions.
+    """
 
     study: Study
     settings: dict[str, Any]
@@ -215,6 +226,11 @@ def compare(
 ) -> Comparison:
     """Score models on decisions that they were not fitted to.
 
+    Before a model of your own is scored, it is fitted twice to the earlier trials of up to 24 people. The second time,
+    one later decision of each goes another way, and all that followed it is gone. If a probability up to that decision
+    moves by more than 0.001, the model is refused. A model with unseeded randomness is refused if it moves three times
+    as much as between two equal runs.
+
     Args:
         study: The data.
         models: Names or unfitted objects, or a dict of them by label. A name may also be a group: `default` (a short
@@ -228,6 +244,9 @@ def compare(
         scheduler: The address of a Dask cluster to use instead.
         resume: Keep finished fits, and use those of a run that stopped.
         settings: Such as `heuristic`, `max_depth` or `planner`. They go to each named model that has them.
+
+    Returns:
+        The held-out scores, with the differences between models and their intervals.
     """
     scored = check_study(study).decisions.within(steps)
     wanted, all_named = listed_models(models, study.tasks)

@@ -34,6 +34,14 @@ def decision_table(source: Study | Comparison) -> pd.DataFrame:
 
     Returns:
         A row for each decision.
+
+    Columns:
+        option, kind, options: The option chosen, its first word, and how many were legal.
+        undo: Whether it returned to the state of the step before. Empty in a maze, as are the next three.
+        dead_end: Whether no plan exists from there. Empty, with a note, if the tasks are too large to search.
+        distance: The steps of an optimal plan from the state before the action, if there is one.
+        optimal: Whether the action begins such a plan.
+        times_held_out: 1 under folds, any number under `repeats`, and 0 past `steps`.
     """
     if not isinstance(source, Comparison):
         return _described(check_study(source), _FACTS, None)
@@ -49,6 +57,9 @@ def decision_table(source: Study | Comparison) -> pd.DataFrame:
 
 def scores_by(comparison: Comparison, columns: str | Sequence[str]) -> pd.DataFrame:
     """Each model's held-out scores for each value of the columns, with 95% intervals over the group's participants.
+
+    There may be 5,000 groups, and a group of one person has no interval. A decision that was held out twice counts
+    twice, as in the overall scores. Any score of a trial serves as a column too.
 
     Args:
         comparison: From `compare`.

@@ -79,12 +79,20 @@ def diagnose(
 ) -> Diagnosis:
     """Check a model's profiles of a study's people, and give each parameter a verdict.
 
+    It takes five more fits. Besides the checks that decide the verdict, `halves_agree` is the share of real people
+    whose two halves agree within their intervals, which should be 90% or more, and `change_of_level` is how far the
+    median moves with the start or the heuristic. With 100 simulated people, sound intervals miss the bounds on coverage
+    one time in 16. A simulated statistic is `close` within a quarter of the real one, and a share within five points.
+
     Args:
         study: The data.
         model: A name, an unfitted object, or a model that is fitted to this study. By default `replanner`, or in mazes
             `navigator`.
         seed: Of the other starts and of the simulation.
         workers, scheduler, resume, settings: As in `compare`.
+
+    Returns:
+        The verdict on each parameter, and people simulated from the fit beside the real ones.
     """
     wanted = suited_models(check_study(study).tasks, ("replanner", "navigator")) if model is None else [model]
     ((name, made),) = named_models(wanted, settings | {"seed": seed}).items()

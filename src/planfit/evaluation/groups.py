@@ -28,6 +28,16 @@ def contrast(
 ) -> pd.DataFrame:
     """How people's parameters differ between groups, conditions or visits, with people as the unit.
 
+    Each person's likelihood is taken to be quadratic round the fit, which undoes shrinkage. A random-effects regression
+    then gives the effect, with errors clustered by person and Satterthwaite's degrees of freedom. For people who are
+    measured exactly, this is Welch's t. A column in which only tasks differ is tested over tasks instead. A term that
+    the design confounds, with another or with one person or task, gets a message instead of a number. In a fit's own
+    table of contrasts, a covariate that changes within trials gets the estimator's interval.
+
+    Of the replanner's measures, `ability` is compared as a share of tasks, `depth` in steps, `noise` as a ratio,
+    `hazard` as an odds ratio, `pause` in seconds of the median action, and `thinking` in seconds of the median first
+    pause.
+
     Args:
         model: A pooled model that was fitted to the study. If it lacks a column that varies within people, it is fitted
             again with it.
@@ -73,6 +83,9 @@ def correlate(
     same_people: bool = False,
 ) -> pd.DataFrame:
     """How people's parameters correlate with outside scores, allowing for the uncertainty of their profiles.
+
+    It is a Bayesian errors-in-variables regression with a flat prior on the correlation. So an unreliable profile
+    widens the interval instead of shrinking the estimate. The score itself counts as exact.
 
     Args:
         model: A pooled model that was fitted to the study.

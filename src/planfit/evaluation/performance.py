@@ -25,10 +25,38 @@ _OF_A_TRIAL = ["participant", "trial", "task", "attempt", "outcome", "final_paus
 class Performance(Displayed):
     """The standard scores that `score_study` gives.
 
+    The study's own columns, such as `condition`, are carried into each table whose rows they are constant in. One with
+    the name of a score gets `logged_` in front.
+
     Attributes:
         study: The study that was scored.
         trials: A row for each trial.
         participants: A row for each participant.
+
+    Columns of trials:
+        attempt: Counts a person's trials of one task, from 1. A numeric `attempt` of the study's own takes its place.
+        outcome: The study's own. Without one, `solved` or empty.
+        solvable: Whether the task has a plan.
+        solved: Whether the last step reached the goal, whatever `outcome` says.
+        solved_optimally: Solved at the least cost, in the fewest moves for that cost.
+        steps, moves, put_backs, rescued: The rows of `steps.csv`, and the moves, put-backs and rescues among them.
+        minimum_moves, excess_moves: The moves of an optimal plan, and how many more a solved trial took. A short but
+            costly solution makes that negative.
+        cost, minimum_cost, excess_cost: The same in cost, where actions have costs.
+        first_move_ms: The pause before the first action. In whole moves it ends at a put-back, if that comes first.
+        execution_ms: From the first action to the last.
+        total_ms: Their sum, without `final_pause_ms`. One missing pause makes any sum that needs it empty.
+
+    Columns of participants:
+        trials, tasks, unsolvable: Trials, distinct tasks, and trials of tasks known to have no plan.
+        solved, solved_optimally, solved_first_attempt: Counts of trials.
+        share_solved: `solved` over `trials` less `unsolvable`.
+        tasks_solved: Tasks solved at any attempt.
+        gave_up, timed_out, restarted: Counts of outcomes, if the study has any of these.
+        moves, put_backs, rescued, cost: Sums over all trials.
+        excess_moves, excess_cost: Sums over solved trials. Read them beside `solved`, as giving up lowers them.
+        mean_first_move_ms, median_first_move_ms: Over the trials that have that time.
+        mean_execution_ms, mean_total_ms: Over the solved trials that have that time.
     """
 
     study: Study
@@ -63,6 +91,18 @@ class Performance(Displayed):
 
 def score_study(study: Study) -> Performance:
     """Solved, solved optimally, moves and times. In a tower a move takes a ball to another peg; else it is a step.
+
+    A score that cannot be known is empty, never 0. `Performance` lists the columns.
+
+    A ball put back on its own peg is no move, nor is one left in the hand. So clicks and whole moves give the same
+    counts, and a trial with a put-back can be optimal. In a maze a move is a step to the next cell. Its goal is hidden,
+    so the shortest path is no fair standard, and the scores that need it are empty. Elsewhere the minimum comes from
+    the state graph or, past its limits, from an optimal planner. It is empty if the planner gives no answer, and for a
+    task in which nobody made a step.
+
+    A trial that is only in `trials.csv` counts as unsolved if it timed out or was given up, or if `without_steps` is 1,
+    as an import marks it. Otherwise it is taken to have been deleted. A person without any step is scored only if every
+    trial of theirs was given up, timed out or restarted.
 
     Args:
         study: The data.

@@ -39,7 +39,7 @@ _PILOT = (30, 20)
 
 @dataclass(frozen=True, repr=False)
 class Recovery(Displayed):
-    """All of it is simulated. `trials` is per participant."""
+    """What `recover` finds. All of it is simulated, and the column `trials` is per participant."""
 
     runs: pd.DataFrame
     """One row for each design, repeat, generating model and parameter."""
@@ -94,6 +94,10 @@ def recover(
 ) -> Recovery:
     """Find out how well a design recovers each model and its parameters, by simulating it and fitting again.
 
+    From tasks alone and without `trials`, each made-up person plays every task once, or 20 of them if they are not
+    mazes. In mazes, new people borrow the parameters of people in the pilot, so a pilot of only a few flatters the
+    result.
+
     Args:
         source: A pilot study, to which each model is first fitted. Given only tasks, parameters are made up.
         models: Names or unfitted objects of models that simulate, or a dict of them by label. A name may be a group,
@@ -105,6 +109,10 @@ def recover(
         seed: Of all randomness.
         max_steps: A simulated trial stops after this many.
         workers, scheduler, resume, settings: As in `compare`.
+
+    Returns:
+        For each parameter, the correlation of true and fitted values and how often the 90% intervals hold the truth;
+            the AUC for finding replanning steps after the first; and how often each model wins on each model's data.
     """
     if repeats < 1:
         raise PlanfitError("Recovery needs at least one repeat.")

@@ -30,6 +30,9 @@ def export_experiment(
 ) -> Study:
     """Write the study, with participants.csv, answers.csv, marks.csv and settings/ beside it.
 
+    It holds everyone who consented, finished or not. Practice trials that are left out keep their numbers. Every row of
+    every table has its `settings_version`. Exporting again keeps what you have added to `study.toml`.
+
     Args:
         folder: The experiment's folder.
         out: The study folder to write.
@@ -39,6 +42,19 @@ def export_experiment(
 
     Returns:
         The study that was written.
+
+    Files:
+        study.toml: With the `study_id`, which a database shares only with its backups. For mazes, `step_time` and `k`
+            come from the median move and rescue; if you change them, your values stay.
+        settings/N.json: Each version of the settings. For people from a database of format 1, the consent text, pages,
+            tasks and timing that they were given.
+        steps.csv: Also `clock_ms` since the trial began; `lost_focus` and `reloaded`, 1 if it happened in the pause
+            before the action; `condition`; `practice`; and `impossible_times`, 1 throughout such a trial.
+        trials.csv: The same marks for the whole trial. `outcome` is empty for a trial that was left open.
+        participants.csv: The condition, the columns of `experiment_status`, and the times of consent and last activity
+            in UTC. Platform ids go here alone.
+        answers.csv: Every answer, with each attempt at the quiz.
+        marks.csv: Every loss and return of focus, every reload, and every impossible time.
     """
     check_free(out, overwrite, folder=True)
     with snapshot(folder) as connection:

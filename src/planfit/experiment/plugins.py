@@ -16,6 +16,11 @@ _FILES = (
 def write_jspsych_plugins(folder: PathLike, out: PathLike, overwrite: bool = False) -> None:
     """Write the plugins and boards, `tasks.js` with the tasks and labels, and `example.html`.
 
+    `TowerPlugin` and `RescuePlugin` serve jsPsych 7 and 8. A trial takes `task`, and optionally `text`, `counter` and
+    `feedback_ms`. `on_load` fires once the board is up. A trial ended by `finishTrial()` keeps its moves, and has no
+    `outcome`. In jsPsych's simulation mode a player moves at random, and the data and the imported study say that they
+    are simulated.
+
     Args:
         folder: The experiment's folder.
         out: The folder to write.

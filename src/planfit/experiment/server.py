@@ -30,11 +30,25 @@ def serve_experiment(
 ) -> None:
     """Run the experiment until interrupted.
 
+    A page gets all its tasks at consent, as ground actions with their conditions and effects, and holds no rules of a
+    puzzle. Events are numbered, and stay in the browser's storage until the server has replayed them and synced them to
+    disk. One that is sent twice is stored once. The server and `delete_participant` take turns through
+    `data.sqlite-lock`.
+
     Args:
         folder: The experiment's folder.
         port: The port to listen on; 0 takes any free one.
         host: The address to listen on. The default is reachable from this machine alone.
         on_ready: Is called with the experiment's address.
+
+    Refusals:
+        401: An unknown token, or data before consent.
+        409: An event out of order or unlike the stored one; consent under settings that have since changed.
+        413: A body over 256 kB.
+        422: An illegal move, a false outcome, a malformed body, or more than 50,000 events.
+        429: Over 10 requests a second from one participant, after the first 60; the page tries again. Or over 5
+            newcomers a second from one address, after the first 1,000.
+        503: The disk is full; the page tries again.
     """
     with experiment_app(folder) as app, _listen(host, port) as listener:
         # No access log: the address that a participant opens holds their platform id.

@@ -33,6 +33,21 @@ def init_experiment(
 ) -> Path:
     """Write the `experiment.toml` that an experiment starts from. Collected data is never touched.
 
+    The standard tower experiment has consent, instructions, two practice tasks, 39 of the 117 Berg tasks, and a box for
+    comments. Half of the people are told to plan first. A click, a tap or the keys 1 to 3 pick up and put down, and a
+    drag that ends on another peg does both. Each ball has its own letter, and one of three shapes. A button to give up
+    appears after two minutes.
+
+    The standard rescue experiment has consent, instructions, three practice mazes, a quiz that must be passed, ten test
+    mazes, the question on strategy, and three last questions. An arrow key, or a click or tap on that side of the
+    player, takes one step. Stepping on a victim starts a rescue of 2 s. A maze ends at twice its width in seconds, or
+    when all are saved. The order of the pages and the question on strategy are the paper's; the mazes, the quiz and the
+    last questions are planfit's own.
+
+    In both, a peg or wall that refuses a move flashes and says why. A held key, a swipe, and a second tap on one peg
+    within 0.3 s do nothing. The screen stays blank until 0.5 s after the last press, so a double click cannot reach the
+    next page or board.
+
     Args:
         kind: `tower` or `rescue`.
         folder: The folder to write.

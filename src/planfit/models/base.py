@@ -211,6 +211,12 @@ class Model[Learned]:
     def knows(self, study: Study, *, same_people: bool = False) -> Known:
         """How many of the study's participants and tasks the model has learnt from. Others count as average.
 
+        A task is known if its objects, start and goal are those of a training task, under any name. A person is known
+        if the id was in training, unless the two studies have different `study_id` values, or a trial of the same
+        number has another task or other actions, or none has the same pauses. Every import and every experiment writes
+        a `study_id`, and a log that differs in any way imports with another. A model file of format 1 matches by name
+        alone.
+
         Args:
             study: The data.
             same_people: Ids that the model has met are those same people, though the study differs.
@@ -224,6 +230,12 @@ class Model[Learned]:
         self, design: Study | Design, seed: int = 0, max_steps: int = MAX_STEPS, *, same_people: bool = False
     ) -> Study:
         """A new study, labelled as simulated, in which the model plays each trial of a design.
+
+        A trial ends at the goal, or as the real people stopped. `replanner` draws its own pauses, and adds the columns
+        `true_replanning` and `true_plan` (0 for a whole solution, else the steps left). Other models pause as the
+        training data did at that step number. In a maze, that is the pause before each decision, and any other move
+        takes the step time. A covariate that changes within a trial keeps its first value, and one that the design
+        lacks is average.
 
         Args:
             design: Who plays what. A study stands for its own design.

@@ -27,7 +27,13 @@ _MAD_TO_SD = 1.4826
 
 @dataclass(frozen=True)
 class ReplanningDetector:
-    """Tells planning steps from the others by their pauses alone. Make one with `fit`."""
+    """Tells planning steps from the others by their pauses alone. Make one with `fit`.
+
+    Example::
+
+        series = [[9000, 600, 700, 650, 5000, 720], [12000, 550, 800, 610]]  # milliseconds
+        print(planfit.ReplanningDetector.fit(series).replanning([8000, 640, 4200, 590]))
+    """
 
     centre: float = 0.0
     scale: float = 1.0

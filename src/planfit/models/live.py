@@ -123,6 +123,10 @@ class Follower:
 class LivePredictor(Follower):
     """Follows one trial at a time. It learns each person from trial to trial, and `model` holds what it has learnt.
 
+    `start` does the slow work of loading and searching. In a task of over 2,000 states, the first prediction in each
+    new state also runs a lookahead. While a pause goes on, `replanner` and `ensemble` average over how long it may yet
+    last; other models take the time so far as the pause. In a maze, `predict` gives where the leg under way will end.
+
     Args:
         model: A fitted model, or its file. Load a `Theory` of your own with `load_model` first.
         budget: What its searches may spend.

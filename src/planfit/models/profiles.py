@@ -143,7 +143,26 @@ class ProfileModel[Setup](Model[Profiles[Setup]]):
 
 @dataclass(kw_only=True, eq=False)
 class CustomProAct(ProfileModel[None]):
-    """ProAct's framework with your own encoding z, likelihood and prior. It can be compared, but not saved."""
+    """ProAct's framework with your own encoding z, likelihood and prior. It can be compared, but not saved.
+
+    In prediction z is a sum of profiles, so it may lie between candidates.
+
+    Example::
+
+        def likelihood(decisions, z):
+            depth, undo_penalty = z[decisions.owner].T
+            q = decisions.q_values(planfit.Lookahead(depth=8))
+            weight = np.exp(q[np.arange(len(q)), depth.round().astype(int) - 1] - undo_penalty * decisions.is_undo)
+            return weight / np.bincount(decisions.owner, weight)[decisions.owner]
+
+        mine = planfit.CustomProAct(
+            candidates=[(depth, penalty) for depth in range(1, 9) for penalty in (0, 2, 4)],
+            components=["depth", "undo_penalty"],
+            likelihood=likelihood,
+            log_prior=lambda z: -0.1 * z[0],
+        )
+        print(mine.fit(study).tables(study)["user_profiles"])
+    """
 
     candidates: ArrayLike
     """The values of z that are tried for each trial: numbers, or rows of numbers."""

@@ -127,6 +127,9 @@ def make_model(name: str, **settings: Any) -> Any:
         name: A built-in model, such as one of `MODEL_NAMES`; `planner:ENGINE`; or your own class as `module:Class`.
         settings: Such as `heuristic`, `max_depth` or `steps`. The model takes those that it has, and a note names
             any other.
+
+    Returns:
+        The model, ready for `fit` or `compare`.
     """
     model = _made(name, settings)
     for setting in unused_settings([model], settings):

@@ -64,6 +64,9 @@ def load_model(path: PathLike, heuristic: Heuristic | None = None, *, model: Any
         path: The file that `save_model` or `planfit fit` wrote.
         heuristic: The function of your own, or its `module:name`, that the model was fitted with.
         model: The `Theory` of your own that was fitted: its class, an unfitted object, or `module:Class`.
+
+    Returns:
+        The fitted model.
     """
     content = _read(path)
     if content["class"] == _OWN_THEORY:

@@ -45,7 +45,8 @@ class TheorySetup[Chosen](Frozen):
 class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
     """Subclass this with `parameters` and `utility`. planfit adds a softmax, a lapse and partial pooling.
 
-    Example:
+    Example::
+
         class Stubborn(planfit.Theory):
             parameters = {"care": planfit.Positive(1.0), "undo": planfit.Real(0.0)}
 

@@ -39,6 +39,22 @@ def solve(task: Task, planner: str = BUILTIN, timeout: float = TIMEOUT, limits: 
 def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, graphs: GraphCache | None = None) -> Planner:
     """A planner to use for many tasks.
 
+    An engine gets the grounded task, rewritten to suit it. Negative conditions become complementary atoms for
+    pyperplan. Disjunctions, quantifiers and derived predicates become a copy of the action for each case, as do
+    conditional effects for pyperplan and `fast-downward-opt`. Recursion is refused, and so are over 5,000 cases of one
+    condition or action, or 20,000 added copies in all. Action costs are hidden from pyperplan, whose plans are then not
+    called optimal.
+
+    With unequal costs an optimal engine runs twice, to find the fewest steps at the least cost. Fast Downward holds a
+    path's cost in 30 bits, so optimality is promised only if the costs are safe for a plan of 100 steps: after dividing
+    by their common factor, up to about 8,800 in a task of 500 atoms. If a longer plan makes them unsafe, that is an
+    error.
+
+    Every plan is replayed by planfit's own rules, which give its cost. Answers are cached by goal and state, and do not
+    depend on the number of workers. Engines run in reused processes, each with a temporary folder. The first timeout,
+    which leaves out a worker's start-up, kills the running engines and raises `PlannerTimeoutError`. `builtin` has no
+    timeout.
+
     Args:
         name: `builtin`, or an engine of unified-planning.
         timeout: The seconds that an engine may take for one plan.
@@ -46,7 +62,8 @@ def get_planner(name: str, *, timeout: float = TIMEOUT, workers: int = 1, graphs
         graphs: State graphs for `builtin` to read its plans from.
 
     Returns:
-        An object whose `solve(task)` gives a `Solution`.
+        An object whose `solve(task)` gives a `Solution`. It also has `guarantees_optimal(task)`, and
+        `solve_from([(task, state)])` for any states, each as the numbers of its true basic atoms.
     """
     _check(timeout, workers)
     if name == BUILTIN:
@@ -83,7 +100,11 @@ def best_optimal_planner(task: Task, *, timeout: float = TIMEOUT, workers: int =
 
 
 def installed_planners() -> list[PlannerInfo]:
-    """The planners that planfit knows, installed or not, and any other that unified-planning finds."""
+    """The planners that planfit knows, installed or not, and any other that unified-planning finds.
+
+    Returns:
+        For each, its name, whether it is installed, and what it guarantees.
+    """
     rows = [
         PlannerInfo(
             BUILTIN, True, "optimal", as_shown("all that planfit reads, within `max_states` and `max_memory_mb`")

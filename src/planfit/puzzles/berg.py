@@ -32,6 +32,9 @@ BoardLike = str | int | Sequence[Sequence[str]]
 def berg_board(number: str | int) -> PegBoard:
     """A board from its Berg-Byrd number.
 
+    The first digit gives the colours of the balls a, b and c: RGB, RBG, BRG, BGR, GBR or GRB. The second gives the
+    shape: `abc||`, `ab||c`, `ab|c|`, `a|cb|`, `a|c|b` or `|ca|b`.
+
     Args:
         number: Two digits. `21` is red, blue and green on the tall peg, from the bottom up.
 
@@ -67,7 +70,11 @@ def as_board(board: BoardLike) -> PegBoard:
 
 
 def berg_tasks() -> dict[str, tuple[PegBoard, PegBoard]]:
-    """The start and goal of every task from boards 21 to 26 that takes 4 to 7 ball moves, named as in `21-11`."""
+    """The start and goal of every task from boards 21 to 26 that takes 4 to 7 ball moves, named as in `21-11`.
+
+    Returns:
+        The 117 tasks by name, for `Tower.problems`.
+    """
     problems = {name: Source(name, TOWER.problem(name, board, board)) for name, board in BOARDS.items()}
     at_board = ground_tasks(Source("tower", TOWER.domain()), problems)
     graphs = GraphCache()

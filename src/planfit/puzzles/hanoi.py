@@ -176,6 +176,10 @@ def hanoi_tasks(
 ) -> dict[str, tuple[PegBoard, PegBoard]]:
     """Tower of Hanoi tasks, by number of discs or from boards. Without any argument, those of 3, 4 and 5 discs.
 
+    A board lists the pegs from the left, bottom disc first. Discs may be numbered or lettered from either end (`32|1|`,
+    `AB|C|`), since what lies on what shows which is larger; they become `disc1`, the smallest, and so on. Digits
+    without bars give each disc's peg, largest disc first, as PEBL does: `112`.
+
     Args:
         discs: For each of these numbers, the whole tower goes from the first peg to the last.
         start: Instead of `discs`, a board such as `32|1|`; by default the tower on the first peg.

@@ -62,7 +62,11 @@ def parse_search_maze(text: str, source: str) -> SearchMaze:
 
 @cache
 def search_domain() -> str:
-    """The PDDL domain of the Maze Search Task."""
+    """The PDDL domain of the Maze Search Task.
+
+    Returns:
+        The domain's text.
+    """
     return domain_text(rules_of("maze-search", _PREDICATES, _ACTIONS), _COMMENT, arguments=_PREDICATES)
 
 

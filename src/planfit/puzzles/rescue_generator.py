@@ -71,7 +71,11 @@ def generate_mazes(count: int = 1, design: MazeDesign | None = None, seed: int =
 
 
 def standard_mazes() -> dict[str, RescueMaze]:
-    """Three practice mazes and ten test mazes of the paper's design. The authors' own maps are not public."""
+    """Three practice mazes and ten test mazes of the paper's design. The authors' own maps are not public.
+
+    Returns:
+        The first 13 mazes of seed 0, by task name, for `write_mazes`.
+    """
     names = [f"practice-{number}" for number in range(1, 4)] + [f"test-{number:02}" for number in range(1, 11)]
     return dict(zip(names, random_mazes(MazeDesign(), _STANDARD_SEED), strict=False))
 

@@ -122,7 +122,11 @@ def write_mazes(folder: PathLike, mazes: Mapping[str, RescueMaze], overwrite: bo
 
 @cache
 def timed_rescue_domain() -> str:
-    """The PDDL of the rescue domain in which picking up a victim takes steps, as `RescueBaseline` uses it."""
+    """The PDDL of the rescue domain in which picking up a victim takes steps, as `RescueBaseline` uses it.
+
+    Returns:
+        The domain's text.
+    """
     rules = rules_of("rescue-timed", _TIMED_PREDICATES, _TIMED_ACTIONS)
     return domain_text(rules, _TIMED_COMMENT, arguments=_TIMED_PREDICATES)
 

@@ -110,7 +110,11 @@ def parse_level(rows: Sequence[str], source: str = "level", first_line: int = 1)
 
 
 def sokoban_domain() -> str:
-    """The PDDL domain of Sokoban."""
+    """The PDDL domain of Sokoban.
+
+    Returns:
+        The domain's text.
+    """
     arguments = {"player-at": "cell", "box-at": "cell", "clear": "cell", "leads": "direction from to"}
     return domain_text(_rules(), _COMMENT, arguments=arguments)
 

@@ -63,6 +63,15 @@ def design_tower_tasks(
 ) -> TowerTasks:
     """Choose Tower of London tasks from a standard set, from given boards, or from all on the pegs.
 
+    With `start` or `goals` alone, it takes every task from or to those boards. With neither, it takes every task on the
+    pegs, which is 210 by default. Unsolvable tasks are left out, unless both of their boards were given. Of tasks that
+    differ only in colour, the one from boards 21 to 26 stays if it passes the filters. On equal pegs, tasks that differ
+    only in the order of the pegs count as different.
+
+    In `where`, `=` compares to two decimals. `balance` without `sample` draws as many as the smallest cell allows, and
+    a cell that is short is an error. `colours` replaces, in order, red, green, blue, yellow, purple, orange, and then
+    other names alphabetically. A recoloured task keeps its name, so that parallel forms can be joined on it.
+
     Args:
         task_set: `berg`, `shallice` or `ward-allport`.
         start: The board that every task starts from.

@@ -42,12 +42,20 @@ _DOMAIN = """\
 
 
 def warehouse_domain() -> str:
-    """The domain's PDDL."""
+    """The PDDL domain of a warehouse, in which a worker collects two items and brings them to the bench.
+
+    Returns:
+        The domain's text.
+    """
     return _DOMAIN
 
 
 def warehouse_problems() -> dict[str, str]:
-    """The PDDL of each of the 15 orders, by a name such as `bolts-glue`."""
+    """The PDDL of each of the 15 orders, by a name such as `bolts-glue`.
+
+    Returns:
+        The texts by name, for `write_tasks`.
+    """
     lines = FLOOR.split()
     cells = {(row, column): mark for row, line in enumerate(lines) for column, mark in enumerate(line) if mark != "#"}
     names = {cell: "bench" if mark == "P" else f"r{cell[0] + 1}c{cell[1] + 1}" for cell, mark in cells.items()}

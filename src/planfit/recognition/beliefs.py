@@ -52,6 +52,15 @@ def recognise(
 ) -> Recognition:
     """After each step, the probability of each candidate goal, from that step and those before it.
 
+    Each candidate's prior is multiplied by the model's likelihood of the steps so far, as if that had been the task.
+    Only the column `true` reads a trial's task. Reaching a goal does not favour it, since that would use the trial's
+    end, and going on from a goal multiplies its odds by 0.001. Earlier trials teach the model about the person, each
+    under the likeliest goal that it reached, or the likeliest of all if it reached none. They do not change the priors.
+
+    Real pauses hang together more than a model knows, so a trial's pace is averaged over the factors 0.7, 1 and 1/0.7,
+    and the likelihood of a timed step is raised to the power 0.7. Every candidate is searched from every state that the
+    person visits, so time grows with their number.
+
     Args:
         model: A fitted generative model, or a `CostDifference`.
         study: The data. Load it with `all_problems=True` for problems that nobody played to be candidates too.
@@ -65,6 +74,12 @@ def recognise(
 
     Returns:
         The beliefs, and their held-out scores.
+
+    Columns of candidates:
+        goal: A name. Without a condition it names a task, which is a candidate for the trials that share its start.
+        condition: A goal in PDDL, such as `(and (in-cart rope) (worker-at bench))`.
+        start: A task. The condition is then a candidate only from that task's start.
+        prior: A weight above 0.
     """
     decisions = check_study(study).decisions
     if not isinstance(model, CostDifference):

@@ -21,7 +21,13 @@ PLOTS = {
 
 
 def save_diagnosis(diagnosis: Diagnosis, folder: PathLike, overwrite: bool = False) -> None:
-    """Write the tables `parameters`, `realism` and `realism_curves`, `summary.json`, and a plot of each check."""
+    """Write the tables `parameters`, `realism` and `realism_curves`, `summary.json`, and a plot of each check.
+
+    Args:
+        diagnosis: From `diagnose`.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+    """
     tables = {"parameters": diagnosis.parameters, "realism": diagnosis.realism, "realism_curves": diagnosis.curves}
     with staged(folder, overwrite, folder=True) as draft:
         write_tables(tables, draft, diagnosis.study.simulated)

@@ -22,7 +22,26 @@ def save_comparison(
 ) -> None:
     """Write the scores, tests and decisions, and the profiles of the explaining models, fitted to the whole study.
 
-    `by` adds the scores for each value of some columns, as in `scores_by`.
+    Args:
+        comparison: From `compare`.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+        by: Adds the scores for each value of some columns, as in `scores_by`.
+
+    Files:
+        models.csv, models.svg, models.png, summary.json: The scores.
+        differences.csv: Every pair of models, with intervals from resampling participants. Use these for claims.
+        participant_tests.csv: Paired t-tests with participants as the unit, and Holm's correction.
+        t_tests.csv, anova.csv: Only with `repeats`. The ProAct paper's tests over splits, with Cohen's d and eta
+            squared. Splits share their training data and their people, so these flatter.
+        by_split.csv, by_step.csv, by_participant.csv, by_group.csv: The scores by split, step number, person (with each
+            person's best model) and `by`.
+        theory_frequencies.csv, theory_by_participant.csv: How common each theory is, and which suits each person.
+        decisions.csv, exclusions.csv: The `decision_table`, and what each exclusion removed.
+        depth_distribution.csv: With its plot, the ProAct paper's Figure 2.
+        MODEL_TABLE.csv: Each model's `tables`, such as `replanner_user_profiles.csv`. A maze model also has its
+            probabilities at the median parameters against the frequencies of people's choices, with a plot and a
+            correlation whose interval takes its width from resampling participants.
     """
     study = comparison.study
     explained = explanations(comparison)

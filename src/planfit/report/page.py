@@ -45,6 +45,15 @@ _RUNNING = ("workers", "scheduler", "resume")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Displayed):
+    """One page with its parts, from `make_report`.
+
+    Attributes:
+        comparison: The held-out scores that it presents.
+        findings: The sentences that the page leads with.
+        tables: Every table, by name.
+        html: The page, which asks nothing of the network.
+    """
+
     comparison: Comparison
     findings: list[str]
     tables: Tables
@@ -55,7 +64,26 @@ class Report(Displayed):
     """Of the model whose profiles come first, unless it was skipped or failed."""
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
-        """Write a folder with the page, figures and tables, or to a `.html` path the page alone. Gives the page's."""
+        """Write a folder with the page, every figure as SVG and every table as CSV, or the page alone.
+
+        Args:
+            path: A folder, or a file that ends in `.html`.
+            overwrite: Replace files that exist.
+
+        Returns:
+            The path of the page.
+
+        Files:
+            report.html: The page. The tables of `save_comparison` lie beside it.
+            study.csv, pauses.csv: The counts, and the quartiles of the pause at each step.
+            source_rows.csv, set_aside.csv, set_aside_counts.csv: What was left out and why, where the study has any.
+            participant_scores.csv, trial_scores.csv, tasks.csv: The standard scores, and each task's results and
+                structure.
+            MODEL_diagnosis.csv, MODEL_realism.csv, MODEL_realism_curves.csv: The verdicts, the predictive checks, and
+                the points of their plots. Other tables do not mark a withheld parameter, so look it up here.
+            MODEL_weights.csv: For `replanner` and `navigator`, with what each weight means.
+            calibration.csv: Confidence and accuracy in ten bins for each model.
+        """
         path = Path(path)
         with staged(path, overwrite, folder=not is_page(path)) as draft:
             if is_page(path):
@@ -86,6 +114,16 @@ def make_report(
     **settings: Any,
 ) -> Report:
     """The report of a comparison. Given a study, it first makes one.
+
+    The page leads with the profiles of the best pooled model, or else of the best model that has any, and diagnoses
+    that one model. If a check fails to run, it says why and states nothing of profiles. Other models' profiles give no
+    finding, except a maze's measure of how far people plan, which has its own check. A study of one person on one task
+    has its single decisions held out, and needs as many decisions as folds.
+
+    The viewer offers the six best models, and the two best that have profiles. A step that several splits held out
+    shows their mean. One that none held out is marked as fitted, from a fit to the whole study, or has no prediction if
+    the model has no profiles. The chance of replanning comes from a fit to the whole study, by the better of
+    `replanner` and `proact`, without hindsight.
 
     Args:
         source: A comparison, or a study.

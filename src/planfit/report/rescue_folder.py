@@ -14,7 +14,19 @@ from planfit.studies.results import save_table, write_tables
 
 
 def save_episode(episode: Episode, folder: PathLike, overwrite: bool = False) -> None:
-    """Write the legs, the options, the ground actions, the figures and the animation."""
+    """Write the legs, the options, the ground actions, the figures and the animation.
+
+    Args:
+        episode: From `plan_rescue`.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+
+    Files:
+        legs.csv, options.csv: Each choice, and the value and probability of each option.
+        plan.txt: The ground actions, without instant rescues.
+        path, steps, costs: Figures. The step panels show the first 23 legs.
+        animation.gif: The first 300 frames.
+    """
     with staged(folder, overwrite, folder=True) as draft:
         write_tables({"legs": episode.leg_table(), "options": episode.option_table()}, draft, simulated=True)
         (draft / "plan.txt").write_text("".join(f"{action}\n" for action in episode.actions), encoding="utf-8")
@@ -25,11 +37,24 @@ def save_episode(episode: Episode, folder: PathLike, overwrite: bool = False) ->
 
 
 def save_sweep(runs: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
+    """Write the runs of a sweep as CSV.
+
+    Args:
+        runs: From `sweep_rescue`.
+        path: The file to write.
+        overwrite: Replace files that exist.
+    """
     save_table(runs, path, overwrite, simulated=True)
 
 
 def save_paper_study(study: PaperStudy, folder: PathLike, overwrite: bool = False) -> None:
-    """Write the runs, the claims, the cost curves, every path, and the first flip of room order step by step."""
+    """Write the runs, the claims, the cost curves, every path, and the first flip of room order step by step.
+
+    Args:
+        study: From `rerun_rescue_paper`.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+    """
     with staged(folder, overwrite, folder=True) as draft:
         write_tables({"runs": study.runs, "claims": study.claims}, draft, simulated=True)
         for timeout in TIMEOUTS:

@@ -30,7 +30,18 @@ tr { break-inside: avoid }
 
 
 def save_stimuli(tasks: TowerTasks | TaskSet | Study | PathLike, folder: PathLike, overwrite: bool = False) -> None:
-    """Write `TASK.svg` for each tower task, `sheet.html` for participants and `answers.html` for the experimenter."""
+    """Write `TASK.svg` for each tower task, `sheet.html` for participants and `answers.html` for the experimenter.
+
+    The sheet has numbered problems, three to a page on A4 or Letter, without names or answers. The answers give each
+    number's task, least moves and one shortest solution. Each ball bears a letter, so the sheet works in greyscale. A
+    ball named after a colour has that colour, and others get colours from a colour-blind-safe palette. There are no
+    bitmaps.
+
+    Args:
+        tasks: From `design_tower_tasks`; or a study, a task set or a folder.
+        folder: The folder to write.
+        overwrite: Replace files that exist.
+    """
     if isinstance(tasks, TowerTasks):
         towers, limits = {tasks.tower: tasks.tasks}, tasks.limits
     else:

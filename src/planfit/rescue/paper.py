@@ -38,6 +38,10 @@ def rerun_rescue_paper(
 ) -> PaperStudy:
     """Run both presets at the paper's costs and timeouts, and test the paper's claims.
 
+    The authors' maps are not public, so a claim that they make of one map holds here if any maze shows it. A claim
+    about means holds if the 95% interval of the difference, paired by maze, is above 0, and is unclear if it includes
+    0.
+
     Args:
         tasks: The mazes; by default the ten standard test mazes.
         baseline: Also find the most victims that can be saved, with a planner.

@@ -50,6 +50,13 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 class RescueSettings:
     """A rescue agent and its world. The defaults are the preset `consistent`.
 
+    The preset `paper` has `cost_weight` and `expected_victims` of 1, and the opposite of each of the last six switches.
+    With `instant_rescue` the agent can save more than the baseline; turn it off for paths that a person could walk.
+
+    `nearest` values an option at minus its steps, `largest` at the cells that it reveals, `cells-per-step` at their
+    ratio, and `keep-direction` at minus the quarter turns on its route. These four value a rescue at 1 and a skip at 0.
+    `random` draws any option, rescue and skip too. A greedy agent takes the nearest of tied options.
+
     Args:
         agent: `expected-utility`, or a simple rule: `random`, `nearest`, `largest`, `cells-per-step` or
             `keep-direction`.

@@ -42,12 +42,20 @@ class Option(NamedTuple):
 
 
 class RescuePlanner:
-    """`options` does it all. A fit can build `graph` once and call `utilities` on it for each of many settings.
+    """Values the options of a rescue agent in any `Situation`.
+
+    `options` does it all. The `graph` of places, each a cell with a set of rooms seen, holds no clock and no rewards,
+    so a fit can build it once and call `utilities` on it for each of many settings.
 
     Args:
         layout: The maze without its victims, as `task.layout`.
         settings: The agent.
         timeout: In seconds.
+
+    Example::
+
+        now = task.observe(planfit.Situation("r8c3", clock=3.1))
+        planfit.RescuePlanner(task.layout, planfit.RescueSettings(), timeout=22).options(now)
     """
 
     def __init__(self, layout: Layout, settings: RescueSettings, timeout: float) -> None:

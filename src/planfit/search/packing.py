@@ -2,6 +2,9 @@
 
 A group of n exclusive atoms shares a field that counts from 0 (none is true) to n. Any other atom has a bit of its
 own, and each fluent a whole word. Derived atoms follow in words of their own, which play no part in a state's identity.
+
+The translator proposes the groups, and each is proved on the ground actions before it is used. An atom that some
+condition negates keeps its own bit. Static facts take no room.
 """
 
 import heapq

@@ -1,4 +1,8 @@
-"""The successor generator: the one place where actions are applied to states."""
+"""The successor generator: the one place where actions are applied to states.
+
+Each byte of a state picks, from a table, the set of actions that its value allows, and the legal actions are those in
+every set. The state graph, lookahead and replay all use it.
+"""
 
 from typing import NamedTuple
 

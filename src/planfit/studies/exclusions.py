@@ -29,6 +29,13 @@ def exclude(
 ) -> Study:
     """Leave out whole trials by rule, and cap pauses. Every rule reads the study as it is given.
 
+    Rules are counted in order (`only`, `where`, the cap), each for what it adds to those before it. `participants`
+    counts the people who lose their last trial. A saved study keeps the counts, and its attempt numbers. Where both CSV
+    files have a column, a rule reads `steps.csv`. An unknown column is an error, and a value that no row holds gets a
+    note.
+
+    `blank` and `clip` keep the logged times in `uncapped_time_ms`, from which a rescue maze's clock still runs.
+
     Args:
         study: The data.
         where: Rules such as "outlier = true". A trial that meets any is left out.

@@ -99,7 +99,15 @@ def study_from_files(files: StudyFiles, source: str, skip_invalid: bool = False)
 
 
 def study_of(tasks: Environment, *arguments: Any, **options: Any) -> Study:
-    """The same as `Study(tasks, steps, ...)`."""
+    """The same as `Study(tasks, steps, ...)`.
+
+    Args:
+        tasks: From `load_tasks`.
+        *arguments, **options: As in `Study`.
+
+    Returns:
+        The study.
+    """
     return Study(tasks, *arguments, **options)
 
 

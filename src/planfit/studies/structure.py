@@ -30,12 +30,33 @@ def task_structure(tasks: TaskSet | Study | PathLike, limits: Limits | None = No
 
     A task that is unsolvable, or whose state graph passes the limits, has empty cells and says why under `note`.
 
+    A tower whose domain has been edited gets the general columns alone. A maze is measured as its PDDL states it, with
+    nothing hidden from the planner.
+
     Args:
         tasks: A task set, a study or a folder.
         limits: The bounds on each search; by default the tasks' own.
 
     Returns:
         The tasks' measures, such as the fewest steps and the number of optimal paths.
+
+    Columns:
+        min_steps, min_cost: The actions and cost of an optimal plan, in the domain's own actions.
+        optimal_paths: How many optimal plans there are.
+        move_choices: The mean number of legal actions over the states of all optimal paths, both ends included. A state
+            counts once for each path through it.
+
+    Columns of towers:
+        min_moves: The fewest ball moves.
+        start_hierarchy, goal_hierarchy: `tower` (all balls on one peg), `flat` (spread as evenly as their number
+            allows) or `partial`.
+        start_code, goal_code: The same as 3, 1 and 2.
+        search_depth: The moves before the first that puts a ball in its goal place for good, as the least over the
+            optimal paths.
+        counter_intuitive_moves: The moves that take a ball out of its goal place (the right peg at the right height),
+            likewise as the least.
+        start_board, goal_board, start_berg, goal_berg: The boards, and their Berg-Byrd numbers if they have any.
+        berg_task: The task's name once it is recoloured to start from 21 to 26, for any three balls on pegs 3, 2, 1.
     """
     tasks = as_task_set(tasks)
     limits = limits or tasks.positions.atlas.limits
