@@ -8,17 +8,21 @@ PEGS, HEIGHTS = ("left", "middle", "right"), (3, 2, 1)
 # A stopwatch of the tests' own: the time from the frame that first shows a changed board to each input on it.
 STOPWATCH = """
 window.pauses = [];
-let drawn, shownAt;
+let drawn, shownAt, pressedAt = 0;
 const drawing = () => document.querySelector(".maze, .tower.own")?.innerHTML;
 const request = requestAnimationFrame.bind(window);
 const look = (frame) => {
-  if (drawing() !== drawn) [drawn, shownAt] = [drawing(), frame];
+  // On a busy machine a frame may be dated before the input that it shows.
+  if (drawing() !== drawn) [drawn, shownAt] = [drawing(), Math.max(frame, pressedAt)];
 };
 window.requestAnimationFrame = (callback) => request((frame) => { callback(frame); look(frame); });
 request(function always(frame) { look(frame); request(always); });
 window.isShown = () => drawing() !== undefined && drawing() === drawn && !document.querySelector(".waiting, .over");
 for (const type of ["keydown", "pointerup"]) {
-  addEventListener(type, (event) => drawing() && pauses.push(Math.max(0, event.timeStamp - shownAt)), true);
+  addEventListener(type, (event) => {
+    if (drawing()) pauses.push(Math.max(0, event.timeStamp - shownAt));
+    pressedAt = event.timeStamp;
+  }, true);
 }
 """
 
@@ -106,7 +110,7 @@ def play(page, route, device="keyboard", pause_ms=0):
     """Make the inputs, and return each action with the pause that the stopwatch measured before it."""
     wait_until(page, "isShown()")
     page.evaluate("pauses.length = 0")
-    for choice, _ in route:
+    for made, (choice, _) in enumerate(route):
         wait_until(page, "isShown()")
         if pause_ms:
             page.wait_for_timeout(pause_ms)
@@ -115,6 +119,7 @@ def play(page, route, device="keyboard", pause_ms=0):
             continue
         point = centre(page, ".player", 0, *STEPS[choice]) if choice in STEPS else centre(page, "button.peg", choice)
         (page.touchscreen.tap if device == "touch" else page.mouse.click)(*point)
+        wait_until(page, f"pauses.length > {made}")  # a tap is sent before the page has handled it
     return list(zip([action for _, action in route], page.evaluate("pauses"), strict=True))
 
 

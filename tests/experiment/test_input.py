@@ -1,5 +1,7 @@
 """Only a deliberate input is an action, and one that cannot be taken says why."""
 
+import time
+
 import pytest
 from experiment_load import Server
 from lab import FORK, TOWER, TOWER_MOVES, write_experiment
@@ -13,6 +15,10 @@ RECORDER = """() => {
     JSON.parse(value).events?.forEach((event) => (recorded[event.n] = event));
     setItem.call(this, key, value);
   };
+}"""
+WATCH_FOR_LIFT = """() => {
+  window.lifted = false;
+  for (const type of ["pointerup", "touchend"]) addEventListener(type, () => (lifted = true));
 }"""
 
 
@@ -48,19 +54,27 @@ def message(page):
     return page.locator(".message").inner_text()
 
 
-def slide(page, device, start, end):
+def slide(page, device, start, end, rest_ms=150):
+    """A finger that does not rest before it lifts flings the page, and the next tap may only stop that."""
     points = [(start[0] + (end[0] - start[0]) * n / 5, start[1] + (end[1] - start[1]) * n / 5) for n in range(6)]
     if device == "mouse":
         page.mouse.move(*start)
         page.mouse.down()
         page.mouse.move(*end, steps=5)
         return page.mouse.up()
-    finger = page.context.new_cdp_session(page)
-    for kind, point in zip(["touchStart", *["touchMove"] * 5, "touchEnd"], [*points, None], strict=True):
-        touches = [{"x": point[0], "y": point[1]}] if point else []
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
-        page.wait_for_timeout(30)
-    return None
+    page.evaluate(WATCH_FOR_LIFT)
+    finger, began = page.context.new_cdp_session(page), time.time()
+
+    def send(kind, touches, seconds):
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches, "timestamp": began + seconds})
+
+    # The events are dated, so that the finger's speed does not depend on how busy the machine is.
+    for number, (x, y) in enumerate(points):
+        send("touchMove" if number else "touchStart", [{"x": x, "y": y}], number / 100)
+        page.wait_for_timeout(10)
+    page.wait_for_timeout(rest_ms)
+    send("touchEnd", [], (60 + rest_ms) / 1000)
+    return wait_until(page, "lifted")
 
 
 @pytest.mark.parametrize("device", ["mouse", "touch"])
@@ -71,9 +85,16 @@ def test_a_double_press_on_start_is_no_move(begin, kind, device):
     point = centre(aimed, "button.peg") if kind == "tower" else centre(aimed, ".player", across=1)
     page = begin(kind, "phone", start=False)
     tap = page.touchscreen.tap if device == "touch" else page.mouse.click
+    # By the page's clock the presses are 140 ms apart, however busy the machine is.
+    page.evaluate("window.now = performance.now(); performance.now = () => now; window.clicks = 0")
+    page.evaluate("addEventListener('click', () => clicks++, true)")
     tap(*centre(page, ".buttons button"))
+    wait_until(page, "clicks === 1")
+    page.evaluate("now += 140")
     page.wait_for_timeout(140)
     tap(*point)
+    wait_until(page, "clicks === 2")
+    page.evaluate("delete performance.now")
     wait_until(page, "isShown()")
     assert moves(page) == []
     tap(*point)
@@ -105,10 +126,10 @@ def test_a_swipe_is_no_move_and_a_drag_is_a_whole_one(begin, device):
     assert moves(page) == [] and "from the top of a peg" in message(page)
     slide(page, device, green, right)
     assert moves(page) == ["(pick-up green left2 left3)", "(put-down green right1 right-tip)"]
-    slide(page, device, red, right)
+    slide(page, device, red, right, rest_ms=0)  # a flicked ball must not cost the next tap
     assert len(moves(page)) == 2 and message(page) == "That peg is full."
     play(page, [(0, "lifts red")], device)
-    page.locator(".held").wait_for(timeout=3000)
+    page.locator(".held").wait_for()
     slide(page, device, centre(page, ".held"), middle)
     assert moves(page)[2:] == ["(pick-up red left1 left2)", "(put-down red middle1 middle2)"]
 

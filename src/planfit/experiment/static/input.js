@@ -50,6 +50,8 @@ export function onDrag(target, drop) {
     if (hasSlipped(start, event)) first ??= event;
     if (first) target.style.transform = `translate(${event.clientX - start.clientX}px, ${event.clientY - start.clientY}px)`;
   };
+  // Otherwise Chrome takes a quick drag for a fling, and the next tap for the finger that stops it.
+  target.addEventListener("touchmove", (event) => first && event.cancelable && event.preventDefault(), { passive: false });
   target.onpointerup = target.onpointercancel = (event) => {
     if (event.pointerId !== start?.pointerId) return;
     target.style.transform = "";
