@@ -1,6 +1,6 @@
 """States per second and peak memory of the state graph, beside pymimir and Fast Downward's blind search.
 
-    PLANFIT_TEST_DATA=FOLDER python benchmarks/state_graph.py [--repeats N] [--only WORD] [--no-peers]
+    PLANFIT_TEST_DATA=FOLDER python benchmarks/state_graph.py [--repeats N] [--only WORD] [--no-peers] [--commands-only]
 
 Needs Linux and the extra `benchmarks`. Every run is a fresh process, and the best of the repeats counts. Times are CPU
 seconds, without start-up, parsing or grounding. pymimir does not build on Python 3.15, so it runs under `python3.14` in
@@ -10,6 +10,9 @@ planfit        packs the rules, then builds the whole graph with its edges and g
 pymimir        builds its state space, which has edges and goal distances too, in grounded mode.
 Fast Downward  runs astar(blind()), which keeps neither. Its goal is made unreachable, and no variable is pruned, so
                that it expands every state as the others do.
+
+The last table times whole commands instead: `planfit inspect`, and a process that runs pymimir, each less its time on a
+tiny problem. So it includes grounding, loading the compiled kernels, and ending the process.
 """
 
 import argparse
@@ -19,6 +22,7 @@ import math
 import multiprocessing
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -37,6 +41,7 @@ from planfit.compiled import Kernel
 from planfit.puzzles.sokoban import parse_level
 
 LIMITS = planfit.Limits(max_memory_mb=8000)
+AS_COMMANDS = ("blocks/probBLOCKS-8-0", "gripper/prob05", "hanoi-13", "sokoban-3-boxes")
 HERE = Path(__file__).resolve().parent
 
 
@@ -126,6 +131,29 @@ def report(title: str, problems: dict[str, tuple[Path, Path]], peers: dict, repe
             print(f"Against {peer}: geometric mean {geometric_mean(found):.1f}x, least {min(found):.1f}x.")
 
 
+def command_seconds(command: list, repeats: int) -> float:
+    def used() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    times = []
+    for _ in range(repeats):
+        before = used()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        times.append(used() - before)
+    return min(times)
+
+
+def report_commands(
+    problems: dict[str, tuple[Path, Path]], tiny: tuple[Path, Path], python: Path, repeats: int
+) -> None:
+    commands = [sys.executable, "-m", "planfit", "inspect"], [python, "-I", HERE / "pymimir_peer.py"]
+    floors = [command_seconds([*command, *tiny], max(repeats, 5)) for command in commands]
+    print("\nWhole commands, less a tiny problem\n\n| Problem | planfit, s | pymimir, s | Times |\n|---|---|---|---|")
+    for name, files in problems.items():
+        ours, theirs = (command_seconds([*c, *files], repeats) - f for c, f in zip(commands, floors, strict=True))
+        print(f"| {name} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} |", flush=True)
+
+
 def competition_problems(folder: Path) -> dict[str, tuple[Path, Path]]:
     rows = csv.DictReader((folder / "expected.csv").read_text().splitlines())
     return {
@@ -185,20 +213,28 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="run the problems whose names have this word")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--commands-only", action="store_true", help="make the last table alone")
     parser.add_argument("--pymimir", type=Path, metavar="PYTHON", help="an interpreter that has pymimir")
     options = parser.parse_args()
     if not os.environ.get("PLANFIT_TEST_DATA"):
         parser.error("set PLANFIT_TEST_DATA to the folder that holds ipc/expected.csv")
     peers = {}
     if not options.no_peers:
-        peers["pymimir"] = partial(run_pymimir, options.pymimir or pymimir_python())
+        python = options.pymimir or pymimir_python()
+        peers["pymimir"] = partial(run_pymimir, python)
         peers["Fast Downward"] = run_fast_downward
-    sets = {"Competition problems": competition_problems(Path(os.environ["PLANFIT_TEST_DATA"]).resolve() / "ipc")}
+    ipc = Path(os.environ["PLANFIT_TEST_DATA"]).resolve() / "ipc"
+    sets = {"Competition problems": competition_problems(ipc)}
     with tempfile.TemporaryDirectory() as folder:
         sets["Larger problems, on which the kernels were not tuned"] = generated_problems(Path(folder))
         for title, problems in sets.items():
-            if chosen := {name: files for name, files in problems.items() if options.only in name}:
+            chosen = {name: files for name, files in problems.items() if options.only in name}
+            if chosen and not options.commands_only:
                 report(title, chosen, peers, options.repeats)
+        every = {name: files for problems in sets.values() for name, files in problems.items()}
+        if peers and (chosen := {name: every[name] for name in AS_COMMANDS if options.only in name}):
+            tiny = ipc / "blocks/domain.pddl", ipc / "blocks/probBLOCKS-4-0.pddl"
+            report_commands(chosen, tiny, python, options.repeats)
     print("Allowed memory is 40 bytes a state plus 16 an edge. Peak memory is the growth of the resident set.")
 
 

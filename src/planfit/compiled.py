@@ -4,7 +4,8 @@ Starting numba costs most of a second, and several seconds the first time. A puz
 milliseconds of search, so the same function runs as plain Python until enough work has been asked of it.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
@@ -12,17 +13,21 @@ import numpy as np
 lazy import numba
 lazy from numba.extending import register_jitable
 
+from planfit import machine_code
 from planfit.progress import note
+
+_WORK_LEFT_WHEN_LOADING_PAYS = 260_000
+_NOT_KEPT = "Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them."
 
 _unregistered_helpers: list[Callable[..., Any]] = []
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
-    """Mark a function that kernels call. Keep it in their file: numba's cache watches that file alone.
+    """Mark a function that kernels call. Unless they are bare, keep it in their file: numba's cache watches no other.
 
-    numba counts references to every array that a helper is given, which can halve a kernel's speed. It drops the counts
-    only where it sees them cancel, so a helper in an inner loop should not use an array for the last time in one branch
-    alone. What is left shows as `NRT_incref` in `kernel.compiled.inspect_llvm()`.
+    Outside bare kernels, numba counts references to every array that a helper is given, which can halve the speed. It
+    drops the counts only where it sees them cancel, so a helper in an inner loop should not use an array for the last
+    time in one branch alone. What is left shows as `NRT_incref` in `kernel.compiled.inspect_llvm()`.
     """
     _unregistered_helpers.append(function)
     return function
@@ -47,12 +52,57 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
-        Kernel.work_left_uncompiled = 0
-        while _unregistered_helpers:
-            register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
-        kernel = numba.njit(nogil=True, error_model="numpy")(self._function)
+        kernel = self._dispatcher()
         try:
             kernel.enable_caching()
         except RuntimeError:  # a read-only install, and no home folder to write to
-            note("Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them.")
+            note(_NOT_KEPT)
         return kernel
+
+    def _dispatcher(self, **options: bool) -> Any:
+        Kernel.work_left_uncompiled = 0
+        while _unregistered_helpers:
+            register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
+        return numba.njit(nogil=True, error_model="numpy", **options)(self._function)
+
+
+class _BareKernel(Kernel):
+    """It counts no references, so it compiles sooner and runs faster, and once it is cached it runs without numba."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._loaded: dict[Hashable, Callable[[list[Any]], Any]] = {}
+
+    def sized(self, work: int) -> Callable[..., Any]:
+        chosen = super().sized(work)
+        return self.compiled if Kernel.work_left_uncompiled < _WORK_LEFT_WHEN_LOADING_PAYS and self._is_kept else chosen
+
+    @cached_property
+    def _is_kept(self) -> bool:
+        return machine_code.CodeCache(self._function).has_any()
+
+    @cached_property
+    def compiled(self) -> Callable[..., Any]:
+        return self._call
+
+    def _call(self, *arguments: Any) -> Any:
+        flat, kinds = list[Any](), list[Hashable]()
+        machine_code.flatten(arguments, flat, kinds)
+        if (function := self._loaded.get(key := tuple(kinds))) is None:
+            function = self._loaded[key] = machine_code.load(self._code(key, arguments))
+        return function(flat)
+
+    def _code(self, key: Hashable, arguments: tuple[Any, ...]) -> machine_code.Code:
+        cache = machine_code.CodeCache(self._function)
+        if (code := cache.read(key)) is None:
+            kernel = self._dispatcher(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+            kernel.compile(signature := tuple(map(numba.typeof, arguments)))
+            code = machine_code.extract(kernel.overloads[signature])
+            if not cache.write(key, code):
+                note(_NOT_KEPT)
+        return code
+
+
+def bare_kernel(function: Callable[..., Any]) -> Kernel:
+    """A kernel that allocates nothing, and returns nothing or whole numbers. Prefer it, as it starts sooner."""
+    return _BareKernel(function) if sys.platform == "linux" else Kernel(function)  # loading is tested on Linux alone

@@ -65,13 +65,15 @@ class _Region:
     def votes(self, packed: Array, seeds: Array) -> Array:
         """Searches run until they need a state that has no edges yet. Those are expanded, and they run again."""
         roots = self.space.numbers(packed, add=True)
-        starts = starts_of(self.space.edges(roots)[1])
+        degrees = self.space.edges(roots)[1]
+        starts = starts_of(degrees)
         votes = np.zeros((starts[-1], len(BUDGETS)))
         roots, rows = roots.repeat(SAMPLES), starts[:-1].repeat(SAMPLES)
         while len(roots):
             wanted = np.empty(len(roots), np.int64)
             search = kernels.search.sized(starts[-1] * SAMPLES * BUDGETS[-1])
-            search(self._known(), roots, seeds, np.array(BUDGETS), rows, votes, wanted)
+            scratch = kernels.Scratch.of(self.space.state_count, self.space.edge_count, len(BUDGETS), degrees.max())
+            search(self._known(), roots, seeds, np.array(BUDGETS), rows, votes, wanted, scratch)
             roots, seeds, rows, wanted = (values[wanted >= 0] for values in (roots, seeds, rows, wanted))
             self.space.expand(np.unique(wanted))
         return votes

@@ -1,12 +1,11 @@
 """Backward searches over a whole state graph."""
 
-import heapq
-
 from planfit.arrays import Array
-from planfit.compiled import Kernel
+from planfit.compiled import bare_kernel
+from planfit.search.heap import ITEM, KEY, TIE, drop_first, push
 
 
-@Kernel
+@bare_kernel
 def reverse(
     edge_start: Array, edge_end: Array, target: Array, action: Array, in_start: Array, source: Array, in_action: Array
 ) -> None:
@@ -24,7 +23,7 @@ def reverse(
                 in_action[place] = action[edge]
 
 
-@Kernel
+@bare_kernel
 def breadth_first(in_start: Array, source: Array, steps: Array, queue: Array) -> None:
     """Fill `steps`, which comes with 0 at the goals and -1 elsewhere."""
     tail = 0
@@ -43,18 +42,23 @@ def breadth_first(in_start: Array, source: Array, steps: Array, queue: Array) ->
                 tail += 1
 
 
-@Kernel
-def least_cost(in_start: Array, source: Array, in_action: Array, price: Array, steps: Array, cost: Array) -> None:
+@bare_kernel
+def least_cost(
+    in_start: Array, source: Array, in_action: Array, price: Array, steps: Array, cost: Array, heap: Array
+) -> None:
     """Dijkstra's search by cost and then steps. `steps` and `cost` come with 0 at the goals and -1 elsewhere."""
-    heap = [(int(cost[state]), state) for state in range(len(steps)) if steps[state] == 0]
-    while heap:
-        reached, rest = heapq.heappop(heap)
-        taken, state = rest >> 32, rest & 0xFFFFFFFF
+    size = 0
+    for state in range(len(steps)):
+        if steps[state] == 0:
+            size = push(heap, size, cost[state], cost[state], state)
+    while size:
+        reached, taken, state = heap[0, KEY], heap[0, TIE], heap[0, ITEM]
+        size = drop_first(heap, size)
         if reached != cost[state] or taken != steps[state]:
             continue
         for edge in range(in_start[state], in_start[state + 1]):
             before = int(source[edge])
-            offer = reached + int(price[in_action[edge]])
+            offer = reached + price[in_action[edge]]
             if steps[before] < 0 or offer < cost[before] or (offer == cost[before] and taken + 1 < steps[before]):
                 cost[before], steps[before] = offer, taken + 1
-                heapq.heappush(heap, (offer, taken + 1 << 32 | before))
+                size = push(heap, size, offer, taken + 1, before)

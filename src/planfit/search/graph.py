@@ -87,7 +87,8 @@ class StateGraph:
             kernels.breadth_first.sized(len(source))(in_start, source, steps, np.empty(len(steps), np.uint32))
             return Distances(steps, steps)
         cost = steps.astype(np.int64)
-        kernels.least_cost.sized(3 * len(source))(in_start, source, in_action, self._prices, steps, cost)
+        heap = np.empty((len(source) + len(steps), 3), np.int64)
+        kernels.least_cost.sized(9 * len(source))(in_start, source, in_action, self._prices, steps, cost, heap)
         return Distances(cost, steps)
 
     def plan(self, distances: Distances, state: int = 0) -> list[str] | None:

@@ -10,7 +10,7 @@ from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import Condition, Grounding
 from planfit.search.numeric_relaxation import Add, comparison_adds, gaps
-from planfit.search.relaxation_kernels import UNREACHABLE, Relaxation, relaxed_costs
+from planfit.search.relaxation_kernels import UNREACHABLE, Relaxation, Scratch, relaxed_costs
 from planfit.search.space import StateSpace
 
 HeuristicFunction = Callable[[frozenset[str], frozenset[str]], float]
@@ -57,13 +57,13 @@ def _from_function(function: HeuristicFunction, space: StateSpace, goal: Conditi
 def _relaxed(space: StateSpace, goal: Condition, extract_plan: bool) -> Array:
     steps = _relaxation(space.grounding)
     kernel = relaxed_costs.sized(space.state_count * (len(steps.needs) + len(space.grounding.atoms)))
-    costs = np.empty(space.state_count)
+    costs, wanted = np.empty(space.state_count), np.array(goal.true, np.int64)
     for first in range(0, len(costs), _CHUNK):
         states = space.states[first : first + _CHUNK]
         truth = np.ones((len(states), len(space.grounding.atoms) + 1), bool)
         truth[:, :-1] = space.packing.truth(states)
-        wanted = np.array(goal.true, np.int64)
-        kernel(steps, truth, gaps(space.packing, states), wanted, extract_plan, costs[first : first + _CHUNK])
+        found = costs[first : first + _CHUNK]
+        kernel(steps, truth, gaps(space.packing, states), wanted, extract_plan, found, Scratch.of(steps, wanted))
     # The relaxation cannot see negative goals, so each one that is unmet counts as a step.
     return np.maximum(costs + space.packing.unmet(space.states, Condition(false=goal.false)), 1)
 

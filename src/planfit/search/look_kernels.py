@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.compiled import Kernel, helper
+from planfit.compiled import bare_kernel, helper
 
 
 class Links(NamedTuple):
@@ -56,7 +56,7 @@ class Rows(NamedTuple):
     values: Array
 
 
-@Kernel
+@bare_kernel
 def flood(starts: Array, neighbours: Array, stops: Array, sources: Array, steps: Array, queue: Array) -> None:
     """Breadth-first search from each source, which enters stops but does not leave them."""
     for row in range(len(sources)):
@@ -82,7 +82,7 @@ def _widen(rows: Rows, node: int, first: int, last: int, last_step: int) -> None
         rows.last[node] = max(rows.last[node], min(last, last_step))
 
 
-@Kernel
+@bare_kernel
 def find_windows(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
     """The first and last step at which the agent can be at each place and look. Only those states get a value."""
     end = pay.last_step
@@ -179,12 +179,12 @@ def _back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
                     _value_look(links, pay, places, looks, look, step, step)
 
 
-@Kernel
+@bare_kernel
 def back_up(links: Links, pay: Payoffs, places: Rows, looks: Rows) -> None:
     _back_up(links, pay, places, looks)
 
 
-@Kernel
+@bare_kernel
 def back_up_each(
     links: Links, pay: Payoffs, places: Rows, looks: Rows, costs: Array, paid: Array, gammas: Array, horizons: Array,
     errand: bool, values: Array,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
-from planfit.compiled import Kernel, helper
+from planfit.compiled import bare_kernel, helper
 
 BATCH = 256
 """Successors are made in batches and then looked up together, so that the waits for memory overlap."""
@@ -203,14 +203,14 @@ def _look_up(store: Store, count: int, batch: Array, size: int, scratch: Array, 
     return count
 
 
-@Kernel
+@bare_kernel
 def look_up(rules: Rules, store: Store, count: int, batch: Array, scratch: Array, add: bool) -> int:
     known = _look_up(store, count, batch, len(batch), scratch, add)
     _derive(rules, store.states, count, known, store.fault)
     return known
 
 
-@Kernel
+@bare_kernel
 def rehash(states: Array, count: int, words: int, slots: Array) -> None:
     for row in range(count):
         slot = _home(states, row, words, slots)
@@ -219,7 +219,7 @@ def rehash(states: Array, count: int, words: int, slots: Array) -> None:
         slots[slot] = row
 
 
-@Kernel
+@bare_kernel
 def expand(
     rules: Rules, store: Store, count: int, edges: int, wanted: Array, room: int, batch: Array, scratch: Array
 ) -> tuple[int, int, int]:
