@@ -21,6 +21,14 @@ def own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_progress():
+    """Otherwise what a command prints would depend on how busy the machine is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PLANFIT_PROGRESS", "0")
+        yield
+
+
 @pytest.fixture(scope="session")
 def root():
     return ROOT

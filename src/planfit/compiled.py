@@ -6,15 +6,16 @@ milliseconds of search, so the same function runs as plain Python until enough w
 
 import sys
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 lazy import numba
+lazy from numba.core import event
 lazy from numba.extending import register_jitable
 
 from planfit import machine_code
-from planfit.progress import note
+from planfit.progress import note, stage
 
 _WORK_LEFT_WHEN_LOADING_PAYS = 260_000
 _NOT_KEPT = "Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them."
@@ -31,6 +32,20 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """
     _unregistered_helpers.append(function)
     return function
+
+
+@cache
+def _name_compiling_as_a_stage() -> None:
+    class Listener(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            blocks.append(stage("Compiling for this machine"))
+            blocks[-1].__enter__()
+
+        def on_end(self, _event: Any) -> None:
+            blocks.pop().__exit__(None, None, None)
+
+    blocks: list[Any] = []  # numba compiles under a lock, so starts and ends nest
+    event.register("numba:compile", Listener())
 
 
 class Kernel:
@@ -61,6 +76,7 @@ class Kernel:
 
     def _dispatcher(self, **options: bool) -> Any:
         Kernel.work_left_uncompiled = 0
+        _name_compiling_as_a_stage()
         while _unregistered_helpers:
             register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
         return numba.njit(nogil=True, error_model="numpy", **options)(self._function)
@@ -93,12 +109,12 @@ class _BareKernel(Kernel):
         return function(flat)
 
     def _code(self, key: Hashable, arguments: tuple[Any, ...]) -> machine_code.Code:
-        cache = machine_code.CodeCache(self._function)
-        if (code := cache.read(key)) is None:
+        kept = machine_code.CodeCache(self._function)
+        if (code := kept.read(key)) is None:
             kernel = self._dispatcher(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
             kernel.compile(signature := tuple(map(numba.typeof, arguments)))
             code = machine_code.extract(kernel.overloads[signature])
-            if not cache.write(key, code):
+            if not kept.write(key, code):
                 note(_NOT_KEPT)
         return code
 

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 import planfit
 from planfit.cli import options
 from planfit.cli.output import print_json
+from planfit.cli.status import stop_progress
 from planfit.cli.studies import describe
 from planfit.errors import PlanfitError
 from planfit.progress import note
@@ -43,7 +44,12 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
 ) -> None:
     """Run the experiment until Ctrl+C."""
-    planfit.serve_experiment(folder, port, host, lambda url: print(f"Serving at {url} (Ctrl+C stops)", flush=True))
+
+    def announce(url: str) -> None:
+        stop_progress()
+        print(f"Serving at {url} (Ctrl+C stops)", flush=True)
+
+    planfit.serve_experiment(folder, port, host, announce)
 
 
 @app.command()

@@ -25,7 +25,7 @@ from planfit.cli import (
 )
 from planfit.cli.flags import with_flags
 from planfit.cli.help import use_plain_help
-from planfit.cli.output import show_progress
+from planfit.cli.status import showing_progress
 from planfit.errors import PlanfitError
 from planfit.files import recording_inputs
 from planfit.interrupts import watching
@@ -65,11 +65,10 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     notes = _Notes()
     progress.logger.addHandler(notes)
-    progress.display.set(show_progress)
     typed = sys.argv[1:] if arguments is None else arguments
     rewording = progress.rewording.set(lambda message: with_flags(message, app, typed))
     try:
-        with watching("SIGINT", "SIGTERM", "SIGHUP"), recording_inputs():
+        with watching("SIGINT", "SIGTERM", "SIGHUP"), recording_inputs(), showing_progress():
             app(arguments, prog_name="planfit")
     except PlanfitError as error:
         print(f"Error: {progress.as_shown(str(error))}", file=sys.stderr)

@@ -20,7 +20,7 @@ from planfit.importers.pebl import read_pebl
 from planfit.importers.sokoban_keys import read_sokoban_keys
 from planfit.importers.table import read_any_table
 from planfit.importers.zhang2023 import read_zhang2023
-from planfit.progress import as_shown, note
+from planfit.progress import as_shown, note, stage
 from planfit.studies.folder import StudyFiles
 from planfit.studies.loading import study_from_files
 from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials, note_unreached_goals
@@ -40,6 +40,7 @@ IMPORTERS: dict[str, Callable[..., StudyFiles]] = {
 }
 
 
+@stage("Importing")
 def import_study(
     format: str,
     source: PathLike,

@@ -21,7 +21,7 @@ from planfit.models.origin import Known, Origin
 from planfit.models.pauses import draw_pauses, pause_quantiles
 from planfit.models.simulation import MAX_STEPS, Move, Player, Stopper, sample_options, simulate
 from planfit.models.stopping import Stopping, learn_stopping
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.studies.decisions import Decisions
 from planfit.studies.endings import endings_of
 from planfit.studies.study import Study
@@ -150,6 +150,7 @@ class Model[Learned]:
         """Whether these `tasks` offer all that the model needs."""
         return self.needs <= tasks.offers
 
+    @stage("Fitting")
     def fit(self, study: Study, train: ArrayLike | None = None) -> Self:
         """Learn from a study, and return the model itself.
 
@@ -174,6 +175,7 @@ class Model[Learned]:
         self.result = done.fitted
         return self
 
+    @stage("Predicting")
     def predict(self, study: Study, steps: int | None = None, *, same_people: bool = False) -> pd.DataFrame:
         """The probability of every legal option of every decision.
 

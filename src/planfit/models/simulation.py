@@ -10,7 +10,7 @@ import pandas as pd
 from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError
 from planfit.models.design import Design
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 from planfit.wording import counted
@@ -54,6 +54,7 @@ def simulate(
     return Study(design.tasks, rows, ended, {"title": title, "simulated": True, "covariates": design.covariates})
 
 
+@stage("Simulating")
 def play_out(
     design: Design, player: Player, seed: int, max_steps: int, memory: int | None, stopper: Stopper | None
 ) -> tuple[pd.DataFrame, Array]:

@@ -17,7 +17,7 @@ from planfit.pddl.numeric import TOTAL_COST, is_placeholder
 from planfit.pddl.syntax import Source
 from planfit.pddl.task import Condition, Effect, Grounding, Operator, Rule, Task, ground_name
 from planfit.pddl.whole_numbers import FluentNumbering, whole_costs
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.wording import first_few
 
 
@@ -34,6 +34,7 @@ def load_task(domain: PathLike, problem: PathLike) -> Task:
     return ground_tasks(Source.read(domain), {str(problem): Source.read(problem)})[str(problem)]
 
 
+@stage("Grounding")
 def ground_tasks(domain: Source, problems: Mapping[str, Source]) -> dict[str, Task]:
     """Ground each named problem. Those with the same objects and static facts share one grounding."""
     strict = StrictDomain(domain)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.puzzles.berg import BoardLike, as_board
 from planfit.puzzles.selection import balanced_sample, passing
 from planfit.puzzles.tower import Tower
@@ -44,6 +44,7 @@ class TowerTasks(Displayed):
         return View(f"Pegs of heights {self.tower.heights}", {"tasks": len(self.tasks)}, {"Structure": self.structure})
 
 
+@stage("Choosing tasks")
 def design_tower_tasks(
     task_set: str | None = None,
     *,

@@ -20,7 +20,7 @@ from planfit.evaluation.decision_table import group_decisions
 from planfit.evaluation.diagnosis import Diagnosis
 from planfit.files import PathLike, is_page, staged, write_texts
 from planfit.models.base import check_study
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.report import cells, charts, findings, folder, gallery, glossary, maze_planning, methods, people
 from planfit.report.checks import borrows_pauses, check_tables
 from planfit.report.figures import svg_text
@@ -147,6 +147,7 @@ def make_report(
     return _write_up(comparison, by, diagnose, running)
 
 
+@stage("Writing the report")
 def _write_up(
     comparison: Comparison, by: str | Sequence[str] | None, diagnose: bool | Diagnosis, running: dict[str, Any]
 ) -> Report:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from planfit.progress import stage
 from planfit.rescue.agents import RescueAgent
 from planfit.rescue.settings import RescueSettings
 from planfit.rescue.values import LOOK_AGAIN, RESCUE, SKIP, Option
@@ -113,6 +114,7 @@ class Episode:
         return pd.DataFrame(rows, columns=_OPTION_COLUMNS)
 
 
+@stage("Planning")
 def plan_rescue(task: RescueTask, settings: RescueSettings | None = None, seed: int = 0) -> Episode:
     """Run an agent until all victims are saved, the time is up, or it has no option left.
 

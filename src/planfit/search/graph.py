@@ -7,6 +7,7 @@ import numpy as np
 
 from planfit.arrays import Array
 from planfit.pddl.task import Condition, Task
+from planfit.progress import Stage, stage
 from planfit.search import distance_kernels as kernels
 from planfit.search.growth import refuse_endless_growth
 from planfit.search.limits import DEFAULT_LIMITS, Limits
@@ -45,12 +46,17 @@ class StateGraph:
         self._prices = np.array(packing.grounding.costs, np.int64)
         self._unit_costs = bool((self._prices == 1).all())
         space.numbers(start[None], add=True)
-        done, next_check = 0, _FIRST_CHECK
+        with stage("Building the state graph", "states") as building:
+            self._expand_all(building)
+
+    def _expand_all(self, building: Stage) -> None:
+        space, done, next_check = self.space, 0, _FIRST_CHECK
         while done < space.state_count:
             # A long, thin graph, such as a counter's, would take a call for each state if the kernel could not run on.
             ahead = done // 4 if done > _THIN else 0
             done = space.expand_in_order(done, min(max(space.state_count, done + ahead), done + _CHUNK))
-            if packing.grounding.fluents and next_check <= done < space.state_count:
+            building.reach(space.state_count)
+            if space.grounding.fluents and next_check <= done < space.state_count:
                 refuse_endless_growth(space, done)
                 next_check = 4 * done
 
@@ -68,6 +74,7 @@ class StateGraph:
         packing = Packing(task.grounding)
         return cls(packing, packing.pack(task.initial), limits)
 
+    @stage("Finding goal distances")
     def distances(self, goal: Condition) -> Distances:
         """Search backwards from a goal.
 

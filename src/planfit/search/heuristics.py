@@ -9,6 +9,7 @@ import numpy as np
 from planfit.arrays import Array, starts_of
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.pddl.task import Condition, Grounding
+from planfit.progress import stage
 from planfit.search.numeric_relaxation import Add, comparison_adds, gaps
 from planfit.search.relaxation_kernels import UNREACHABLE, Relaxation, Scratch, relaxed_costs
 from planfit.search.space import StateSpace
@@ -40,17 +41,19 @@ def _from_function(function: HeuristicFunction, space: StateSpace, goal: Conditi
     wanted = frozenset(space.grounding.atoms[atom] for atom in goal.true)
     name = getattr(function, "__name__", "function")
     values = np.empty(space.state_count)
-    for state in range(space.state_count):
-        atoms = space.atoms(state)
-        try:
-            values[state] = function(atoms, wanted)
-            if not values[state] > -np.inf:
-                raise ValueError(f"it returned {values[state]}")
-        except Exception as error:
-            raise PlanfitError(
-                f"The heuristic {name}(state, goal) failed on the state {' '.join(sorted(atoms))[:300]}: {error!r}. "
-                "It must take two sets of atoms and return a number."
-            ) from error
+    with stage(f"Calling the heuristic {name}", "states", space.state_count) as calling:
+        for state in range(space.state_count):
+            calling.reach(state)
+            atoms = space.atoms(state)
+            try:
+                values[state] = function(atoms, wanted)
+                if not values[state] > -np.inf:
+                    raise ValueError(f"it returned {values[state]}")
+            except Exception as error:
+                raise PlanfitError(
+                    f"The heuristic {name}(state, goal) failed on the state {' '.join(sorted(atoms))[:300]}: "
+                    f"{error!r}. It must take two sets of atoms and return a number."
+                ) from error
     return np.where(np.isinf(values), UNREACHABLE, values)
 
 

@@ -13,7 +13,7 @@ from planfit.environments.pddl import DEFAULT_BUDGET, Budget
 from planfit.errors import PlanfitError, did_you_mean
 from planfit.files import PathLike, read_text
 from planfit.pddl.syntax import Source
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.studies.folder import StudyFiles, entry, problem_files, read_settings
 from planfit.studies.plausibility import AS_RECORDED, check_times, copied_trials, note_unreached_goals
 from planfit.studies.replay import COLUMNS, task_names
@@ -27,6 +27,7 @@ _CURES = {
 }
 
 
+@stage("Reading the study")
 def load_study(
     folder: PathLike,
     *,
