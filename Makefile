@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint jspsych
+.PHONY: demo test lint docs jspsych
 
 demo: .venv/.installed
 	$(BIN)/planfit demo
@@ -14,6 +14,12 @@ lint: .venv/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning, such as a dead link, fails the build. The references come from the code, so nothing is reused.
+docs: .venv/.has-docs
+	rm -rf build/docs
+	$(BIN)/sphinx-build --fail-on-warning --quiet --conf-dir docs . build/docs
+	cp build/docs/README.html build/docs/index.html
 
 # jsPsych and axe-core, for browser tests that skip without them. It needs Node 26.
 jspsych:

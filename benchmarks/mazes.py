@@ -1,4 +1,4 @@
-"""The figures of docs/maze-models.md.
+"""The figures on mazes in docs/results.md.
 
     python benchmarks/mazes.py SOURCE [fits] [speed] [reach] [horizon]
     python benchmarks/mazes.py SOURCE minecraft

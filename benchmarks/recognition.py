@@ -1,4 +1,4 @@
-"""The figures in docs/recognition.md. Each command takes the folder of a study.
+"""The figures on goals in docs/results.md. Each command takes the folder of a study.
 
 python benchmarks/recognition.py develop STUDY     without the set-aside people; a third of the others are held out
 python benchmarks/recognition.py set-aside STUDY   fitted to three quarters of the people, and scored on the rest

@@ -1,4 +1,4 @@
-"""The figures in docs/theories.md. Each command takes the folders of studies.
+"""The figures on theories in docs/results.md. Each command takes the folders of studies.
 
 python benchmarks/theories.py folds STUDY...       five folds of whole tasks, without the set-aside quarter
 python benchmarks/theories.py set-aside STUDY...   fitted to those tasks, and scored on the quarter

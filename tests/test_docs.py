@@ -1,15 +1,16 @@
 import asyncio
+import inspect
 import re
 import shlex
 import shutil
+import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
-import typer
 from experiment_load import Load, Server
 
 import planfit
-from planfit.cli.main import app
 
 DOCS = Path(__file__).parent.parent / "docs"
 EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
@@ -20,6 +21,13 @@ def accuracy(model, printed):
     return float(re.findall(rf"^{model} +([\d.]+)%", printed, re.MULTILINE)[0])
 
 
+def patients_pause_longer():
+    model, study = planfit.load_model("model.json"), planfit.load_study("clinic")
+    table = planfit.contrast(model, study, "group", people="people.csv")
+    pause = table.set_index("parameter").loc["pause"]
+    return pause["estimate"] > 0 and pause["p"] < 0.01
+
+
 # What each tutorial says that its reader will see, given what was printed and the names that were defined.
 CLAIMS = {
     "papers.md": lambda printed, _: (
@@ -28,9 +36,11 @@ CLAIMS = {
         and Path("paper/anova.csv").exists()
     ),
     "own-domain.md": lambda printed, _: all(text in printed for text in ("uses h-ff", "dead ends", "490 steps")),
-    "live.md": lambda _, names: sum(names["during"].probabilities.values()) == pytest.approx(1),
-    "recognition.md": lambda _, names: (
-        (names["belief"].goal, names["belief"].action) == ("labels-tape", "(walk r2c1 r1c1)")
+    "own-tower-data.md": lambda printed, _: "60 trials (56 solved), 382 steps" in printed,
+    "profiles.md": lambda *_: patients_pause_longer(),
+    "live.md": lambda _, names: (
+        sum(names["during"].probabilities.values()) == pytest.approx(1)
+        and (names["belief"].goal, names["belief"].action) == ("labels-tape", "(walk r2c1 r1c1)")
         and Path("scores/belief.png").exists()
     ),
     "run-an-experiment.md": lambda printed, _: "4 participants, 12 tasks, 48 trials" in printed,
@@ -38,9 +48,7 @@ CLAIMS = {
 
 
 @pytest.mark.parametrize("page", [p.name for p in sorted(DOCS.glob("*.md")) if EXAMPLE.search(p.read_text("utf-8"))])
-def test_the_examples_run(page, root, cli, tmp_path, monkeypatch, request):
-    for folder in ("docs", "domains", "problems"):
-        shutil.copytree(root / folder, tmp_path / folder)
+def test_the_examples_run_in_an_empty_folder(page, cli, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     names, printed = {}, ""
     for language, code in EXAMPLE.findall((DOCS / page).read_text("utf-8")):
@@ -62,13 +70,25 @@ def test_the_examples_run(page, root, cli, tmp_path, monkeypatch, request):
         assert CLAIMS[page](printed, names), printed
 
 
-def test_the_reference_names_every_command_and_public_name():
-    def commands(group, prefix=""):
-        for name, command in group.commands.items():
-            yield from commands(command, f"{name} ") if hasattr(command, "commands") else [prefix + name]
+@pytest.mark.parametrize("name", [name for name in planfit.__all__ if callable(getattr(planfit, name))])
+def test_a_public_name_says_what_goes_in_and_comes_out(name):
+    value = getattr(planfit, name)
+    assert value.__doc__ and not value.__doc__.startswith(f"{name}("), "a dataclass's own docstring is its signature"
+    if not inspect.isclass(value):
+        signature = inspect.signature(value)
+        assert [word for word in signature.parameters if not re.search(rf"\b{word}\b[\w, *]*:", value.__doc__)] == []
+        assert signature.return_annotation is None or "Returns:" in value.__doc__
 
-    listed = set(re.findall(r"`([\w -]+)`", (DOCS / "reference.md").read_text("utf-8")))
-    assert not {*planfit.__all__, *commands(typer.main.get_command(app))} - listed
+
+def test_the_examples_in_docstrings_run(study):
+    for value in (planfit.CustomProAct, planfit.ReplanningDetector, planfit.Theory):
+        example = re.search(r"Example::\n((?:\n|    .*)+)", value.__doc__)[1]
+        exec(textwrap.dedent(example), {"np": np, "planfit": planfit, "study": study})
+
+
+def test_the_code_names_only_pages_that_exist(root):
+    for file in [*root.glob("src/**/*.py"), *root.glob("benchmarks/*.py")]:
+        assert all((root / page).exists() for page in re.findall(r"docs/[\w-]+\.md", file.read_text("utf-8"))), file
 
 
 def test_links_between_pages_lead_somewhere(root):

@@ -36,7 +36,7 @@ def job(root, study_folder, tmp_path_factory, missing):
     if not (shutil.which("bash") and shutil.which("openssl")):
         missing("needs bash and openssl")
     folder, port = tmp_path_factory.mktemp("slurm job"), free_port()
-    page = (root / "docs/long-runs.md").read_text("utf-8")
+    page = (root / "docs/limits.md").read_text("utf-8")
     script = textwrap.dedent(page[page.index("    #!/bin/bash") :].partition("\n\n")[0])
     script = script.replace("20,40,80 --repeats 50", "4 --repeats 2 --models optimal,no-undo --max-steps 5")
     script += '\necho "finished $? $address"; read -r'

@@ -54,6 +54,18 @@ def import_study(
 ) -> Study:
     """Read data in a known format, and check it as any study is checked. Keep it with `Study.save`.
 
+    Trials keep their numbers if those are whole numbers from 1 and there is no retry. Otherwise each person's trials
+    are numbered in order, and `source_trial` has the log's own. Further columns are kept in `steps.csv`, and in
+    `trials.csv` if they have one value a trial. A name that planfit uses gets `source_` in front. Tasks keep the log's
+    names if each is one start and goal, and are otherwise named by their boards.
+
+    Sessions and visits are ordered by a column of ISO dates or Unix times; else by their numbers, `T1` and `T2`, or
+    `pre` and `post`; else by the file. Blocks and conditions go by dates; else by the file, if it holds them one after
+    the other; else by their numbers. Trials go by their numbers, unless the file and a clock that never restarts agree
+    on another order. Steps go by `step`, else by the clock; where a file that is mostly in order disagrees with the
+    clock, the order that replays wins. Names of files are no evidence, so conditions in several files without dates are
+    an error.
+
     Args:
         format: The format's name, such as `table`, `pebl` or `jspsych`.
         source: The file, or the folder that holds the data.
@@ -67,6 +79,32 @@ def import_study(
     Returns:
         The study. Its `settings["source_rows"]` counts what the source's rows were, and `set_aside` lists the trials
         that were left out.
+
+    Formats:
+        table: Any log with a row for each step or event.
+        expfactory: The Experiment Factory's Tower of London, as the task's CSV or the server's JSON. Each click is a
+            step, timed by `rt`. Every replayed board must equal `current_position`, and a trial must reach its target
+            exactly when `correct` is 1. The others timed out, with a final pause of `problem_time` less the clicks'
+            times. People are named by `worker_id`, or else by their files or folders. Rows go by `time_elapsed`, or by
+            the file if more boards then follow from the ones before. A click during which the clock was set back has no
+            time.
+        pebl: PEBL's Tower of London and Tower of Hanoi. Each row is a whole move, read from successive `current` boards
+            and timed by `abstime`. An unchanged board is a put-back or, as the last row of an unsolved attempt, the
+            timeout. `reset`, or step 0 again, ends an attempt, and the waiting screen belongs to neither. Where
+            `abstime` or the trials start again, the next `session` begins.
+        jspsych: The JSON or tables of planfit's own plugins, also with several results in one file. The data carries
+            its tasks. It keeps the properties `participant` and `condition` and no others; without `participant`, runs
+            are numbered by date. It leaves out, and counts, other plugins' trials, trials with `practice: true`, trials
+            saved twice, and trials without a record of play.
+        zhang2023: Tasks get their Berg names and colours. Ids, `condition`, `outlier` and `source_task` are kept.
+            `outlier` was computed over all people, so it is no predictor.
+        kryven-mst: It uses the maze files that the web experiment served, and sets aside repeats of a maze and paths
+            that do not fit theirs. `in_authors_fits` marks the people and mazes that the authors fitted.
+        minecraft-rescue: The files' names hold players' first names, which are never quoted. A run that does not fit
+            its maze is set aside.
+        sokoban-keys: `keys.csv` has `person, level, order, step, t_ms, key, effect`, with `t_ms` counted from when the
+            board appeared. `levels.json` has a `map` for each level, with 8 wall, 4 floor, 3 outside, 1 box, 2 box on
+            target, 7 target, 5 player and 6 player on target.
     """
     if format not in IMPORTERS:
         raise PlanfitError(

@@ -239,6 +239,16 @@ class Model[Learned]:
         takes the step time. A covariate that changes within a trial keeps its first value, and one that the design
         lacks is average.
 
+        Outside mazes, stopping is learnt as follows.
+
+        - After each action, a person gives up or restarts with a probability that is logistic in the number of steps
+          and in undoing, with effects of people and tasks. A model that uses optimal actions adds slips, dead ends
+          and the distance left.
+        - The time limit is read from the trials that timed out, by task if each has its final pause.
+        - Without an `outcome` column, an unsolved trial was restarted if the next has the same task, and else given
+          up. The longest trials count as neither, since a limit on steps may have cut them.
+        - Trials without a step teach nothing, so simulated people always try one action.
+
         Args:
             design: Who plays what. A study stands for its own design.
             seed: Of all randomness.

@@ -163,6 +163,24 @@ class _ActsOnLookahead(LooksAhead, Model[Any]):
 class ProAct(_ActsOnLookahead, ProfileModel[DepthSetup]):
     """ProAct with the paper's estimator: each trial's likeliest depth, split into profiles by least squares.
 
+    The paper leaves several choices open, which are read as follows.
+
+    - The prior over depths is uniform. Depths that tie give their mean, and the table of encodings also has the lowest
+      and highest.
+    - A sum of profiles is rounded to the nearest depth, and clipped to the range. Profiles are centred, and an unseen
+      person or task has 0.
+    - The weights w_k are the detector's probabilities, normalised over the window. Untimed, all weight is on k = t mod
+      d.
+    - Log times are standardised by the training median and median absolute deviation. An unknown time has probability
+      0.5, and makes no update.
+    - The prior for planning steps has the mean and variance of the training times that are more than 2 deviations
+      above their trial's median.
+    - The Normal-Gamma priors have kappa = alpha = 1, and the prior variance as beta. Likelihoods are the posterior
+      predictive, at the time of the step weighed.
+
+    Where every depth explains a trial equally well, its depth is empty and `identified` is false. So is the depth of a
+    person or task with only such trials. Those trials still enter the least squares at the middle of the range.
+
     Args:
         users: Whether people have profiles.
         tasks: Whether tasks have.

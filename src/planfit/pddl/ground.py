@@ -24,6 +24,20 @@ from planfit.wording import first_few
 def load_task(domain: PathLike, problem: PathLike) -> Task:
     """Read and ground one problem.
 
+    With numeric fluents:
+
+    - Effects read the state before the action, and increases of one fluent add up. An action is not legal where it
+      would assign two values to one fluent, or both assign and increase it.
+    - A fluent that an action changes needs a value in `:init`. If a fixed number has none, a comparison with it is
+      false, and an action whose effect or cost needs it is not legal.
+    - A tally is left out of the state: a function that nothing but the metric reads, or that nothing reads and only
+      `increase`, or only `decrease`, changes.
+    - `unmet-goals` counts a comparison as one goal. `h-add` and `h-ff` count an action that moves a comparison by a
+      fixed amount as often as it takes to close the gap, and any other change once.
+    - An unbounded counter is refused at once, with its name, where planfit can prove that repeating a few actions
+      passes the limit of states. Other endless tasks run until they meet a limit. Models that only look ahead still
+      work on them.
+
     Args:
         domain: The PDDL domain file.
         problem: The PDDL problem file.

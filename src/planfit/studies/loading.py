@@ -104,7 +104,7 @@ def study_of(tasks: Environment, *arguments: Any, **options: Any) -> Study:
 
     Args:
         tasks: From `load_tasks`.
-        *arguments, **options: As in `Study`.
+        arguments, options: As in `Study`.
 
     Returns:
         The study.

@@ -54,7 +54,14 @@ class Boosted(Frozen):
 
 @dataclass(kw_only=True, eq=False)
 class Ensemble(LooksAhead, Model[Boosted]):
-    """Boosted trees that correct a `Replanner`. It takes the replanner's `heuristic`, `max_depth` and `planner`."""
+    """Boosted trees that correct a `Replanner`. It takes the replanner's `heuristic`, `max_depth` and `planner`.
+
+    The trees learn from features made in five inner folds of the training data, one of which holds out whole tasks and
+    one whole people. A tenth of the training trials sets the number of trees and a final temperature.
+
+    The ensemble gives the replanner's answer where there is too little data for trees, and where it was fitted with
+    times but the pause is unknown or still going on.
+    """
 
     planner: str | None = None
     seed: int = 0
