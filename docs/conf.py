@@ -25,7 +25,6 @@ smartquotes = False  # it would turn the -- of a flag into a dash
 
 default_role = "literal"  # docstrings put code in single backticks
 autodoc_member_order = "bysource"
-autodoc_inherit_docstrings = False
 autodoc_default_options = {"members": True, "exclude-members": "view"}
 python_use_unqualified_type_names = True
 maximum_signature_line_length = 100
@@ -46,6 +45,7 @@ napoleon_custom_sections = [
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path = html_css_files = ["wrap.css"]
 html_show_copyright = html_show_sphinx = html_copy_source = False
 
 CONTENTS = {

@@ -29,11 +29,18 @@ def api_reference():
     for name in planfit.__all__:
         value = getattr(planfit, name)
         if callable(value):
-            kind = "autoclass" if inspect.isclass(value) else "autofunction"
-            entries[section_of[value.__module__.split(".")[1]]].append(f".. {kind}:: planfit.{name}")
+            entries[section_of[value.__module__.split(".")[1]]].append(_directive(name, value))
     names = ", ".join(f"`{name}`" for name in planfit.MODEL_NAMES)
     entries["Models"].append(f".. py:data:: planfit.MODEL_NAMES\n\n   The models of tasks other than mazes: {names}.")
     return "".join(f"## {title}\n\n```{{eval-rst}}\n{'\n\n'.join(entries[title])}\n```\n\n" for title in SECTIONS)
+
+
+def _directive(name, value):
+    if not inspect.isclass(value):
+        return f".. autofunction:: planfit.{name}"
+    # These bases have their own entries, or are Python's.
+    base_is_described = issubclass(value, (planfit.Model, planfit.Environment, Exception, tuple))
+    return f".. autoclass:: planfit.{name}" + ("" if base_is_described else "\n   :inherited-members:")
 
 
 def command_reference():
