@@ -39,7 +39,7 @@ def _directive(name, value):
     if not inspect.isclass(value):
         return f".. autofunction:: planfit.{name}"
     # These bases have their own entries, or are Python's.
-    base_is_described = issubclass(value, (planfit.Model, planfit.Environment, Exception, tuple))
+    base_is_described = {planfit.Model, planfit.Environment, Exception, tuple} & set(value.__mro__)
     return f".. autoclass:: planfit.{name}" + ("" if base_is_described else "\n   :inherited-members:")
 
 
