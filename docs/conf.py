@@ -25,7 +25,7 @@ smartquotes = False  # it would turn the -- of a flag into a dash
 
 default_role = "literal"  # docstrings put code in single backticks
 autodoc_member_order = "bysource"
-autodoc_default_options = {"members": True, "exclude-members": "view"}
+autodoc_default_options = {"members": True, "exclude-members": "view, learned_type"}
 python_use_unqualified_type_names = True
 maximum_signature_line_length = 100
 napoleon_use_ivar = True
@@ -46,6 +46,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_static_path = html_css_files = ["wrap.css"]
+html_show_search_summary = False  # it fetches pages, which a browser refuses from disk
 html_show_copyright = html_show_sphinx = html_copy_source = False
 
 CONTENTS = {
