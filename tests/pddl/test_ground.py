@@ -1,4 +1,5 @@
 import pytest
+from fast_downward.translate import build_model
 
 import planfit
 from planfit.errors import PlanfitError, TooLargeError
@@ -228,7 +229,25 @@ def test_a_huge_grounding_is_foreseen(needs, monkeypatch):
     near = " ".join(f"(near {x} {y})" for x in names for y in names)
     with pytest.raises(TooLargeError, match="limit of 1,000,000"):
         ground(domain, f"(define (problem p) (:domain d) (:objects {' '.join(names)}) (:init {near}) (:goal (done)))")
-    assert len(sizes) < 200_000  # facts made before the refusal
+    assert sizes[-2] < 200_000  # facts made before the refusal
+
+
+def test_effects_are_foreseen_and_a_grounding_at_the_limit_is_not_refused(monkeypatch):
+    sizes, check = [], size.check_size
+    monkeypatch.setattr(size, "check_size", lambda count: (sizes.append(count), check(count)))
+    monkeypatch.setattr(size, "_FIRST_FORECAST", 50)
+    domain = """(define (domain d) (:predicates (link ?a ?b ?c))
+      (:action join :parameters (?a ?b ?c) :effect (link ?a ?b ?c)))"""
+    problem = f"(define (problem p) (:domain d) (:objects {' '.join('abcdefghij')}) (:init) (:goal (link a a a)))"
+    models, compute = [], build_model.compute_model
+    monkeypatch.setattr(build_model, "compute_model", lambda program: models.append(compute(program)) or models[-1])
+    ground(domain, problem)
+    monkeypatch.setattr(size, "MAX_GROUND_FACTS", len(models[0]))
+    ground(domain, problem)
+    monkeypatch.setattr(size, "MAX_GROUND_FACTS", 1999)  # 1,000 actions, and a fact for each
+    with pytest.raises(TooLargeError):
+        ground(domain, problem)
+    assert sizes[-2] < 100
 
 
 def test_exists_under_forall_does_not_multiply():

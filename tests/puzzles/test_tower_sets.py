@@ -113,6 +113,7 @@ def test_unsolvable_tasks_are_left_out_of_a_pool(caplog):
         ("--colours red,green,<b>", "cannot name a ball"),
         ("--balls 6", "cannot move"),
         ("--pegs 50,50,50,50,50,50", "limit of 1,000,000"),
+        ("--pegs 6,6,6 --balls 6", "at least 20,159 tasks, more than the limit of 5,000"),
         ("--pegs 4,4,4 --all-colourings", "limit of 5,000"),
     ],
 )

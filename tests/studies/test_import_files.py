@@ -119,6 +119,7 @@ def parquet_of(cells):
         ("log.csv", lambda path: path.write_text("a," * 900 + "\n1" * 200_000), "100,000,000 cells"),
         ("log.xlsx", stray_cell, "20,000,000 cells"),
         ("log.xlsx", repeated_text, "512 MB"),
+        ("log.jsonl", lambda path: path.write_text("{}\n" * 5_000_003), "5,000,000 rows"),
         ("log.parquet", parquet_of(lambda: pa.nulls(5_000_001)), "5,000,000 rows"),
         (
             "log.parquet",

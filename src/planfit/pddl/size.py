@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
+from operator import itemgetter
 from typing import Any
 
-from fast_downward.translate import build_model
+from fast_downward.translate import build_model, pddl
 
 MAX_GROUND_FACTS = 1_000_000
 _FIRST_FORECAST = 10_000
@@ -21,23 +22,36 @@ class BoundedQueue(build_model.Queue):
     def __init__(self, rules: list[Any], atoms: list[Any]) -> None:
         super().__init__(atoms)
         self._rules = [rule for rule in rules if _keeps_every_match(rule)]
-        self._next_forecast = _FIRST_FORECAST
+        self._facts: dict[Any, list[tuple[str, ...]]] = defaultdict(list)
+        self._next_forecast = min(_FIRST_FORECAST, MAX_GROUND_FACTS)
 
     def push(self, predicate: Any, arguments: Any) -> None:
-        check_size(len(self.queue))
-        if len(self.queue) > self._next_forecast:
-            self._next_forecast = 2 * len(self.queue)
-            facts = defaultdict(list)
-            for atom in self.queue:
-                facts[atom.predicate].append(atom.args)
-            check_size(sum({rule.effect.predicate: _matches(rule, facts) for rule in self._rules}.values()))
-        super().push(predicate, arguments)
+        if (key := (predicate, *arguments)) not in self.enqueued:
+            if len(self.queue) > self._next_forecast:
+                self._next_forecast = min(2 * len(self.queue), MAX_GROUND_FACTS)
+                check_size(len(self.queue))
+                check_size(self._forecast())
+            self.enqueued.add(key)
+            self.queue.append(pddl.Atom(predicate, key[1:]))
+
+    def _forecast(self) -> int:
+        for atom in self.queue[sum(map(len, self._facts.values())) :]:
+            self._facts[atom.predicate].append(atom.args)
+        sure = Counter({predicate: len(facts) for predicate, facts in self._facts.items()})
+        for rule in self._rules:
+            if len(rule.conditions) > 1:
+                sure[rule.effect.predicate] = max(sure[rule.effect.predicate], _matches(rule, self._facts))
+        for rule in self._rules:
+            if len(rule.conditions) == 1:  # such as an action's effect, which follows from actions yet to be found too
+                sure[rule.effect.predicate] = max(sure[rule.effect.predicate], sure[rule.conditions[0].predicate])
+        return sure.total()
 
 
 def _keeps_every_match(rule: Any) -> bool:
     """Whether each way to satisfy the rule gives a fact of its own, because the head has every variable."""
     words = {word for condition in rule.conditions for word in condition.args}
-    return all(word.startswith("?") for word in words) and words.issubset(rule.effect.args)
+    repeats = any(len(set(condition.args)) < len(condition.args) for condition in rule.conditions)
+    return all(word.startswith("?") for word in words) and words.issubset(rule.effect.args) and not repeats
 
 
 def _matches(rule: Any, facts: dict[Any, list[tuple[str, ...]]]) -> int:
@@ -46,5 +60,6 @@ def _matches(rule: Any, facts: dict[Any, list[tuple[str, ...]]]) -> int:
     counts = []
     for condition in rule.conditions:
         places = [condition.args.index(variable) for variable in shared]
-        counts.append(Counter(tuple(fact[place] for place in places) for fact in facts[condition.predicate]))
+        own = facts[condition.predicate]
+        counts.append(Counter(map(itemgetter(*places), own)) if places else Counter({(): len(own)}))
     return sum(math.prod(count[key] for count in counts) for key in counts[0])

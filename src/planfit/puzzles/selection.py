@@ -78,12 +78,16 @@ def balanced_sample(
             f"{'; '.join(named)}. Sample fewer, or leave these values out with `where`."
         )
     if each * count > MAX_TASKS:
-        raise TooLargeError(
-            f"That is {each * count:,} tasks, more than the limit of {MAX_TASKS:,} in a set. Draw some with `sample`, "
-            "or narrow them with `where`."
-        )
+        raise too_many_tasks(f"{each * count:,}")
     picks = ((rows, pick) for rows in cells.values() for pick in draw.sample(range(copies * len(rows)), each))
     return sorted((rows[pick // copies], pick % copies) for rows, pick in picks)
+
+
+def too_many_tasks(count: str) -> TooLargeError:
+    return TooLargeError(
+        f"That is {count} tasks, more than the limit of {MAX_TASKS:,} in a set. Draw some with `sample`, "
+        "or narrow them with `where`."
+    )
 
 
 def _levels(values: pd.Series) -> list:

@@ -1,7 +1,9 @@
 """Designing a set of tower tasks: filter by structure, sample in balance, recolour."""
 
+import math
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -10,9 +12,9 @@ import pandas as pd
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.progress import note, stage
+from planfit.progress import collecting_notes, note, stage
 from planfit.puzzles.berg import BoardLike, as_board
-from planfit.puzzles.selection import balanced_sample, passing
+from planfit.puzzles.selection import MAX_TASKS, balanced_sample, passing, too_many_tasks
 from planfit.puzzles.tower import Tower
 from planfit.puzzles.tower_graph import Pair, balls_of, colourless, recoloured
 from planfit.puzzles.tower_pools import COLOURS, Pool, pool_of
@@ -105,6 +107,8 @@ def design_tower_tasks(
     new_colours = [colour.strip().lower() for colour in colours] or own_colours
     if not len(set(new_colours)) == len(new_colours) == len(own_colours):
         raise PlanfitError(f"`colours` needs {len(own_colours)} different names, to replace {', '.join(own_colours)}.")
+    if not balance and (sample or math.inf) > MAX_TASKS and len(pool.pairs) > 10 * MAX_TASKS:
+        _refuse_if_a_part_is_too_many(tower, pool, where, limits)
     table = tower_structure(tower, pool.pairs, limits)
     chosen = _choose(pool, table, where, balance, sample, all_colourings, draw)
     if sample or balance:
@@ -122,6 +126,17 @@ def design_tower_tasks(
     table.insert(0, "task", list(tasks))
     note_unmeasured(table)
     return TowerTasks(tower, tasks, table, limits)
+
+
+def _refuse_if_a_part_is_too_many(tower: Tower, pool: Pool, where: Sequence[str], limits: Limits) -> None:
+    """Measuring a large pool takes long, but the tasks whose goals have one shape share a single search."""
+    shape = list(map(len, pool.pairs[len(pool.pairs) // 2][1]))
+    table = tower_structure(tower, [pair for pair in pool.pairs if list(map(len, pair[1])) == shape], limits)
+    count = 0
+    with collecting_notes(), suppress(PlanfitError):  # a filter is judged on the whole pool
+        count = (passing(table, where) & (table["note"] == "").to_numpy()).sum()
+    if count > MAX_TASKS:
+        raise too_many_tasks(f"at least {count:,}")
 
 
 def _in_usual_order(balls: list[str]) -> list[str]:

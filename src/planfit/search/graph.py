@@ -13,10 +13,12 @@ from planfit.search.growth import refuse_endless_growth
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.packing import Packing
 from planfit.search.space import StateSpace
+from planfit.search.vastness import refuse_vast_space
 
 _CHUNK = 1 << 16
 _THIN = 1000
 _FIRST_CHECK = 100
+_EDGES_BEFORE_WALKS = 3_000_000
 
 
 class Distances(NamedTuple):
@@ -50,7 +52,7 @@ class StateGraph:
             self._expand_all(building)
 
     def _expand_all(self, building: Stage) -> None:
-        space, done, next_check = self.space, 0, _FIRST_CHECK
+        space, done, next_check, walked = self.space, 0, _FIRST_CHECK, False
         while done < space.state_count:
             # A long, thin graph, such as a counter's, would take a call for each state if the kernel could not run on.
             ahead = done // 4 if done > _THIN else 0
@@ -59,6 +61,9 @@ class StateGraph:
             if space.grounding.fluents and next_check <= done < space.state_count:
                 refuse_endless_growth(space, done)
                 next_check = 4 * done
+            if not walked and done < space.state_count and _is_well_on_the_way_to_a_limit(space):
+                refuse_vast_space(space)
+                walked = True
 
     @classmethod
     def of(cls, task: Task, limits: Limits = DEFAULT_LIMITS) -> StateGraph:
@@ -132,6 +137,12 @@ class StateGraph:
             *(in_start, source, in_action),
         )
         return in_start, source, in_action
+
+
+def _is_well_on_the_way_to_a_limit(space: StateSpace) -> bool:
+    megabytes, limits = space.memory_of(space.state_count, space.edge_count) / 2**20, space.limits
+    share = max(space.state_count / limits.max_states, megabytes / limits.max_memory_mb)
+    return share > 1 / 8 and space.edge_count > _EDGES_BEFORE_WALKS
 
 
 def inspect(task: Task, limits: Limits = DEFAULT_LIMITS) -> Inspection:

@@ -62,7 +62,7 @@ def flood(starts: Array, neighbours: Array, stops: Array, sources: Array, steps:
     for row in range(len(sources)):
         queue[0] = sources[row]
         steps[row, queue[0]] = 0
-        head, tail = 0, 1
+        head, tail, own = 0, 1, row % len(stops)
         while head < tail:
             here = queue[head]
             head += 1
@@ -70,7 +70,7 @@ def flood(starts: Array, neighbours: Array, stops: Array, sources: Array, steps:
                 to = neighbours[move]
                 if steps[row, to] < 0:
                     steps[row, to] = steps[row, here] + 1
-                    if not stops[to]:
+                    if not stops[own, to]:
                         queue[tail] = to
                         tail += 1
 

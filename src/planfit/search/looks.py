@@ -21,6 +21,8 @@ MAX_NODES = 600_000
 MAX_LEGS = 20_000_000
 SHORTEN = "Limit how many rooms ahead the agent plans, as with `horizon=3`, or shorten the timeout."
 
+_CELLS_AT_ONCE = 20_000
+
 
 class Root(NamedTuple):
     cell: int
@@ -77,13 +79,13 @@ class LookGraph:
         self._legs: list[tuple[Array, Array, Array]] = []
         self._leg_count = 0
         self._meet(root.seen, 0, root.cell, 0)
-        order, look_starts = [], [0]
+        order, look_counts, at_once = [], [], max(1, _CELLS_AT_ONCE // len(sight.cells))
         for layer in range(len(root.errands) + len(sight.regions) + 1):
-            for seen, errand in self._layers.pop(layer, ()):
-                self._expand(seen, errand)
-                order.append((seen, errand))
-                look_starts.append(len(self._looks))
-        self._pack(order, look_starts)
+            keys = self._layers.pop(layer, [])
+            for first in range(0, len(keys), at_once):
+                look_counts += self._expand(keys[first : first + at_once])
+            order += keys
+        self._pack(order, starts_of(look_counts))
 
     def place(self, cell: int, seen: int) -> int | None:
         """The number of the place with no errand left, if the graph has it."""
@@ -115,10 +117,12 @@ class LookGraph:
 
     def _meet(self, seen: int, errand: int, cell: int, step: int) -> int:
         """The ticket of a place that can be reached by this step, or -1 if it lies outside the graph."""
-        depth = self._depth(seen)
-        if self._soonest and (step > self.max_steps or depth >= self.horizon):
+        if self._soonest and step > self.max_steps:
             return -1
         if (group := self._groups.get((seen, errand))) is None:
+            depth = self._depth(seen)
+            if self._soonest and depth >= self.horizon:
+                return -1
             group = self._groups[seen, errand] = {}
             self._layers[depth + errand].append((seen, errand))
         if (ticket := group.get(cell)) is None:
@@ -128,34 +132,44 @@ class LookGraph:
             self._soonest[ticket] = step
         return ticket
 
-    def _expand(self, seen: int, errand: int) -> None:
-        """Add the legs and looks of all places that share this knowledge."""
-        group, has_errand = self._groups[seen, errand], errand < len(self.root.errands)
-        revealing = self.sight.seeing(~seen)
+    def _expand(self, keys: list[tuple[int, int]]) -> list[int]:
+        """Add the legs and looks of some groups of one layer. Returns how many looks each has."""
+        revealing = np.array([self.sight.seeing(~seen) for seen, _ in keys])
         if self.root.watched:
-            # Repeated looks join the group's places to each other, so they all get the same lower bound.
-            soonest = min(self._soonest[ticket] for ticket in group.values())
-            again = [] if has_errand else np.flatnonzero(self._watching & ~revealing).tolist()
-            for cell in [*group, *again]:
-                self._meet(seen, errand, cell, soonest)
-        cells = list(group)
-        stops = revealing | self._watching
+            for key, reveals in zip(keys, revealing, strict=True):
+                self._add_repeated_looks(*key, reveals)
+        groups = [self._groups[key] for key in keys]
+        cells = [cell for group in groups for cell in group]
+        soonest = np.array([self._soonest[ticket] for group in groups for ticket in group.values()])
+        group_of = np.arange(len(keys)).repeat([len(group) for group in groups])
+        stops = (revealing | self._watching)[group_of]
         steps = self.sight.steps(cells, stops)
         # With an errand or an unseen region before it, the explorer's one leg has no steps. Other legs need a move.
-        busy = revealing[cells, None] | has_errand
-        rows, ends = np.nonzero(np.where(busy, steps == 0, (steps > 0) & stops))
-        lengths = steps[rows, ends]
-        lookouts, leg_look = np.unique(ends, return_inverse=True)
-        arrivals = np.full(len(lookouts), np.iinfo(np.int64).max)
-        np.minimum.at(arrivals, leg_look, np.array([self._soonest[group[cell]] for cell in cells])[rows] + lengths)
-        self._legs.append((np.bincount(rows, minlength=len(cells)), leg_look + len(self._looks), lengths))
-        for cell, arrival in zip(lookouts.tolist(), arrivals.tolist(), strict=True):
-            self._looks.append(self._look(seen, errand, cell, arrival))
+        has_errand = np.array([errand < len(self.root.errands) for _, errand in keys])
+        busy = revealing[group_of, cells] | has_errand[group_of]
+        rows, ends = np.nonzero(np.where(busy[:, None], steps == 0, (steps > 0) & stops))
+        lengths, leg_ends = steps[rows, ends], (group_of[rows], ends)
+        arrivals = np.full(revealing.shape, never := np.iinfo(np.int64).max)
+        np.minimum.at(arrivals, leg_ends, soonest[rows] + lengths)
+        is_lookout = arrivals < never
+        numbers = is_lookout.cumsum().reshape(is_lookout.shape) + (len(self._looks) - 1)
+        self._legs.append((np.bincount(rows, minlength=len(cells)), numbers[leg_ends], lengths))
+        for (group, cell), arrival in zip(np.argwhere(is_lookout).tolist(), arrivals[is_lookout].tolist(), strict=True):
+            self._looks.append(self._look(*keys[group], cell, arrival))
         self._leg_count += len(rows)
         if len(self._soonest) + len(self._looks) > MAX_NODES or self._leg_count > MAX_LEGS:
             raise TooLargeError(
                 f"The search passes the limit of {MAX_NODES:,} places and looks, or {MAX_LEGS:,} legs. {SHORTEN}"
             )
+        return is_lookout.sum(axis=1).tolist()
+
+    def _add_repeated_looks(self, seen: int, errand: int, revealing: Array) -> None:
+        """They join the group's places to each other, so those all get the same lower bound."""
+        group = self._groups[seen, errand]
+        soonest = min(self._soonest[ticket] for ticket in group.values())
+        again = [] if errand < len(self.root.errands) else np.flatnonzero(self._watching & ~revealing).tolist()
+        for cell in [*group, *again]:
+            self._meet(seen, errand, cell, soonest)
 
     def _look(self, seen: int, errand: int, cell: int, step: int) -> Look:
         revealed, region, target = 0, -1, -1
@@ -171,7 +185,7 @@ class LookGraph:
         after = -1 if detour < 0 else self._meet(seen | revealed, errand, target, step + detour)
         return Look(cell, revealed, region, stay, after, detour)
 
-    def _pack(self, order: list[tuple[int, int]], look_starts: list[int]) -> None:
+    def _pack(self, order: list[tuple[int, int]], look_starts: Array) -> None:
         groups = [self._groups[key] for key in order]
         tickets = [ticket for group in groups for ticket in group.values()]
         self._number = np.full(len(tickets) + 1, -1)  # the spare entry maps the ticket -1 to -1
@@ -186,7 +200,7 @@ class LookGraph:
         degrees, leg_look, leg_steps = (np.concatenate(parts) for parts in zip(*self._legs, strict=True))
         self.links = Links(
             group_places=starts_of([len(group) for group in groups]),
-            group_looks=np.array(look_starts),
+            group_looks=look_starts,
             group_depth=np.array([self._depth(seen) for seen in self.group_seen]),
             loops=bool(self.root.watched),
             legs=starts_of(degrees),

@@ -58,7 +58,10 @@ class SightMap:
         return np.logical_or.reduce(self._seen_from[bits(regions, len(self.regions))])
 
     def steps(self, sources: Sequence[int], stops: Array) -> Array:
-        """The fewest moves from each source (rows) to each cell, never passing through a stop; -1 for no route."""
+        """The fewest moves from each source (rows) to each cell, never passing through a stop; -1 for no route.
+
+        `stops` marks cells, in one row for all sources or in a row for each.
+        """
         return _flood(self._forward, sources, stops)
 
     def distances(self, source: int) -> list[int]:
@@ -99,6 +102,7 @@ def _packed(neighbours: Sequence[Iterable[int]]) -> tuple[Array, Array]:
 
 
 def _flood(moves: tuple[Array, Array], sources: Sequence[int], stops: Array) -> Array:
-    steps = np.full((len(sources), len(stops)), -1, np.int32)
-    kernels.flood.sized(steps.size)(*moves, stops, np.array(sources, np.int64), steps, np.empty(len(stops), np.int64))
+    stops = np.atleast_2d(stops)
+    steps, queue = np.full((len(sources), stops.shape[1]), -1, np.int32), np.empty(stops.shape[1], np.int64)
+    kernels.flood.sized(steps.size)(*moves, stops, np.array(sources, np.int64), steps, queue)
     return steps

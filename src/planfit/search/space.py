@@ -76,9 +76,11 @@ class StateSpace:
             )
             self._check_arithmetic()
             wanted = wanted[done:]
-            # The estimate includes what goal distances or lookahead will need on top of the store.
-            memory = self.state_count * (8 * self.packing.words + 28) + self.edge_count * 12
-            self.limits.check(self.state_count, memory)
+            self.limits.check(self.state_count, self.memory_of(self.state_count, self.edge_count))
+
+    def memory_of(self, states: int, edges: int) -> int:
+        """In bytes, with what goal distances or lookahead will need on top of the store."""
+        return states * (8 * self.packing.words + 28) + edges * 12
 
     def edges(self, states: Array) -> tuple[Array, Array]:
         """The numbers of the edges that leave these states, and how many leave each."""

@@ -261,3 +261,27 @@ def expand(
             store.edge_target[edges + number] = scratch[0, number]
         edges += size
     return done, count, edges
+
+
+@bare_kernel
+def walk(rules: Rules, states: Array, seeds: Array, steps: int, legal: Array, batch: Array, fault: Array) -> None:
+    """Move each of the states on by so many random actions. `legal` has room for every operator."""
+    for row in range(len(states)):
+        random = seeds[row]
+        for _ in range(steps):
+            count = 0
+            for block in range(len(rules.sieve_start) - 1):
+                bits = _applicable(rules, block, states, row)
+                while bits:
+                    legal[count] = block * BLOCK + _PLACE_OF_BIT[(bits & -bits) % 67]
+                    bits &= bits - 1
+                    count += 1
+            if not count:
+                break
+            random = random * 6364136223846793005 + 1442695040888963407  # Knuth's generator; its top bits are used
+            operator = legal[(random >> 32 & 0xFFFFFFFF) * count >> 32]
+            _apply(rules, operator, states, row, batch, 0)
+            if _update(rules, operator, states, row, batch, 0, fault):
+                for word in range(batch.shape[1]):
+                    states[row, word] = batch[0, word]
+                _derive(rules, states, row, row + 1, fault)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from operator import countOf
 from typing import Any
 
 from planfit.errors import PlanfitError
@@ -21,11 +22,13 @@ _VALUE, _NEXT_RESULT = re.compile(r"\S"), re.compile(r"^[\[{]|\Z", re.MULTILINE)
 
 def read_records(text: str, place: str, on_fault: OnFault) -> list[Record]:
     """Results may follow each other, as in JATOS's export. One that is cut short goes to `on_fault`."""
+    check_size(place, text.count("}\n{"))  # found only between results, each of which is a row or more
     records: list[Record] = []
     decoder, position = json.JSONDecoder(), 0
     while start := _VALUE.search(text, position):
         try:
             value, position = decoder.raw_decode(text, start.start())
+            check_size(place, len(records) + (countOf(map(type, value), dict) if isinstance(value, list) else 0))
             records += list(_unwrapped(value))
         except json.JSONDecodeError as error:
             line = text.count("\n", 0, start.start()) + 1

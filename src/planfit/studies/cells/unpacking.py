@@ -127,23 +127,28 @@ class _Unpacker:
 
     def _zipped(self, packed: IO[bytes]) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(packed) as archive:
+            self._count_members(len(archive.infolist()))
             for member in archive.infolist():
-                if self._takes(name := member.filename.replace("\\", "/")) and not member.is_dir():
+                if self.wants(PurePosixPath(name := member.filename.replace("\\", "/"))) and not member.is_dir():
                     check_size(self._source, size=self._bytes + member.file_size)
                     yield name, self._read(archive.open(member))
 
     def _tarred(self, packed: IO[bytes]) -> Iterator[tuple[str, bytes]]:
         with tarfile.open(fileobj=packed) as archive:
             for member in archive:
+                self._count_members(1)
                 self.count(member.size)  # even passing over a member unpacks it
-                if self._takes(member.name) and member.isfile() and (inner := archive.extractfile(member)):
+                if (
+                    self.wants(PurePosixPath(member.name))
+                    and member.isfile()
+                    and (inner := archive.extractfile(member))
+                ):
                     yield member.name, inner.read()
 
-    def _takes(self, name: str) -> bool:
-        self._members += 1
+    def _count_members(self, members: int) -> None:
+        self._members += members
         if self._members > MAX_PACKED_FILES:
             raise TooLargeError(f"{self._source} packs more than the limit of {MAX_PACKED_FILES:,} files. Split it.")
-        return self.wants(PurePosixPath(name))
 
     def _read(self, stream: IO[bytes]) -> bytes:
         with stream:
