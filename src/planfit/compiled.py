@@ -17,7 +17,6 @@ lazy from numba.extending import register_jitable
 from planfit import machine_code
 from planfit.progress import note, stage
 
-_WORK_LEFT_WHEN_LOADING_PAYS = 260_000
 _NOT_KEPT = "Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them."
 
 _unregistered_helpers: list[Callable[..., Any]] = []
@@ -53,13 +52,17 @@ class Kernel:
 
     # About a third of a second of plain Python, shared by all kernels since they share numba's start-up.
     work_left_uncompiled = 300_000
+    _work_of_all = 0
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
     def sized(self, work: int) -> Callable[..., Any]:
-        Kernel.work_left_uncompiled -= work
-        return self._interpreted if Kernel.work_left_uncompiled > 0 else self.compiled
+        Kernel._work_of_all += int(work)
+        return self.compiled if self._pays_to_compile(int(work)) else self._interpreted
+
+    def _pays_to_compile(self, _work: int) -> bool:
+        return Kernel._work_of_all >= Kernel.work_left_uncompiled
 
     def _interpreted(self, *arguments: Any) -> Any:
         with np.errstate(over="ignore"):  # hashes wrap round, as they do when compiled
@@ -67,6 +70,7 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
+        Kernel._work_of_all = max(Kernel._work_of_all, Kernel.work_left_uncompiled)  # numba's start-up is paid for
         kernel = self._dispatcher()
         try:
             kernel.enable_caching()
@@ -75,7 +79,6 @@ class Kernel:
         return kernel
 
     def _dispatcher(self, **options: bool) -> Any:
-        Kernel.work_left_uncompiled = 0
         _name_compiling_as_a_stage()
         while _unregistered_helpers:
             register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
@@ -85,13 +88,17 @@ class Kernel:
 class _BareKernel(Kernel):
     """It counts no references, so it compiles sooner and runs faster, and once it is cached it runs without numba."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], patience: int) -> None:
         super().__init__(function)
+        self._patience, self._own_work = patience, 0
         self._loaded: dict[Hashable, Callable[[list[Any]], Any]] = {}
 
-    def sized(self, work: int) -> Callable[..., Any]:
-        chosen = super().sized(work)
-        return self.compiled if Kernel.work_left_uncompiled < _WORK_LEFT_WHEN_LOADING_PAYS and self._is_kept else chosen
+    def _pays_to_compile(self, work: int) -> bool:
+        """Kept code loads in a moment. Any other must earn its own compiling, whatever the other kernels have done."""
+        self._own_work += work
+        if self._own_work >= self._patience * Kernel.work_left_uncompiled:
+            return True
+        return Kernel._work_of_all >= Kernel.work_left_uncompiled / 8 and self._is_kept
 
     @cached_property
     def _is_kept(self) -> bool:
@@ -119,6 +126,10 @@ class _BareKernel(Kernel):
         return code
 
 
-def bare_kernel(function: Callable[..., Any]) -> Kernel:
-    """A kernel that allocates nothing, and returns nothing or whole numbers. Prefer it, as it starts sooner."""
-    return _BareKernel(function) if sys.platform == "linux" else Kernel(function)  # loading is tested on Linux alone
+def bare_kernel(function: Callable[..., Any], patience: int = 1) -> Kernel:
+    """A kernel that allocates nothing, and returns nothing or whole numbers. Prefer it, as it starts sooner.
+
+    One that takes seconds to compile should have the `patience` to do several times the usual work as plain Python.
+    """
+    # Loading without numba is tested on Linux alone.
+    return _BareKernel(function, patience) if sys.platform == "linux" else Kernel(function)

@@ -20,7 +20,7 @@ lazy from charset_normalizer import from_bytes
 
 from planfit.errors import PlanfitError, TooLargeError
 from planfit.interrupts import raise_if_interrupted
-from planfit.progress import note
+from planfit.progress import note, stage
 from planfit.wording import first_few
 
 type PathLike = str | Path
@@ -142,7 +142,7 @@ def staged(path: PathLike, overwrite: bool = False, folder: bool = False) -> Ite
     target = Path(path).resolve()
     scratch = _scratch_place(target) / f"{_SCRATCH}{os.getpid()}-{uuid.uuid4().hex}"
     try:
-        with _writing(path):
+        with _writing(path), stage(f"Writing {target.name}"):
             draft = scratch / "draft"
             (draft if folder else scratch).mkdir(parents=True)
             yield draft

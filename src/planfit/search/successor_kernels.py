@@ -4,6 +4,7 @@ Each byte of a state picks, from a table, the set of actions that its value allo
 every set. The state graph, lookahead and replay all use it.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -219,7 +220,7 @@ def rehash(states: Array, count: int, words: int, slots: Array) -> None:
         slots[slot] = row
 
 
-@bare_kernel
+@partial(bare_kernel, patience=4)
 def expand(
     rules: Rules, store: Store, count: int, edges: int, wanted: Array, room: int, batch: Array, scratch: Array
 ) -> tuple[int, int, int]:
