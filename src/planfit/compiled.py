@@ -88,10 +88,10 @@ class Kernel:
 class _BareKernel(Kernel):
     """It counts no references, so it compiles sooner and runs faster, and once it is cached it runs without numba."""
 
-    def __init__(self, function: Callable[..., Any], patience: int) -> None:
+    def __init__(self, function: Callable[..., Any], patience: float) -> None:
         super().__init__(function)
         self._patience, self._own_work = patience, 0
-        self._loaded: dict[Hashable, Callable[[list[Any]], Any]] = {}
+        self._loaded: dict[Hashable, Callable[[bytes], Any]] = {}
 
     def _pays_to_compile(self, work: int) -> bool:
         """Kept code loads in a moment. Any other must earn its own compiling, whatever the other kernels have done."""
@@ -109,11 +109,11 @@ class _BareKernel(Kernel):
         return self._call
 
     def _call(self, *arguments: Any) -> Any:
-        flat, kinds = list[Any](), list[Hashable]()
-        machine_code.flatten(arguments, flat, kinds)
+        words, kinds = list[bytes](), list[Hashable]()
+        machine_code.flatten(arguments, words, kinds)
         if (function := self._loaded.get(key := tuple(kinds))) is None:
             function = self._loaded[key] = machine_code.load(self._code(key, arguments))
-        return function(flat)
+        return function(b"".join(words))
 
     def _code(self, key: Hashable, arguments: tuple[Any, ...]) -> machine_code.Code:
         kept = machine_code.CodeCache(self._function)
@@ -126,10 +126,11 @@ class _BareKernel(Kernel):
         return code
 
 
-def bare_kernel(function: Callable[..., Any], patience: int = 1) -> Kernel:
+def bare_kernel(function: Callable[..., Any], patience: float = 0.3) -> Kernel:
     """A kernel that allocates nothing, and returns nothing or whole numbers. Prefer it, as it starts sooner.
 
-    One that takes seconds to compile should have the `patience` to do several times the usual work as plain Python.
+    Until its code is cached, it does `patience` times `Kernel.work_left_uncompiled` as plain Python. Give more to one
+    that is slow to compile.
     """
     # Loading without numba is tested on Linux alone.
     return _BareKernel(function, patience) if sys.platform == "linux" else Kernel(function)

@@ -6,16 +6,20 @@ nothing, and returns nothing or whole numbers. It is called as numba's functions
 
     status = function(&result, &exception, *arguments)
 
-where a tuple stands for its members, and an array for (owner, parent, size, item size, data, *shape, *strides).
+where a tuple stands for its members, and an array for (owner, parent, size, item size, data, *shape, *strides). ctypes
+is slow to pass hundreds of arguments, so a small entry function reads them from one buffer.
 """
 
 import ctypes
 import hashlib
-import json
+import marshal
 import os
+import struct
 import tempfile
+import weakref
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -24,61 +28,97 @@ import numpy as np
 lazy import platformdirs
 lazy from llvmlite import binding as llvm
 
-_NUMBERS: dict[str, Any] = {"i1": ctypes.c_bool, "i8": ctypes.c_int8, "i16": ctypes.c_int16, "i32": ctypes.c_int32}
-_NUMBERS |= {"i64": ctypes.c_int64, "float": ctypes.c_float, "double": ctypes.c_double}
+_ENTRY = "planfit_entry"
+_known_arrays: dict[int, tuple[bytes, Hashable, Any]] = {}
 
 
 class Code(NamedTuple):
-    symbol: str
-    parameters: list[str]
-    """LLVM's names for their types."""
+    words: int
+    """How many 64-bit words of arguments it takes."""
     results: int
     """How many whole numbers it returns."""
-    object_file: bytes
+    entry: bytes
+    """The object files of the entry, and of the function."""
+    function: bytes
 
 
-def flatten(values: Iterable[Any], flat: list[Any], kinds: list[Hashable]) -> None:
-    """Add what the code is passed to `flat`, and all that numba would specialise it on to `kinds`."""
+def flatten(values: Iterable[Any], words: list[bytes], kinds: list[Hashable], lasting: bool = False) -> None:
+    """Add what the code is passed to `words`, and all that numba would specialise it on to `kinds`."""
     for value in values:
         if isinstance(value, np.ndarray):
-            flags = value.flags
-            flat += (None, None, value.size, value.itemsize, value.ctypes.data, *value.shape, *value.strides)
-            kinds.append((value.dtype, value.ndim, flags.c_contiguous, flags.c_contiguous or flags.f_contiguous))
+            packed, kind, _ = (_known_arrays.get(id(value)) or _remember(value)) if lasting else _describe(value)
         elif isinstance(value, tuple):
-            kinds.append((len(value), getattr(value, "_fields", None)))
-            flatten(value, flat, kinds)
+            flatten(value, words, kinds, lasting=True)
+            packed, kind = b"", getattr(value, "_fields", len(value))
         else:
-            flat.append(value.item() if isinstance(value, np.generic) else value)
-            kinds.append(type(value).__name__)
+            is_real = isinstance(value, float | np.floating)
+            packed, kind = struct.pack("d", value) if is_real else struct.pack("q", int(value)), type(value).__name__
+        words.append(packed)
+        kinds.append(kind)
+
+
+def _describe(array: np.ndarray) -> tuple[bytes, Hashable, None]:
+    words = 0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides
+    layout = "C" if array.flags.c_contiguous else "F" if array.flags.f_contiguous else "A"
+    return struct.pack(f"{len(words)}q", *words), (array.dtype, array.ndim, layout), None
+
+
+def _remember(array: np.ndarray) -> tuple[bytes, Hashable, Any]:
+    """A tuple's arrays come back call after call, and describing them all would take longer than a small call."""
+    forget = weakref.ref(array, partial(_known_arrays.pop, id(array)))
+    known = _known_arrays[id(array)] = *_describe(array)[:2], forget
+    return known
 
 
 def extract(compiled: Any) -> Code:
     """From the result of a numba compilation."""
     symbol, returned = compiled.fndesc.mangled_name, compiled.signature.return_type
-    parameters = [str(parameter.type) for parameter in compiled.library.get_function(symbol).arguments]
-    object_file = compiled.library.serialize_using_object_code()[2][0]
-    return Code(symbol, parameters, getattr(returned, "count", int(returned.name != "none")), object_file)
+    types = [parameter.type for parameter in compiled.library.get_function(symbol).arguments]
+    results = getattr(returned, "count", int(returned.name != "none"))
+    entry = _machine().emit_object(llvm.parse_assembly(_entry(symbol, list(map(str, types[2:])))))
+    return Code(len(types) - 2, results, entry, compiled.library.serialize_using_object_code()[2][0])
 
 
-def load(code: Code) -> Callable[[list[Any]], Any]:
-    """A function of the flattened arguments."""
+def _entry(symbol: str, types: list[str]) -> str:
+    """In LLVM's assembly, a function of (result, words) that passes each word as one argument."""
+    lines = []
+    for n, kind in enumerate(types):
+        stored = {"float": "double", "double": "double", "ptr": "ptr"}.get(kind, "i64")
+        narrow = "bitcast" if stored == kind else "fptrunc" if kind == "float" else "trunc"
+        lines += [f"%at{n} = getelementptr i64, ptr %words, i64 {n}", f"%word{n} = load {stored}, ptr %at{n}, align 1"]
+        lines += [f"%value{n} = {narrow} {stored} %word{n} to {kind}"]
+    values = "".join(f", {kind} %value{n}" for n, kind in enumerate(types))
+    return f"""
+        declare i32 @"{symbol}"({", ".join(["ptr", "ptr", *types])})
+        define i32 @{_ENTRY}(ptr %result, ptr %words) {{
+            %exception = alloca ptr
+            {"\n".join(lines)}
+            %status = call i32 @"{symbol}"(ptr %result, ptr %exception{values})
+            ret i32 %status
+        }}"""
+
+
+def _machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_default_triple().create_target_machine(jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
-    engine.finalize_object()
-    types = [_NUMBERS.get(name, ctypes.c_void_p) for name in code.parameters]
-    function = ctypes.CFUNCTYPE(ctypes.c_int32, *types)(engine.get_function_address(code.symbol))
-    engine.detach()  # the code stays for as long as the process
-    words = ctypes.c_int64 * max(code.results, 1)
+    return llvm.Target.from_default_triple().create_target_machine(opt=0, jit=True)
 
-    def call(flat: list[Any]) -> Any:
-        if len(flat) + 2 != len(types):
-            raise TypeError(f"This release of numba passes arguments to {code.symbol} in another way.")
-        result = words()
-        if function(result, words(), *flat) > 0:
-            raise RuntimeError(f"{code.symbol} raised an exception.")
+
+def load(code: Code) -> Callable[[bytes], Any]:
+    """A function of the flattened arguments."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
+    for object_file in (code.function, code.entry):
+        engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
+    engine.finalize_object()
+    function = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_char_p)(engine.get_function_address(_ENTRY))
+    engine.detach()  # the code stays for as long as the process
+    room = ctypes.c_int64 * max(code.results, 1)
+
+    def call(words: bytes) -> Any:
+        if len(words) != 8 * code.words:
+            raise TypeError("This release of numba passes arguments to kernels in another way.")
+        if function(result := room(), words) > 0:
+            raise RuntimeError("A kernel raised an exception.")
         return None if not code.results else result[0] if code.results == 1 else tuple(result)
 
     return call
@@ -99,14 +139,12 @@ class CodeCache:
             with suppress(OSError):
                 digest, _, content = (folder / self._name(kinds)).read_bytes().partition(b"\n")
                 if digest.decode("latin-1") == _digest(content):  # damaged code would crash the process
-                    header, _, object_file = content.partition(b"\n")
-                    return Code(**json.loads(header), object_file=object_file)
+                    return Code(*marshal.loads(content))
         return None
 
     def write(self, kinds: Hashable, code: Code) -> bool:
         """False if no folder can be written to."""
-        header = {"symbol": code.symbol, "parameters": code.parameters, "results": code.results}
-        content = b"\n".join([json.dumps(header).encode(), code.object_file])
+        content = marshal.dumps(tuple(code))
         for folder in self._folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -120,7 +158,12 @@ class CodeCache:
         settings = sorted(
             pair for pair in os.environ.items() if pair[0].startswith("NUMBA_") and "CACHE" not in pair[0]
         )
-        target = llvm.llvm_version_info, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+        target = (
+            marshal.version,
+            llvm.llvm_version_info,
+            llvm.get_host_cpu_name(),
+            llvm.get_host_cpu_features().flatten(),
+        )
         return f"{self._prefix}{_digest(repr((kinds, settings, target)).encode())}.code"
 
     def _folders(self) -> Iterable[Path]:

@@ -90,3 +90,9 @@ def test_a_kernel_with_little_to_do_is_not_compiled_for_the_sake_of_another(monk
     busy, idle = bare_kernel(lambda: 1), bare_kernel(lambda: 2, patience=2)
     assert busy.sized(1000) == busy.compiled
     assert idle.sized(199) != idle.compiled and idle.sized(1) == idle.compiled
+
+
+def test_an_array_that_takes_the_place_of_a_freed_one_is_not_mistaken_for_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    last = bare_kernel(lambda line: line.offsets[len(line.offsets) - 1]).compiled
+    assert [last(Line(0.0, False, np.arange(size))) for size in range(1, 200)] == list(range(199))

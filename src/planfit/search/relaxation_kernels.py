@@ -1,5 +1,6 @@
 """The additive and FF heuristics, which plan as if nothing were ever deleted."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -135,7 +136,7 @@ def _plan_length(steps: Relaxation, goal: Array, row: int, scratch: Scratch) -> 
     return length
 
 
-@bare_kernel
+@partial(bare_kernel, patience=1)
 def relaxed_costs(
     steps: Relaxation, truth: Array, gaps: Array, goal: Array, extract_plan: bool, costs: Array, scratch: Scratch
 ) -> None:

@@ -44,7 +44,7 @@ class SubgoalSearch:
 
         States are searched together for as long as their surroundings overlap enough to fit in memory.
         """
-        found, done, size = [], 0, _FIRST_BATCH
+        found, done, size = [], 0, len(states) if self.horizon == LONGEST_HORIZON else _FIRST_BATCH
         shared = _at_most(_BATCH_STATES, space.limits)
         while len(batch := states[done : done + size]):
             region = StateSpace(space.packing, shared if len(batch) > 1 else space.limits)
