@@ -1,9 +1,13 @@
 """Plays the boards in a browser. It knows the puzzles from their drawings, not from the tasks that the page got."""
 
+import time
+
 import pytest
 
 STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 PEGS, HEIGHTS = ("left", "middle", "right"), (3, 2, 1)
+LEAST_PAUSE_MS = 25
+"""planfit refuses a study whose median pause is under 20 ms, as no person is that fast."""
 
 # A stopwatch of the tests' own: the time from the frame that first shows a changed board to each input on it.
 STOPWATCH = """
@@ -106,14 +110,13 @@ def finish_small(page, answer="By looking"):
     press(page, "Submit")
 
 
-def play(page, route, device="keyboard", pause_ms=0):
+def play(page, route, device="keyboard", pause_ms=LEAST_PAUSE_MS):
     """Make the inputs, and return each action with the pause that the stopwatch measured before it."""
     wait_until(page, "isShown()")
     page.evaluate("pauses.length = 0")
     for made, (choice, _) in enumerate(route):
         wait_until(page, "isShown()")
-        if pause_ms:
-            page.wait_for_timeout(pause_ms)
+        time.sleep(pause_ms / 1000)
         if device == "keyboard":
             page.keyboard.press(f"Arrow{choice.title()}" if choice in STEPS else str(choice + 1))
             continue

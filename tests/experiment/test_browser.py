@@ -4,6 +4,7 @@ import pandas as pd
 from experiment_load import Server
 from lab import COMPLETION, TOWER, TOWER_MOVES, standard_experiment, write_experiment
 from players import (
+    LEAST_PAUSE_MS,
     assert_recorded,
     finish_small,
     maze_route,
@@ -50,7 +51,7 @@ def test_the_tower_experiment_from_consent_to_a_comparison(visit, cli, tmp_path)
             page.evaluate("document.activeElement.blur()")  # as a stray tap does
             page.keyboard.press("Space")
             device = {2: "touch", 3: "mouse"}.get(trial, "keyboard")
-            played.append(play(page, tower_route(*shown_tower(page)), device, 150 * (trial == 4)))
+            played.append(play(page, tower_route(*shown_tower(page)), device, 150 if trial == 4 else LEAST_PAUSE_MS))
         press(page, "Submit")
         assert page.get_by_role("link").get_attribute("href") == COMPLETION
         assert cli("experiment", "export", folder, "--out", tmp_path / "study").status == 0
