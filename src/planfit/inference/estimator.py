@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from planfit.arrays import Array, distinct_keys, lookup_each
 from planfit.inference.curvature import Covariances, Curvature, Estimate, Information
-from planfit.inference.likelihood import Evaluation, Likelihood, Prior, ScoreRows, Values
+from planfit.inference.likelihood import Evaluation, Likelihood, Prior, Values
 from planfit.inference.posterior import NO_VARIANCE, TYPICAL_SPREAD, Effects, Posterior
 
 SPREAD_PRIOR_COUNT = 2.0
@@ -79,21 +79,21 @@ class _Fitting:
         point = Estimate(start.weights.copy(), *effects, np.concatenate([np.zeros(0), *known]))
         at = self._evaluate(point)
         # With Fisher's information a round needs few evaluations, so more rounds and a closer fit are affordable.
-        thorough = at.expected_information is not None and not self._keys
+        thorough = careful and at.expected_information is not None and not self._keys
         damped_rounds = _ROUNDS_OF_POOLING if how is Start.FAR else 0
         most_pooling = (
-            0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if careful or thorough else _ROUNDS_OF_POOLING
+            0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if careful or (at.expected_information and how is Start.FAR) else _ROUNDS_OF_POOLING
         )
         tolerance = _TOLERANCE / 10 if thorough else _TOLERANCE if careful else _ROUGH_TOLERANCE
         pooling = most_pooling > 0
         for number in range(most_pooling + _ROUNDS + 1):
-            information = self._information(at)
+            information = self._information(at, centred=True)
             if pooling and number:
                 before, spreads = spreads, self._respread(point, at, information, spreads)
                 settled = number > damped_rounds + thorough and _largest_change(before, spreads) < _SETTLED
                 pooling = number < most_pooling and not settled
                 if thorough and number >= damped_rounds:
-                    self._tilt = self._laplace_tilt(point, information, spreads[0])
+                    self._tilt += (self._laplace_tilt(point, information, spreads[0]) - self._tilt) * 0.5
             # Far from the mode the outer products understate the curvature, so early rounds are damped.
             damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
             precision = self._prior_precision(spreads)
@@ -104,6 +104,8 @@ class _Fitting:
             if converged or number == most_pooling + _ROUNDS:
                 break
             point, at = self._climb(point, at, spreads, curvature, _STEPS if pooling else 3 * _STEPS, tolerance)
+        if at.expected_information is None:
+            information = self._information(at)
         curvature = Curvature(information, precision, self._groups)
         evidence = self._log_posterior(point, at, spreads)[0] + self._log_volume(curvature, spreads)
         has_few_trials = len(at.weight_scores) < _TRIALS_PER_WEIGHT * len(point.weights)
@@ -150,13 +152,23 @@ class _Fitting:
         self._evaluations += 1
         return self._likelihood.evaluate(Values(point.weights, point.people[person] + point.tasks[task], point.options))
 
-    def _information(self, at: Evaluation) -> Information:
-        trials = np.arange(len(at.weight_scores))
-        own = ScoreRows(trials, at.weight_scores, at.effect_scores)
-        trial, weights, effects = at.expected_information() if at.expected_information else own
+    def _information(self, at: Evaluation, centred: bool = False) -> Information:
+        trials, scores = np.arange(len(at.weight_scores)), (at.weight_scores, at.effect_scores)
+        if at.expected_information:
+            trial, weights, effects = at.expected_information()
+        else:
+            trial, weights, effects = trials, *(map(self._centred, scores) if centred else scores)
         by_trial = _outer_sums(trial, len(trials), effects, effects)
         mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
         return Information(weights.T @ weights, by_trial, mixed, at.option_information)
+
+    def _centred(self, scores: Array) -> Array:
+        """Less most of each person's and task's mean, which far from the mode tells misfit and not curvature."""
+        lengths = self._likelihood.decisions.trial_length
+        for members, codes in zip(self._of_trials, self._groups, strict=True):
+            share = (1 - np.bincount(codes) ** -0.5) / (members @ lengths)
+            scores = scores - lengths[:, None] * (share[:, None] * (members @ scores))[codes]
+        return scores
 
     def _differences(self, point: Estimate, at: Evaluation) -> Information:
         weights = np.empty((len(point.weights),) * 2)
@@ -221,7 +233,7 @@ class _Fitting:
         value, gradient = self._log_posterior(start, at, spreads)
         slope = curvature.whiten(gradient)
         best_value, best, best_slope = value, (start, at), slope
-        scale = np.linalg.norm(slope) / 2  # L-BFGS-B begins with a step of length 1: make that half a Newton step
+        scale = np.linalg.norm(slope) / (1 if at.expected_information else 2)  # L-BFGS-B begins with a step of length 1: make that half a Newton step
         if not scale:
             return best
 
@@ -249,7 +261,8 @@ class _Fitting:
 
     def _respread(self, point: Estimate, at: Evaluation, information: Information, spreads: list[Array]) -> list[Array]:
         width = at.effect_scores.shape[1]
-        by_trial = information.effects.reshape(-1, width * width)
+        own = at.effect_scores[:, :, None] * at.effect_scores[:, None]
+        by_trial = (information.effects if at.expected_information else own).reshape(-1, width * width)
         parts = [
             (effects, (members @ by_trial).reshape(-1, width, width), members @ at.effect_scores)
             for effects, members in zip((point.people, point.tasks), self._of_trials, strict=True)

@@ -36,7 +36,7 @@ lazy from planfit.inference.starts import find_modes
 MADE_UP_PAUSE_MS = 700
 
 _TOUR_STEPS = 40
-_SAMPLE_DECISIONS = 30_000
+_SAMPLE_DECISIONS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
