@@ -54,8 +54,9 @@ class Kernel:
     work_left_uncompiled = 300_000
     _work_of_all = 0
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], reordering: bool = False) -> None:
+        """With `reordering`, it may fuse and reorder its arithmetic, which changes only the rounding."""
+        self._function, self._fastmath = function, reordering and {"contract", "reassoc"}
 
     def sized(self, work: int) -> Callable[..., Any]:
         Kernel._work_of_all += int(work)
@@ -82,7 +83,7 @@ class Kernel:
         _name_compiling_as_a_stage()
         while _unregistered_helpers:
             register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
-        return numba.njit(nogil=True, error_model="numpy", **options)(self._function)
+        return numba.njit(nogil=True, error_model="numpy", fastmath=self._fastmath, **options)(self._function)
 
 
 class _BareKernel(Kernel):

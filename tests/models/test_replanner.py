@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 import planfit
 from planfit.evaluation.scores import score
 from planfit.inference import estimator
-from planfit.models.replanner import kernels
+from planfit.models.replanner import layout
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def scrambled():
         model = planfit.Replanner(max_depth=3, heuristic="unmet-goals", quick=True).fit(study)
     likelihood, rng = model.likelihood(study.decisions), np.random.default_rng(0)
     fitted = likelihood.weights(model.posterior.values(study.decisions))
-    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in fitted[1:3])
+    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in (fitted.values, fitted.option_effects))
     return likelihood, fitted._replace(values=values, option_effects=effects)
 
 
@@ -33,9 +33,9 @@ def step_probability(likelihood, weights, t, before, fresh, plan):
     value = dict(zip(structure.names, weights.values, strict=True))
     channel = {
         name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.inputs, data.cues[t], strict=True))
-        for name, offset in zip(kernels.CHANNELS, weights.offsets[0], strict=True)
+        for name, offset in zip(layout.CHANNELS, weights.offsets[0], strict=True)
     }
-    channel["solution hazard"] += weights.offsets[0, kernels.HAZARD]
+    channel["solution hazard"] += weights.offsets[0, layout.HAZARD]
     label = "solution" if plan == 0 else f"depth {plan}"
     hazard = 1 if before in (None, 1) else expit(channel["hazard" if before else "solution hazard"])
     distance = data.distance[t]
@@ -63,7 +63,7 @@ def step_probability(likelihood, weights, t, before, fresh, plan):
         extra = motor[data.choice[t]] - math.exp(channel["fluency"]) * (plan == 0)
     spread = (0.2 if fresh else 0.05) + math.exp(channel["thinking spread" if fresh else "spread"])
     pause, ms = stats.logistic(channel["pause"] + extra, spread), likelihood.decisions.time_ms[t]
-    if data.status[t] == kernels.CUT_SHORT:
+    if data.status[t] == layout.CUT_SHORT:
         return moved * pause.sf(math.log(ms / 1000) + motor[data.choice[t]] * (not fresh))
     if ms % 1000 == 0:
         ends = np.log([max(ms - 500, 10) / 1000, (ms + 500) / 1000])
@@ -71,10 +71,10 @@ def step_probability(likelihood, weights, t, before, fresh, plan):
     return moved * acted * (1 if np.isnan(ms) else pause.pdf(math.log(ms / 1000)))
 
 
-@pytest.mark.parametrize("last", [kernels.OBSERVED, kernels.CUT_SHORT])
+@pytest.mark.parametrize("last", [layout.OBSERVED, layout.CUT_SHORT])
 def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scrambled, last):
     likelihood, weights = scrambled
-    likelihood.data.status[:] = *[kernels.OBSERVED] * 4, last
+    likelihood.data.status[:] = *[layout.OBSERVED] * 4, last
     states = list(itertools.product((0, 1), range(4)))
     table = {
         (t, before, state): step_probability(likelihood, weights, t, before, *state)
@@ -89,13 +89,13 @@ def test_the_likelihood_and_hindsight_equal_a_sum_over_all_hidden_paths(scramble
         replanned += mass * np.array([fresh for fresh, _ in path])
     results = likelihood.smooth(weights)
     assert results.log_likelihood[0] == pytest.approx(math.log(total))
-    np.testing.assert_allclose(results.beliefs[:, kernels.REPLANNING_IN_HINDSIGHT], replanned / total, atol=1e-9)
+    np.testing.assert_allclose(results.replanning, replanned / total, atol=1e-9)
 
 
-@pytest.mark.parametrize(("row", "status"), [(0, kernels.OBSERVED), (1, kernels.HIDDEN), (4, kernels.CUT_SHORT)])
+@pytest.mark.parametrize(("row", "status"), [(0, layout.OBSERVED), (1, layout.HIDDEN), (4, layout.CUT_SHORT)])
 def test_the_gradient_equals_finite_differences(scrambled, row, status):
     likelihood, weights = scrambled
-    likelihood.data.status[:] = kernels.OBSERVED
+    likelihood.data.status[:] = layout.OBSERVED
     likelihood.data.status[row] = status
     results = likelihood.smooth(weights)
     size = len(weights.values)
@@ -112,7 +112,7 @@ def test_the_gradient_equals_finite_differences(scrambled, row, status):
 
         numeric = [(nudged(nudge) - nudged(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(at.size)]
         np.testing.assert_allclose(gradient, numeric, atol=1e-6)
-    likelihood.data.status[:] = kernels.OBSERVED
+    likelihood.data.status[:] = layout.OBSERVED
 
 
 def test_simulation_draws_from_the_models_own_probabilities(tower_tasks, fitted):
@@ -193,7 +193,7 @@ def test_it_learns_a_stranger_as_they_act(fitted, study_folder, study):
         for row in played.itertuples():
             live.act(row.action, 3 * row.time_ms)
     live.finish()
-    slow, usual = live.model.posterior.people.means_of(["slow", person])[:, kernels.PAUSE]
+    slow, usual = live.model.posterior.people.means_of(["slow", person])[:, layout.PAUSE]
     assert slow - usual == pytest.approx(math.log(3), abs=0.25)
     assert "slow" not in fitted("replanner").people
 

@@ -82,7 +82,11 @@ class _Fitting:
         thorough = careful and at.expected_information is not None and not self._keys
         damped_rounds = _ROUNDS_OF_POOLING if how is Start.FAR else 0
         most_pooling = (
-            0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if careful or (at.expected_information and how is Start.FAR) else _ROUNDS_OF_POOLING
+            0
+            if how is Start.NEAR
+            else _MOST_ROUNDS_OF_POOLING
+            if careful or (at.expected_information and how is Start.FAR)
+            else _ROUNDS_OF_POOLING
         )
         tolerance = _TOLERANCE / 10 if thorough else _TOLERANCE if careful else _ROUGH_TOLERANCE
         pooling = most_pooling > 0
@@ -233,7 +237,9 @@ class _Fitting:
         value, gradient = self._log_posterior(start, at, spreads)
         slope = curvature.whiten(gradient)
         best_value, best, best_slope = value, (start, at), slope
-        scale = np.linalg.norm(slope) / (1 if at.expected_information else 2)  # L-BFGS-B begins with a step of length 1: make that half a Newton step
+        scale = np.linalg.norm(slope) / (
+            1 if at.expected_information else 2
+        )  # L-BFGS-B begins with a step of length 1: make that half a Newton step
         if not scale:
             return best
 

@@ -7,7 +7,7 @@ import numpy as np
 from planfit.arrays import Array
 from planfit.inference.learning import Learnt
 from planfit.models.ensemble.counts import Counts
-from planfit.models.replanner import kernels
+from planfit.models.replanner import layout
 from planfit.models.replanner.likelihood import ReplannerLikelihood
 
 
@@ -19,15 +19,15 @@ def option_features(
     decisions = cues.decisions
     probability = results.probability[options]
     chosen = results.probability[decisions.chosen]
-    pause = results.beliefs[:, kernels.PAUSE_SURPRISE]
+    pause = results.beliefs[:, layout.PAUSE_SURPRISE]
     trial = decisions.trial
     first = decisions.trial_starts[trial]
     past = cues.so_far(
         np.array([~cues.optimal[decisions.chosen], decisions.is_undo[decisions.chosen], np.log(chosen)]).T
     )
     per_decision = {
-        "replanning": results.beliefs[:, kernels.REPLANNING],
-        "holds a solution": results.beliefs[:, kernels.HOLDS_SOLUTION],
+        "replanning": results.beliefs[:, layout.REPLANNING],
+        "holds a solution": results.beliefs[:, layout.HOLDS_SOLUTION],
         "pause": data.log_time,
         "pause for this person": pause,
         "last pause": (last_pause := decisions.earlier(pause, np.nan)),
@@ -53,7 +53,7 @@ def option_features(
         "optimal": cues.optimal[options],
         "appeal": appeal,
         "motor time": motor,
-        "pause beyond the motor time": data.log_time[owner] - people[:, kernels.PAUSE] - motor,
+        "pause beyond the motor time": data.log_time[owner] - people[:, layout.PAUSE] - motor,
     }
     blocks: list[tuple[Sequence[str], Array]] = [
         (list(per_option), np.array(list(per_option.values())).T),

@@ -20,7 +20,7 @@ from planfit.models.ensemble.counts import Counts
 from planfit.models.ensemble.features import option_features
 from planfit.models.guidance import LooksAhead
 from planfit.models.pooled import Pooled
-from planfit.models.replanner import kernels
+from planfit.models.replanner import layout
 from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.model import Replanner
 from planfit.models.replanner.structure import Structure
@@ -152,7 +152,7 @@ class Ensemble(LooksAhead, Model[Boosted]):
         else:
             learnt = Learnt(posterior.values(trial), posterior.people.means_of(trial.person_keys), posterior.people)
             probabilities = self._corrected(found, learnt, trial.step == len(trial) - 1, None)
-        return Forecast(probabilities, found.results.beliefs[-1, kernels.REPLANNING])
+        return Forecast(probabilities, found.results.beliefs[-1, layout.REPLANNING])
 
     def _corrected(self, found: ReplannerLikelihood, learnt: Learnt, wanted: Array, new: Array | None) -> Array:
         decisions, learned = found.decisions, self.learned

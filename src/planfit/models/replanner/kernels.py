@@ -2,455 +2,638 @@
 
 The hidden state of a step is (fresh, plan). `fresh` is 1 if the person has just replanned. `plan` is 0 for a whole
 solution, or the number of steps left of a partial plan. docs/models.md has the equations.
+
+Trials are taken a few at a time, so that their tables stay in the processor's cache. The last axis of every table is
+the decision or the option, so that most loops compile to vector instructions.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from planfit.arrays import Array
 from planfit.compiled import Kernel, helper
-
-# Each channel is a sum of weighted cues, plus the effects of the person and the task.
-CHANNELS = (
-    "depth", "noise", "pause", "thinking", "hazard", "backward", "subgoals", "solution", "solution hazard", "lapse",
-    "fluency", "growth", "spread", "thinking spread",
+from planfit.models.replanner.layout import (
+    APPEAL,
+    CUT_SHORT,
+    DEPTH,
+    FIRST_WAY,
+    FLUENCY,
+    GROWTH,
+    HAZARD,
+    HIDDEN,
+    HOLDS_SOLUTION,
+    LAPSE,
+    MODES,
+    MOTOR,
+    NEW_PLAN_DEPTH,
+    NOISE,
+    PAUSE,
+    PAUSE_LIKELIHOOD,
+    PAUSE_SURPRISE,
+    REPLANNING,
+    SOLUTION,
+    SOLUTION_HAZARD,
+    SPREAD,
+    THINKING,
+    WAITING,
+    Data,
+    Gradient,
+    Results,
+    Weights,
 )  # fmt: skip
-DEPTH, NOISE, PAUSE, THINKING, HAZARD, FIRST_WAY = range(6)
-SOLUTION, SOLUTION_HAZARD, LAPSE, FLUENCY, GROWTH, SPREAD = range(7, 13)
-WIDTH = len(CHANNELS)
-MODES = 4
-"""Habits have a weight for each 2 * fresh + (the plan is partial)."""
-HIDDEN, OBSERVED, WAITING, CUT_SHORT = range(4)
-APPEAL, MOTOR = range(2)
-REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, PAUSE_LIKELIHOOD, REPLANNING_IN_HINDSIGHT = range(6)
 
 # While following and while replanning. Without floors, the effects in a small study could pass through every pause.
-LEAST_SPREAD = (0.05, 0.2)
+_LEAST_SPREAD = (0.05, 0.2)
+_DENSITY, _SLOPE, _STRETCH = range(3)
+_ROUNDER = 1.5 * 2.0**52
+"""Adding this rounds a float to a whole number, which is then in the lowest bits."""
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
-class Data(NamedTuple):
+class _Block(NamedTuple):
+    """Where some trials are in the data. All but `rows` and `options` count from the block's start."""
+
     trial_starts: Array
-    starts: Array
-    choice: Array
-    status: Array
-    """A HIDDEN decision's time and action are unknown. A WAITING one's pause has lasted this long and goes on.
-    One that was CUT_SHORT had lasted this long when time ran out, and has no action.
-    """
-    known_plan: Array
-    """The plan at each decision where a simulation knows it, else -1."""
-    log_time: Array
-    blur: Array
-    """For a pause that was rounded, half the width of the range round `log_time` in which it lay; else 0."""
-    cues: Array
-    distance: Array
-    habits: Array
-    ways: Array
-    """By option and way of planning: how much that way favours it. Each is weighed by its channel."""
-    shortfall: Array
-    """By option and plan. For a whole solution, 1 if the option is not optimal."""
-    effect_index: Array
-    """By option: where its APPEAL and its MOTOR time are in `Weights.option_effects`."""
+    option_starts: Array
+    """By trial."""
+    rows: Array
+    chosen: Array
+    options: Array
+    owner: Array
 
 
-class Weights(NamedTuple):
-    links: Array
-    """Rows of (cue, channel), one for each of the first `values`."""
-    values: Array
-    """The links' weights; then habits by mode; then the log precision of each plan; then each plan's log prior."""
-    option_effects: Array
-    offsets: Array
-    """By trial and channel."""
-    solutions_are_fluent: bool
-    """Whether following a whole solution can only be quicker than following a partial plan, as in format 2."""
-
-
-class Results(NamedTuple):
-    probability: Array
-    """By option, given the past and the pause."""
-    beliefs: Array
-    """By decision, from the past and the pause; hindsight needs a backward pass."""
-    log_likelihood: Array
-    scores: Array
-    """By trial: the gradient for `Weights.values` and then for the trial's offsets."""
-    option_scores: Array
-    """For each option effect: the gradient and the expected information."""
-
-
-class Work(NamedTuple):
-    """The tables of the latest trial, by step or by option, and then by (fresh, plan)."""
-
-    plans: Array
-    """How many plans are possible. The tables hold nothing for the others."""
-    channel: Array
-    draw: Array
+class _Plans(NamedTuple):
     size: Array
-    prior: Array
-    mean: Array
-    stretch: Array
-    slope: Array
-    """The gradients of a pause's log density, for its spread and its mean."""
-    evidence: Array
-    choose: Array
-    belief: Array
+    """By plan: the log of its number of steps."""
+    draw: Array
+    """By plan: its chance for someone who replans."""
 
 
-class _Shared(NamedTuple):
-    by_cue: Array
-    by_habit: Array
-    precision: Array
-    log_prior: Array
-    log_depth: Array
-    solutions_are_fluent: bool
+class _Choices(NamedTuple):
+    """An option's probability before lapses is its part for the mode, times its part for the plan, times the scale."""
+
+    by_mode: Array
+    by_plan: Array
+    scale: Array
+    shortfall: Array
 
 
 @helper
-def _link(data: Data, shared: _Shared, offsets: Array, channel: Array, row: int) -> None:
-    """Sum each channel, and put it on its own scale."""
-    for c in range(WIDTH):
-        channel[c] = offsets[c]
-    channel[SOLUTION_HAZARD] += offsets[HAZARD]  # a person or a task has one effect on both hazards
-    for cue in range(len(shared.by_cue)):
-        value = data.cues[row, cue]
-        if value != 0:
-            for c in range(WIDTH):
-                channel[c] += shared.by_cue[cue, c] * value
-    for c in range(WIDTH):
-        channel[c] = min(max(channel[c], -30.0), 30.0)
-    for c in (HAZARD, SOLUTION_HAZARD, LAPSE):
-        channel[c] = 1 / (1 + math.exp(-channel[c]))
-    for c in (THINKING, GROWTH):
-        channel[c] = math.exp(channel[c])
-    if shared.solutions_are_fluent:
-        channel[FLUENCY] = -math.exp(channel[FLUENCY])
-    for fresh in range(2):
-        channel[SPREAD + fresh] = LEAST_SPREAD[fresh] + math.exp(channel[SPREAD + fresh])
-    channel[NOISE] = math.exp(-channel[NOISE])  # from here on, the precision
+def _exp(x: float, limit: float) -> float:
+    """Of x clipped to a limit of at most 700. The C library's takes one number at a time, and is four times slower."""
+    x = min(max(x, -limit), limit)
+    twos = np.float64(x * (1 / math.log(2)) + _ROUNDER).view(np.int64)
+    rest, series = x - np.int32(twos) * math.log(2), 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return series * np.int64((twos + 1023) << 52).view(np.float64)
 
 
 @helper
-def _plan(shared: _Shared, work: Work, distance: float, known_plan: int, t: int) -> None:
-    """The prior over (fresh, plan): a plan is kept, one step shorter, unless it has run out or the hazard strikes."""
-    channel, draw, size = work.channel[t], work.draw[t], work.size[t]
-    before = work.plans[t - 1] if t > 0 else 0
-    work.plans[t] = plans = max(int(min(distance, len(draw))), before - 1, known_plan + 1)
-    size[0] = math.log(distance) if distance < math.inf else 0.0
-    draw[0] = math.exp(channel[SOLUTION] + channel[DEPTH] * size[0]) if distance < math.inf else 0.0
-    total = draw[0]
-    for k in range(1, plans):
-        size[k] = shared.log_depth[k]
-        draw[k] = math.exp(shared.log_prior[k] + channel[DEPTH] * size[k]) if k < distance else 0.0
-        total += draw[k]
-    work.prior[t, 0, 0] = work.belief[t - 1, 0] * (1 - channel[SOLUTION_HAZARD]) if t > 0 else 0.0
-    replans = 1 - work.prior[t, 0, 0]
-    for k in range(1, plans):
-        work.prior[t, 0, k] = work.belief[t - 1, k + 1] * (1 - channel[HAZARD]) if k + 1 < before else 0.0
-        replans -= work.prior[t, 0, k]
-    for k in range(plans):
-        draw[k] /= total
-        work.prior[t, 1, k] = max(replans, 1e-14) * draw[k]
-        work.mean[t, 0, k] = channel[PAUSE] + (channel[FLUENCY] if k == 0 else 0.0)
-        work.mean[t, 1, k] = channel[PAUSE] + channel[THINKING] * (1 + channel[GROWTH] * size[k])
+def _block_of(trial_starts: Array, starts: Array, choice: Array, trials: Array) -> _Block:
+    firsts, option_firsts = np.zeros(len(trials) + 1, np.uint32), np.zeros(len(trials) + 1, np.uint32)
+    for t in range(len(trials)):
+        first, end = trial_starts[trials[t]], trial_starts[trials[t] + 1]
+        firsts[t + 1], option_firsts[t + 1] = firsts[t] + end - first, option_firsts[t] + starts[end] - starts[first]
+    count, option_count, i, option = np.int64(firsts[-1]), np.int64(option_firsts[-1]), 0, 0
+    rows, chosen = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    options, owner = np.zeros(option_count, np.uint32), np.zeros(option_count, np.uint32)
+    for trial in trials:
+        for row in range(trial_starts[trial], trial_starts[trial + 1]):
+            rows[i], chosen[i] = row, option + choice[row]
+            for place in range(starts[row], starts[row + 1]):
+                options[option], owner[option] = place, i
+                option += 1
+            i += 1
+    return _Block(firsts, option_firsts, rows, chosen, options, owner)
 
 
 @helper
-def _pause(distance: float, blur: float, spread: float, waiting: bool) -> tuple[float, float, float]:
-    """For a log pause this far above its mean: the logistic density, after the log density's slopes in spread and mean.
+def _take(values: Array, places: Array) -> Array:
+    taken = np.empty(len(places))
+    for i in range(len(places)):
+        taken[i] = values[places[i]]
+    return taken
 
-    A rounded pause has the mean density over its range. One that goes on has the chance of lasting longer instead.
+
+@helper
+def _columns(table: Array, rows: Array) -> Array:
+    taken = np.empty((table.shape[1], len(rows)))
+    for i in range(len(rows)):
+        for column in range(len(taken)):
+            taken[column, i] = table[rows[i], column]
+    return taken
+
+
+@helper
+def _add_links(links: Array, values: Array, inputs: Array, sums: Array) -> None:
+    """Each link is a row of (input, sum), and adds the one to the other with its weight."""
+    for link in range(len(links)):
+        source, target, weight = np.uint32(links[link, 0]), np.uint32(links[link, 1]), values[link]
+        for i in range(sums.shape[1]):
+            sums[target, i] += weight * inputs[source, i]
+
+
+@helper
+def _channels(weights: Weights, cues: Array, trial_starts: Array, trials: Array) -> Array:
+    """Sum each channel, and put it on its own scale. That of noise becomes its inverse."""
+    channel = np.empty((weights.offsets.shape[1], cues.shape[1]))
+    for t in range(len(trials)):
+        for c in range(len(channel)):
+            # A person or a task has one effect on both hazards.
+            offset = weights.offsets[trials[t], c] + (c == SOLUTION_HAZARD) * weights.offsets[trials[t], HAZARD]
+            for i in range(trial_starts[t], trial_starts[t + 1]):
+                channel[c, i] = offset
+    _add_links(weights.links, weights.values, cues, channel)
+    for c in range(len(channel)):
+        is_chance, is_fluency = c in (HAZARD, SOLUTION_HAZARD, LAPSE), c == FLUENCY and weights.solutions_are_fluent
+        is_raised = is_chance or is_fluency or c in (NOISE, THINKING) or c >= GROWTH
+        direction, sign = -1.0 if is_chance or c == NOISE else 1.0, -1.0 if is_fluency else 1.0
+        floor = _LEAST_SPREAD[c - SPREAD] if c >= SPREAD else 1.0 * is_chance
+        for i in range(channel.shape[1]):
+            value = channel[c, i]
+            channel[c, i] = floor + sign * _exp(direction * value, 30.0) if is_raised else min(max(value, -30.0), 30.0)
+        for i in range(channel.shape[1] if is_chance else 0):
+            channel[c, i] = 1 / channel[c, i]
+    return channel
+
+
+@helper
+def _plans(channel: Array, log_prior: Array, distance: Array) -> _Plans:
+    """A partial plan is shorter than the distance to the goal, and there is no solution at a dead end."""
+    count = len(distance)
+    size, draw, total = np.empty((len(log_prior), count)), np.empty((len(log_prior), count)), np.zeros(count)
+    for i in range(count):
+        size[0, i] = math.log(distance[i]) if distance[i] < math.inf else 0.0
+    for i in range(count):
+        weight = _exp(channel[SOLUTION, i] + channel[DEPTH, i] * size[0, i], 700.0)
+        total[i] = draw[0, i] = weight if distance[i] < math.inf else 0.0
+    for k in range(1, len(draw)):
+        level, log_depth = log_prior[k], math.log(k)
+        for i in range(count):
+            weight = _exp(level + channel[DEPTH, i] * log_depth, 700.0)
+            size[k, i], draw[k, i] = log_depth, weight if k < distance[i] else 0.0
+            total[i] += draw[k, i]
+    for k in range(len(draw)):
+        for i in range(count):
+            draw[k, i] /= total[i]
+    return _Plans(size, draw)
+
+
+@helper
+def _pauses(beyond: Array, growth: Array, size: Array, spread: Array, blur: Array, status: Array) -> Array:
+    """By row of `size`: the logistic density of each log pause, and its log's slopes in the mean and the spread.
+
+    The pause lies `beyond` the mean by so much, less `growth` for each unit of `size`.
     """
+    found = np.empty((3, len(size), len(spread)))
+    for k in range(len(size)):
+        for i in range(len(spread)):
+            distance, sharpness = beyond[i] - growth[i] * size[k, i], 1 / spread[i]
+            z = min(abs(distance) * sharpness, 200.0)
+            tail = _exp(-z, 200.0)
+            share = 1 / (1 + tail)
+            steepness = (1 - tail) * share * sharpness
+            found[_DENSITY, k, i] = tail * share * share * sharpness
+            found[_SLOPE, k, i], found[_STRETCH, k, i] = math.copysign(steepness, distance), steepness * z - sharpness
+    for i in range(len(spread)):
+        if math.isnan(beyond[i]) or blur[i] > 0 or status[i] >= WAITING:
+            for k in range(len(size)):
+                found[_DENSITY, k, i], found[_SLOPE, k, i], found[_STRETCH, k, i] = _inexact_pause(
+                    beyond[i] - growth[i] * size[k, i], blur[i], spread[i], status[i] >= WAITING
+                )
+    return found
+
+
+@helper
+def _inexact_pause(distance: float, blur: float, spread: float, waiting: bool) -> tuple[float, float, float]:
+    """A rounded pause has the mean density over its range, and one that goes on the chance of lasting longer."""
     if math.isnan(distance):
-        return 0.0, 0.0, 1.0
+        return 1.0, 0.0, 0.0
     z, half = min(abs(distance) / spread, 200.0), blur / spread
-    tail = math.exp(-z)
-    share = 1 / (1 + tail)
     if waiting:
-        lasts = tail * share if distance > 0 else share
-        return (1 - lasts) * distance / spread**2, (1 - lasts) / spread, lasts
-    if blur == 0:
-        slope = (1 - tail) * share / spread
-        return slope * z - 1 / spread, math.copysign(slope, distance), tail * share * share / spread
+        lasts = 1 / (1 + math.exp(math.copysign(z, distance)))
+        return lasts, (1 - lasts) / spread, (1 - lasts) * distance / (spread * spread)
     inner, outer = 1 / (1 + math.exp(z - half)), 1 / (1 + math.exp(z + half))  # the chances beyond its two ends
     at_inner, at_outer, mass = inner * (1 - inner), outer * (1 - outer), inner - outer
     stretch = ((z - half) * at_inner - (z + half) * at_outer) / (mass * spread)
-    return stretch, math.copysign((at_inner - at_outer) / (mass * spread), distance), mass / (2 * blur)
+    return mass / (2 * blur), math.copysign((at_inner - at_outer) / (mass * spread), distance), stretch
 
 
 @helper
-def _choose(data: Data, effects: Array, shared: _Shared, work: Work, scratch: Array, row: int, t: int, at: int) -> None:
-    """The softmax over options in each state, before lapses. It is a product of a habit part and a plan part."""
-    first, count, plans = data.starts[row], data.starts[row + 1] - data.starts[row], work.plans[t]
-    for k in range(plans):
-        scratch[0, k] = scratch[1, k] = 0.0
-    for option in range(count):
-        appeal = effects[data.effect_index[first + option, APPEAL]]
-        for way in range(data.ways.shape[1]):
-            appeal += work.channel[t, FIRST_WAY + way] * data.ways[first + option, way]
-        for mode in range(MODES):
-            scratch[2, mode] = appeal
-        for habit in range(len(shared.by_habit)):
-            value = data.habits[first + option, habit]
-            for mode in range(MODES):
-                scratch[2, mode] += shared.by_habit[habit, mode] * value
-        for mode in range(MODES):
-            scratch[2, mode] = math.exp(min(max(scratch[2, mode], -100.0), 100.0))
-        for k in range(plans):
-            behind = work.channel[t, NOISE] * shared.precision[k] * data.shortfall[first + option, k]
-            guided = math.exp(-min(behind, 300.0)) if behind > 0 else 1.0
-            for fresh in range(2):
-                weight = guided * scratch[2, 2 * fresh + (k > 0)]
-                work.choose[at + option, fresh, k] = weight
-                scratch[fresh, k] += weight
-    for fresh in range(2):
-        for k in range(plans):
-            scale = 1 / scratch[fresh, k]
-            for option in range(count):
-                work.choose[at + option, fresh, k] *= scale
+def _following_pauses(
+    channel: Array, beyond: Array, blur: Array, status: Array, motor: Array, options: Array, rows: Array
+) -> Array:
+    """Before each of the options, with a row for a solution and one for all partial plans, which share a pace."""
+    unexplained, is_solution = _take(beyond, rows), np.zeros((2, len(rows)))
+    for i in range(len(rows)):
+        unexplained[i] -= motor[options[i]] * (status[rows[i]] != CUT_SHORT)
+        is_solution[0, i] = 1.0
+    fluency, spread = _take(channel[FLUENCY], rows), _take(channel[SPREAD], rows)
+    return _pauses(unexplained, fluency, is_solution, spread, _take(blur, rows), _take(status, rows))
 
 
 @helper
-def _observe(data: Data, effects: Array, work: Work, results: Results, row: int, t: int, at: int) -> float:
-    """Predict the action from the past and the pause, then learn from it. Returns the likelihood of the step."""
-    first, count, plans = data.starts[row], data.starts[row + 1] - data.starts[row], work.plans[t]
-    channel, prior, mean, evidence = work.channel[t], work.prior[t], work.mean[t], work.evidence[t]
-    hidden, cut_short = data.status[row] == HIDDEN, data.status[row] == CUT_SHORT
-    waiting = cut_short or data.status[row] == WAITING
-    log_time = math.nan if hidden else data.log_time[row]
-    means, slips = 1 - channel[LAPSE], channel[LAPSE] / count
-    replanned = expected = 0.0
-    results.beliefs[row, NEW_PLAN_DEPTH] = work.draw[t, 0] * data.distance[row] if work.draw[t, 0] > 0 else 0.0
-    for k in range(plans):
-        stretch, slope, evidence[1, k] = _pause(log_time - mean[1, k], data.blur[row], channel[SPREAD + 1], waiting)
-        work.stretch[t, 1, k], work.slope[t, 1, k] = stretch, slope
-        replanned += prior[1, k] * evidence[1, k]
-        results.beliefs[row, NEW_PLAN_DEPTH] += work.draw[t, k] * k
-        expected += prior[0, k] * mean[0, k] + prior[1, k] * mean[1, k]
-    total, solved = 0.0, prior[1, 0] * evidence[1, 0]
-    for option in range(count):
-        joint = 0.0
-        for k in range(plans):
-            if k < 2:  # all partial plans are followed at one pace
-                motor = effects[data.effect_index[first + option, MOTOR]] * (not cut_short)
-                stretch, slope, density = _pause(
-                    log_time - mean[0, k] - motor, data.blur[row], channel[SPREAD], waiting
-                )
-            followed = prior[0, k] * density * (means * work.choose[at + option, 0, k] + slips)
-            joint += followed + prior[1, k] * evidence[1, k] * (means * work.choose[at + option, 1, k] + slips)
-            solved += followed * (k == 0)
-            if option == data.choice[row]:
-                work.stretch[t, 0, k], work.slope[t, 0, k], evidence[0, k] = stretch, slope, density
-        results.probability[first + option] = joint
-        total += joint
-    likelihood = 1.0 if hidden else total if cut_short else results.probability[first + data.choice[row]]
-    for option in range(count):
-        results.probability[first + option] /= total
-    results.beliefs[row, REPLANNING] = min(replanned / total, 1.0)
-    results.beliefs[row, HOLDS_SOLUTION] = min(solved / total, 1.0)
-    results.beliefs[row, PAUSE_SURPRISE] = log_time - expected
-    results.beliefs[row, PAUSE_LIKELIHOOD] = total
-    for k in range(plans):
-        for fresh in range(0 if hidden else 2):
-            acted = 1.0 if cut_short else means * work.choose[at + data.choice[row], fresh, k] + slips
-            evidence[fresh, k] *= acted / likelihood
-        work.belief[t, k] = prior[0, k] * evidence[0, k] + prior[1, k] * evidence[1, k]
-        if data.known_plan[row] >= 0:
-            work.belief[t, k] = k == data.known_plan[row]
-    return likelihood
+def _replanning_pauses(channel: Array, size: Array, beyond: Array, blur: Array, status: Array) -> Array:
+    unexplained, growth = np.empty(len(beyond)), np.empty(len(beyond))
+    for i in range(len(beyond)):
+        unexplained[i], growth[i] = beyond[i] - channel[THINKING, i], channel[THINKING, i] * channel[GROWTH, i]
+    return _pauses(unexplained, growth, size, channel[SPREAD + 1], blur, status)
 
 
 @helper
-def _plan_gradient(work: Work, future: Array, posterior: Array, slopes: Array, prior_scores: Array, t: int) -> float:
-    """The posterior of step t and the gradient of its transition; returns the posterior of replanning.
+def _logits(channel: Array, appeal: Array, ways: Array, owner: Array) -> Array:
+    """By mode, before habits."""
+    logits = np.empty((MODES, len(owner)))
+    for way in range(len(ways)):
+        for option in range(len(owner)):
+            appeal[option] += channel[FIRST_WAY + way, owner[option]] * ways[way, option]
+    for mode in range(MODES):
+        for option in range(len(owner)):
+            logits[mode, option] = appeal[option]
+    return logits
 
-    Moves `future`, the backward message, one step back.
-    """
-    channel, draw, evidence = work.channel[t], work.draw[t], work.evidence[t]
-    replanned = afresh = 0.0
-    for k in range(work.plans[t]):
+
+@helper
+def _softmax(logits: Array, shortfall: Array, log_precision: Array, sharpness: Array, owner: Array) -> _Choices:
+    by_plan, scale = np.empty(shortfall.shape), np.zeros((2, len(shortfall), len(sharpness)))
+    of_options = _take(sharpness, owner)
+    for mode in range(MODES):
+        for option in range(len(owner)):
+            logits[mode, option] = _exp(logits[mode, option], 100.0)
+    for k in range(len(by_plan)):
+        precision, kind = math.exp(log_precision[k]), min(k, 1)
+        for option in range(len(owner)):
+            by_plan[k, option] = _exp(-precision * of_options[option] * shortfall[k, option], 300.0)
+        for option in range(len(owner)):
+            scale[0, k, owner[option]] += logits[kind, option] * by_plan[k, option]
+            scale[1, k, owner[option]] += logits[2 + kind, option] * by_plan[k, option]
         for fresh in range(2):
-            posterior[fresh, k] = work.prior[t, fresh, k] * evidence[fresh, k] * future[k]
-        replanned += posterior[1, k]
-        afresh += draw[k] * evidence[1, k] * future[k]
-    slopes[SOLUTION] = posterior[1, 0] - replanned * draw[0]
-    for k in range(work.plans[t]):
-        surprise = posterior[1, k] - replanned * draw[k]
-        slopes[DEPTH] += surprise * work.size[t, k]
-        prior_scores[k] += surprise * (k > 0)
-    for k in range(work.plans[t - 1] - 1 if t > 0 else -1, -1, -1):
-        if k == 1:
-            future[1] = afresh
-        else:
-            c = HAZARD if k else SOLUTION_HAZARD
-            kept = evidence[0, max(k - 1, 0)] * future[max(k - 1, 0)]
-            slopes[c] += work.belief[t - 1, k] * channel[c] * (1 - channel[c]) * (afresh - kept)
-            future[k] = channel[c] * afresh + (1 - channel[c]) * kept
-    return min(replanned, 1.0)
+            for i in range(len(sharpness)):
+                scale[fresh, k, i] = 1 / scale[fresh, k, i]
+    return _Choices(logits, by_plan, scale, shortfall)
 
 
 @helper
-def _pause_gradient(work: Work, posterior: Array, slopes: Array, t: int) -> float:
-    """Returns the gradient for the motor time."""
-    channel = work.channel[t]
-    following = replanning = growth = 0.0
+def _evidence(
+    choices: _Choices, chosen: Array, meant: Array, slip: Array, following: Array, replanning: Array
+) -> tuple[Array, Array]:
+    """By hidden state: the likelihood of the pause and the action, and the part of it that is no lapse."""
+    evidence, deliberate = np.empty(choices.scale.shape), np.empty(choices.scale.shape)
+    by_mode = np.empty((MODES, len(chosen)))
+    for mode in range(MODES):
+        for i in range(len(chosen)):
+            by_mode[mode, i] = choices.by_mode[mode, chosen[i]] * meant[i]
+    for k in range(len(choices.by_plan)):
+        by_plan = _take(choices.by_plan[k], chosen)
+        for fresh in range(2):
+            density, mode = replanning[_DENSITY, k] if fresh else following[_DENSITY, min(k, 1)], 2 * fresh + min(k, 1)
+            for i in range(len(chosen)):
+                deliberate[fresh, k, i] = part = density[i] * by_mode[mode, i] * by_plan[i] * choices.scale[fresh, k, i]
+                evidence[fresh, k, i] = part + density[i] * slip[i]
+    return evidence, deliberate
+
+
+@helper
+def _forward(channel: Array, draw: Array, evidence: Array, known: Array, trial_starts: Array) -> tuple[Array, Array]:
+    """Each decision's prior over hidden states given the past, and its likelihood.
+
+    A plan is kept, one step shorter, unless it has run out or the hazard strikes.
+    """
+    prior, likelihood, belief = np.empty(evidence.shape), np.empty(len(known)), np.zeros(len(draw) + 1)
+    afresh = np.zeros(len(known))
+    _add_products(afresh, draw, evidence[1])
+    for t in range(len(trial_starts) - 1):
+        for i in range(trial_starts[t], trial_starts[t + 1]):
+            goes_on = i > trial_starts[t]
+            prior[0, 0, i] = kept = belief[0] * (1 - channel[SOLUTION_HAZARD, i]) * goes_on
+            followed, keeps = kept * evidence[0, 0, i], (1 - channel[HAZARD, i]) * goes_on
+            for k in range(1, len(draw)):
+                prior[0, k, i] = chance = belief[k + 1] * keeps
+                kept += chance
+                followed += chance * evidence[0, k, i]
+            replans = max(1 - kept, 1e-14)
+            likelihood[i] = followed + replans * afresh[i]
+            scale = 1 / likelihood[i]
+            for k in range(len(draw)):
+                prior[1, k, i] = new = replans * draw[k, i]
+                belief[k] = (prior[0, k, i] * evidence[0, k, i] + new * evidence[1, k, i]) * scale
+            for k in range(len(draw) if known[i] >= 0 else 0):
+                belief[k] = k == known[i]
+    return prior, likelihood
+
+
+@helper
+def _add_products(total: Array, first: Array, second: Array) -> None:
+    for k in range(len(first)):
+        for i in range(len(total)):
+            total[i] += first[k, i] * second[k, i]
+
+
+@helper
+def _expect_choices(choices: _Choices, mass: Array, owner: Array) -> tuple[Array, Array, Array]:
+    """Sums over hidden states, weighed by their `mass`.
+
+    They are of an option's probability, by mode; of its square; and of the shortfall, by plan and decision.
+    """
+    by_mode, by_plan, scale, shortfall = choices
+    taken, squares, wasted = np.zeros(by_mode.shape), np.zeros(len(owner)), np.zeros(mass[0].shape)
+    for k in range(len(by_plan)):
+        kept, new = min(k, 1), 2 + min(k, 1)
+        for option in range(len(owner)):
+            i = owner[option]
+            if_kept = by_mode[kept, option] * by_plan[k, option] * scale[0, k, i]
+            if_new = by_mode[new, option] * by_plan[k, option] * scale[1, k, i]
+            of_kept, of_new = mass[0, k, i] * if_kept, mass[1, k, i] * if_new
+            taken[kept, option] += of_kept
+            taken[new, option] += of_new
+            squares[option] += of_kept * if_kept + of_new * if_new
+            wasted[k, i] += (of_kept + of_new) * shortfall[k, option]
+    return taken, squares, wasted
+
+
+@helper
+def _by_mode(mass: Array) -> Array:
+    sums = np.zeros((MODES, mass.shape[2]))
     for fresh in range(2):
-        stretch = 0.0
-        for k in range(work.plans[t]):
-            push = posterior[fresh, k] * work.slope[t, fresh, k]
-            stretch += posterior[fresh, k] * work.stretch[t, fresh, k]
-            following += push * (1 - fresh)
-            replanning += push * fresh
-            growth += push * fresh * work.size[t, k]
-        slopes[SPREAD + fresh] = stretch * (channel[SPREAD + fresh] - LEAST_SPREAD[fresh])
-    slopes[PAUSE] = following + replanning
-    slopes[FLUENCY] = posterior[0, 0] * work.slope[t, 0, 0]
-    slopes[GROWTH] = growth * channel[THINKING] * channel[GROWTH]
-    slopes[THINKING] = replanning * channel[THINKING] + slopes[GROWTH]
-    return following
+        for k in range(mass.shape[1]):
+            mode = 2 * fresh + min(k, 1)
+            for i in range(mass.shape[2]):
+                sums[mode, i] += mass[fresh, k, i]
+    return sums
 
 
 @helper
-def _choice_gradient(
-    data: Data, shared: _Shared, work: Work, results: Results, posterior: Array, slopes: Array, scores: Array,
-    pull: Array, row: int, t: int, at: int,
-) -> None:  # fmt: skip
-    """`scores` starts at the habits. `posterior` is overwritten with that of acting without a lapse."""
-    first, count, plans = data.starts[row], data.starts[row + 1] - data.starts[row], work.plans[t]
-    habits, lapse = len(shared.by_habit), work.channel[t, LAPSE]
-    deliberate = 0.0
-    for fresh in range(2):
-        for k in range(plans):
-            meant = (1 - lapse) * work.choose[at + data.choice[row], fresh, k]
-            posterior[fresh, k] *= meant / (meant + lapse / count)
-            deliberate += posterior[fresh, k]
-    slopes[LAPSE] = 1 - lapse - deliberate
-    for option in range(count):
-        taken = 1.0 if option == data.choice[row] else 0.0
-        pull[1] = pull[3] = appeal = information = 0.0
-        for k in range(plans):
-            kept = posterior[0, k] * (taken - work.choose[at + option, 0, k])
-            new = posterior[1, k] * (taken - work.choose[at + option, 1, k])
-            if k == 0:
-                pull[0], pull[2] = kept, new
-            else:
-                pull[1] += kept
-                pull[3] += new
-            appeal += kept + new
-            for fresh in range(2):
-                chance = work.choose[at + option, fresh, k]
-                information += posterior[fresh, k] * chance * (1 - chance)
-            sharpening = (kept + new) * work.channel[t, NOISE] * shared.precision[k] * data.shortfall[first + option, k]
-            scores[MODES * habits + k] -= sharpening
-            slopes[NOISE] += sharpening
-        for habit in range(habits):
-            value = data.habits[first + option, habit]
-            if value != 0:
-                for mode in range(MODES):
-                    scores[mode * habits + habit] += pull[mode] * value
-        for way in range(data.ways.shape[1]):
-            slopes[FIRST_WAY + way] += appeal * data.ways[first + option, way]
-        _add_score(results, data.effect_index[first + option, APPEAL], appeal, information)
+def _multiply(table: Array, by: Array) -> None:
+    for k in range(len(table)):
+        for i in range(table.shape[1]):
+            table[k, i] *= by[k, i]
 
 
 @helper
-def _add_score(results: Results, index: int, score: float, information: float) -> None:
-    results.option_scores[index, 0] += score
-    results.option_scores[index, 1] += information
-
-
-@helper
-def _draw_last(data: Data, weights: Weights, work: Work, trial: int, drawn: Array) -> None:
-    """Turn the row's three uniform numbers into the last step's (fresh, plan, choice, log pause)."""
-    first, row = data.trial_starts[trial], data.trial_starts[trial + 1] - 1
-    t, at, count = row - first, data.starts[row] - data.starts[first], data.starts[row + 1] - data.starts[row]
-    fresh = plan = choice = 0
-    for state in range(2 * work.plans[t]):
-        if drawn[0] >= 0 and work.prior[t, state % 2, state // 2] > 0:
-            fresh, plan = state % 2, state // 2
-            drawn[0] -= work.prior[t, fresh, plan]
-    lapse = work.channel[t, LAPSE]
-    for option in range(count):
-        if drawn[1] >= 0:
-            choice = option
-            drawn[1] -= (1 - lapse) * work.choose[at + option, fresh, plan] + lapse / count
-    motor = 0.0 if fresh else weights.option_effects[data.effect_index[data.starts[row] + choice, MOTOR]]
-    drawn[3] = work.mean[t, fresh, plan] + motor + work.channel[t, SPREAD + fresh] * math.log(drawn[2] / (1 - drawn[2]))
-    drawn[0], drawn[1], drawn[2] = fresh, plan, choice
-
-
-@helper
-def _forward(
-    data: Data, weights: Weights, shared: _Shared, work: Work, results: Results, scratch: Array, trial: int
+def _predict(
+    block: _Block, channel: Array, choices: _Choices, mass: Array, following: Array, count: Array, results: Results
 ) -> None:
-    first = data.trial_starts[trial]
-    results.log_likelihood[trial] = 0.0
-    for row in range(first, data.trial_starts[trial + 1]):
-        t, at = row - first, data.starts[row] - data.starts[first]
-        _link(data, shared, weights.offsets[trial], work.channel[t], row)
-        _plan(shared, work, data.distance[row], data.known_plan[row], t)
-        _choose(data, weights.option_effects, shared, work, scratch, row, t, at)
-        results.log_likelihood[trial] += math.log(_observe(data, weights.option_effects, work, results, row, t, at))
+    """From the past and the pause. The `mass` of replanning includes the pause, but that of following does not."""
+    joint, of_modes = _expect_choices(choices, mass, block.owner)[0], _by_mode(mass)
+    totals = np.zeros(of_modes.shape)
+    for mode in range(MODES):
+        for option in range(len(block.owner)):
+            i = block.owner[option]
+            chance = joint[mode, option] * (1 - channel[LAPSE, i]) + of_modes[mode, i] * channel[LAPSE, i] / count[i]
+            joint[mode, option] = chance * following[_DENSITY, mode, option] if mode < 2 else chance
+            totals[mode, i] += joint[mode, option]
+    for i in range(len(count)):
+        row, total = block.rows[i], totals[0, i] + totals[1, i] + totals[2, i] + totals[3, i]
+        results.beliefs[row, REPLANNING] = min((totals[2, i] + totals[3, i]) / total, 1.0)
+        results.beliefs[row, HOLDS_SOLUTION] = min((totals[0, i] + totals[2, i]) / total, 1.0)
+        results.beliefs[row, PAUSE_LIKELIHOOD] = total
+    for option in range(len(block.owner)):
+        total = results.beliefs[block.rows[block.owner[option]], PAUSE_LIKELIHOOD]
+        chance = joint[0, option] + joint[1, option] + joint[2, option] + joint[3, option]
+        results.probability[block.options[option]] = chance / total
+
+
+@helper
+def _expect_plans(rows: Array, channel: Array, plans: _Plans, prior: Array, beyond: Array, beliefs: Array) -> None:
+    for i in range(len(rows)):
+        depth, extra = plans.draw[0, i] * math.exp(plans.size[0, i]), prior[0, 0, i] * channel[FLUENCY, i]
+        for k in range(len(plans.draw)):
+            depth += plans.draw[k, i] * k
+            extra += prior[1, k, i] * channel[THINKING, i] * (1 + channel[GROWTH, i] * plans.size[k, i])
+        beliefs[rows[i], NEW_PLAN_DEPTH], beliefs[rows[i], PAUSE_SURPRISE] = depth, beyond[i] - extra
 
 
 @helper
 def _backward(
-    data: Data, weights: Weights, shared: _Shared, work: Work, results: Results, pull: Array, posterior: Array,
-    future: Array, slopes: Array, cue_scores: Array, trial: int,
-) -> None:  # fmt: skip
-    first, scores = data.trial_starts[trial], results.scores[trial]
-    links, size = len(weights.links), len(weights.values)
-    scores[:], cue_scores[:], future[:] = 0.0, 0.0, 1.0
-    for row in range(data.trial_starts[trial + 1] - 1, first - 1, -1):
-        t, at = row - first, data.starts[row] - data.starts[first]
-        slopes[:] = 0.0
-        replanned = _plan_gradient(work, future, posterior, slopes, scores[size - len(future) : size], t)
-        results.beliefs[row, REPLANNING_IN_HINDSIGHT] = replanned
-        if data.status[row] == OBSERVED:
-            if not math.isnan(data.log_time[row]):
-                motor = data.effect_index[data.starts[row] + data.choice[row], MOTOR]
-                information = (1 - replanned) / (3 * work.channel[t, SPREAD] ** 2 + data.blur[row] ** 2 / 3)
-                _add_score(results, motor, _pause_gradient(work, posterior, slopes, t), information)
-            _choice_gradient(data, shared, work, results, posterior, slopes, scores[links:], pull, row, t, at)
-        elif data.status[row] == CUT_SHORT:
-            _pause_gradient(work, posterior, slopes, t)
-        if shared.solutions_are_fluent:
-            slopes[FLUENCY] *= work.channel[t, FLUENCY]
-        for cue in range(len(cue_scores)):
-            value = data.cues[row, cue]
-            if value != 0:
-                for c in range(WIDTH):
-                    cue_scores[cue, c] += slopes[c] * value
-    for link in range(links):
-        scores[link] = cue_scores[weights.links[link, 0], weights.links[link, 1]]
-    for c in range(WIDTH):
-        scores[size + c] = cue_scores[0, c]  # the first cue is the constant
-    scores[size + HAZARD] += cue_scores[0, SOLUTION_HAZARD]
-
-
-@Kernel
-def run(
-    data: Data, weights: Weights, trials: Array, work: Work, results: Results, backward: bool, drawn: Array
+    channel: Array, draw: Array, evidence: Array, prior: Array, likelihood: Array, trial_starts: Array, slopes: Array
 ) -> None:
-    """Filter each of the trials. With `backward`, also smooth them and add up their scores.
+    """Fills in the hazards' `slopes`, and turns the `prior` into what, times the evidence, is the posterior."""
+    future = np.empty(len(draw))  # the backward message, by plan
+    for t in range(len(trial_starts) - 1):
+        for k in range(len(draw)):
+            future[k] = 1.0
+        for back in range(np.int64(trial_starts[t + 1] - trial_starts[t])):
+            i = np.uint32(trial_starts[t + 1] - 1 - back)
+            scale, afresh, held, kept, solution = 1 / likelihood[i], 0.0, 0.0, 0.0, prior[0, 0, i]
+            for k in range(len(draw)):
+                later = scale * future[k]
+                afresh += draw[k, i] * evidence[1, k, i] * later
+                future[k] = evidence[0, k, i] * later
+                held += prior[0, k, i]
+                kept += prior[0, k, i] * future[k]
+                prior[0, k, i] *= later
+                prior[1, k, i] *= later
+            hazard, of_solution = channel[HAZARD, i], solution * (afresh - future[0])
+            slopes[SOLUTION_HAZARD, i] = channel[SOLUTION_HAZARD, i] * of_solution
+            slopes[HAZARD, i] = hazard * (held * afresh - kept - of_solution)
+            for k in range(len(draw) - 1, 1, -1):
+                future[np.uint32(k)] = hazard * afresh + (1 - hazard) * future[np.uint32(k - 1)]
+            future[0], future[1] = future[0] + channel[SOLUTION_HAZARD, i] * (afresh - future[0]), afresh
 
-    If `drawn` has a row for each trial, each one's last step is simulated into it.
+
+@helper
+def _plan_slopes(plans: _Plans, posterior: Array, of_modes: Array, slopes: Array) -> Array:
+    """Fills in the `slopes` of the channels that draw plans. Gives those of each plan's log prior."""
+    surprise = np.empty(posterior.shape)
+    for k in range(len(surprise)):
+        for i in range(surprise.shape[1]):
+            surprise[k, i] = posterior[k, i] - (of_modes[2, i] + of_modes[3, i]) * plans.draw[k, i]
+    _add_products(slopes[DEPTH], surprise, plans.size)
+    for i in range(surprise.shape[1]):
+        slopes[SOLUTION, i], surprise[0, i] = surprise[0, i], 0.0
+    return surprise
+
+
+@helper
+def _pause_slopes(
+    channel: Array, size: Array, new: Array, of_modes: Array, following: Array, replanning: Array, slopes: Array
+) -> Array:
+    """Fills in the `slopes` of the pause's channels, from the posterior of `new` plans. Gives the motor time's."""
+    of_motor = np.zeros(size.shape[1])
+    _add_products(of_motor, following[_SLOPE], of_modes)
+    _add_products(slopes[SPREAD], following[_STRETCH], of_modes)
+    _add_products(slopes[SPREAD + 1], replanning[_STRETCH], new)
+    _add_products(slopes[PAUSE], replanning[_SLOPE], new)
+    _multiply(replanning[_SLOPE], new)
+    _add_products(slopes[GROWTH], replanning[_SLOPE], size)
+    for i in range(len(of_motor)):
+        slopes[FLUENCY, i] = of_modes[0, i] * following[_SLOPE, 0, i]
+        slopes[GROWTH, i] *= channel[THINKING, i] * channel[GROWTH, i]
+        slopes[THINKING, i] = slopes[PAUSE, i] * channel[THINKING, i] + slopes[GROWTH, i]
+        slopes[PAUSE, i] += of_motor[i]
+        for fresh in range(2):
+            slopes[SPREAD + fresh, i] *= channel[SPREAD + fresh, i] - _LEAST_SPREAD[fresh]
+    return of_motor
+
+
+@helper
+def _choice_slopes(
+    block: _Block, channel: Array, choices: _Choices, deliberate: Array, log_precision: Array, meant: Array,
+    slopes: Array,
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """Fills in the `slopes` of lapse and noise, from the posterior of each hidden state together with no lapse.
+
+    Gives the slopes of the logits by mode, each option's information, and the slopes of each plan's log precision.
     """
-    plans, links, size = data.shortfall.shape[1], len(weights.links), len(weights.values)
-    shared = _Shared(
-        np.zeros((data.cues.shape[1], WIDTH)),
-        weights.values[links : size - 2 * plans].reshape(MODES, -1).T.copy(),
-        np.exp(weights.values[size - 2 * plans : size - plans]),
-        weights.values[size - plans :],
-        np.log(np.maximum(np.arange(plans), 1)),
-        weights.solutions_are_fluent,
-    )
-    for link in range(links):
-        shared.by_cue[weights.links[link, 0], weights.links[link, 1]] = weights.values[link]
-    scratch, posterior = np.empty((3, max(plans, MODES))), np.empty((2, plans))
-    future, slopes, cue_scores = np.empty(plans), np.empty(WIDTH), np.empty_like(shared.by_cue)
-    for trial in trials:
-        _forward(data, weights, shared, work, results, scratch, trial)
+    of_logits, information, of_precision = _expect_choices(choices, deliberate, block.owner)
+    of_modes = _by_mode(deliberate)
+    for mode in range(MODES):
+        for option in range(len(information)):
+            information[option] = of_logits[mode, option] + (information[option] if mode else -information[option])
+            of_logits[mode, option] *= -1
+        for i in range(len(meant)):
+            of_logits[mode, block.chosen[i]] += of_modes[mode, i]
+            slopes[LAPSE, i] += meant[i] / MODES - of_modes[mode, i]
+    for k in range(len(of_precision)):
+        precision, wasted = math.exp(log_precision[k]), _take(choices.shortfall[k], block.chosen)
+        for i in range(len(meant)):
+            expected = of_precision[k, i] - (deliberate[0, k, i] + deliberate[1, k, i]) * wasted[i]
+            of_precision[k, i] = slope = expected * precision * channel[NOISE, i]
+            slopes[NOISE, i] -= slope
+    return of_logits, information, of_precision
+
+
+@helper
+def _score_links(links: Array, inputs: Array, slopes: Array, starts: Array, scores: Array, column: int) -> None:
+    """By trial, the gradient for each link's weight, into the scores from that column on."""
+    for link in range(len(links)):
+        source, target = np.uint32(links[link, 0]), np.uint32(links[link, 1])
+        for t in range(len(scores)):
+            total = 0.0
+            for i in range(starts[t], starts[t + 1]):
+                total += inputs[source, i] * slopes[target, i]
+            scores[t, column + link] = total
+
+
+@helper
+def _score_sums(slopes: Array, starts: Array, scores: Array, column: int) -> None:
+    for k in range(len(slopes)):
+        for t in range(len(scores)):
+            total = 0.0
+            for i in range(starts[t], starts[t + 1]):
+                total += slopes[k, i]
+            scores[t, column + k] = total
+
+
+@helper
+def _draw_last(
+    block: _Block, channel: Array, size: Array, choices: _Choices, prior: Array, motor: Array, count: Array,
+    drawn: Array,
+) -> None:  # fmt: skip
+    """Turn each trial's three uniform numbers into its last step's (fresh, plan, choice, log pause)."""
+    for t in range(len(block.trial_starts) - 1):
+        i, end = np.int64(block.trial_starts[t + 1]) - 1, np.int64(block.option_starts[t + 1])
+        first, fresh, plan, choice = end - np.int64(count[i]), 0, 0, 0
+        for state in range(2 * len(size)):
+            if drawn[t, 0] >= 0 and prior[state % 2, state // 2, i] > 0:
+                fresh, plan = state % 2, state // 2
+                drawn[t, 0] -= prior[fresh, plan, i]
+        for option in range(first, end):
+            if drawn[t, 1] >= 0:
+                choice, weight = (
+                    option,
+                    choices.by_mode[2 * fresh + min(plan, 1), option] * choices.by_plan[plan, option],
+                )
+                lapse = channel[LAPSE, i]
+                drawn[t, 1] -= (1 - lapse) * weight * choices.scale[fresh, plan, i] + lapse / count[i]
+        following = motor[choice] + channel[FLUENCY, i] * (plan == 0)
+        extra = channel[THINKING, i] * (1 + channel[GROWTH, i] * size[plan, i]) if fresh else following
+        noise = channel[SPREAD + fresh, i] * math.log(drawn[t, 2] / (1 - drawn[t, 2]))
+        drawn[t, 0], drawn[t, 1], drawn[t, 2], drawn[t, 3] = (
+            fresh,
+            plan,
+            choice - first,
+            channel[PAUSE, i] + extra + noise,
+        )
+
+
+@partial(Kernel, reordering=True)
+def run(
+    data: Data, weights: Weights, all_trials: Array, blocks: Array, results: Results, gradient: Gradient, drawn: Array
+) -> None:
+    """Filter the trials, in `blocks` that begin at those places. Outputs by trial are in their order.
+
+    Any of `results`, `gradient` and `drawn` that is not empty is filled in.
+    """
+    links, plan_count, values = len(weights.links), data.shortfall.shape[1], weights.values
+    precisions = links + len(weights.habit_links)
+    priors, offsets = precisions + plan_count, len(values)
+    for number in range(len(blocks) - 1):
+        begin, end = blocks[number], blocks[number + 1]
+        block = _block_of(data.trial_starts, data.starts, data.choice, all_trials[begin:end])
+        trial_starts, option_starts, rows, chosen, options, owner = block
+        cues, habits, ways = _columns(data.cues, rows), _columns(data.habits, options), _columns(data.ways, options)
+        channel = _channels(weights, cues, trial_starts, all_trials[begin:end])
+        plans = _plans(channel, values[priors:], _take(data.distance, rows))
+
+        appeal, motor = np.empty(len(options)), np.empty(len(options))
+        for option in range(len(options)):
+            appeal[option] = weights.option_effects[data.effect_index[options[option], APPEAL]]
+            motor[option] = weights.option_effects[data.effect_index[options[option], MOTOR]]
+        logits = _logits(channel, appeal, ways, owner)
+        _add_links(weights.habit_links, values[links:], habits, logits)
+        choices = _softmax(logits, _columns(data.shortfall, options), values[precisions:], channel[NOISE], owner)
+
+        # A decision without an action counts as a certain lapse among one option.
+        status, blur, known, beyond, count, meant, slip = np.empty((7, len(rows)))
+        each = np.zeros(len(rows), np.uint32)
+        for i, row in enumerate(rows):
+            each[i], status[i], blur[i], known[i] = i, data.status[row], data.blur[row], data.known_plan[row]
+            beyond[i] = math.nan if status[i] == HIDDEN else data.log_time[row] - channel[PAUSE, i]
+            count[i], acts = data.starts[row + 1] - data.starts[row], status[i] != HIDDEN and status[i] != CUT_SHORT
+            meant[i], slip[i] = (1 - channel[LAPSE, i], channel[LAPSE, i] / count[i]) if acts else (0.0, 1.0)
+        following = _following_pauses(channel, beyond, blur, status, motor, chosen, each)
+        replanning = _replanning_pauses(channel, plans.size, beyond, blur, status)
+        evidence, deliberate = _evidence(choices, chosen, meant, slip, following, replanning)
+        prior, likelihood = _forward(channel, plans.draw, evidence, known, trial_starts)
+
         if len(drawn):
-            _draw_last(data, weights, work, trial, drawn[trial])
-        if backward:
-            _backward(data, weights, shared, work, results, scratch[2], posterior, future, slopes, cue_scores, trial)
+            _draw_last(block, channel, plans.size, choices, prior, motor, count, drawn[begin:end])
+        if len(results.probability):
+            _expect_plans(rows, channel, plans, prior, beyond, results.beliefs)
+            mass, every = prior.copy(), np.zeros(len(options), np.uint32)
+            _multiply(mass[1], replanning[_DENSITY])
+            for option in range(len(options)):
+                every[option] = option
+            before_each = _following_pauses(channel, beyond, blur, status, motor, every, owner)
+            _predict(block, channel, choices, mass, before_each, count, results)
+        if not len(gradient.scores):
+            continue
+
+        slopes, scores = np.zeros(channel.shape), gradient.scores[begin:end]
+        _backward(channel, plans.draw, evidence, prior, likelihood, trial_starts, slopes)
+        for fresh in range(2):
+            _multiply(deliberate[fresh], prior[fresh])
+            _multiply(evidence[fresh], prior[fresh])
+        posterior, of_modes = evidence, _by_mode(evidence)
+        of_prior = _plan_slopes(plans, posterior[1], of_modes, slopes)
+        of_motor = _pause_slopes(channel, plans.size, posterior[1], of_modes, following, replanning, slopes)
+        of_logits, information, of_precision = _choice_slopes(
+            block, channel, choices, deliberate, values[precisions:], meant, slopes
+        )
+        for option in range(len(options)):
+            slope = of_logits[0, option] + of_logits[1, option] + of_logits[2, option] + of_logits[3, option]
+            for way in range(len(ways)):
+                slopes[FIRST_WAY + way, owner[option]] += slope * ways[way, option]
+            effect = data.effect_index[options[option], APPEAL]
+            gradient.option_scores[effect, 0] += slope
+            gradient.option_scores[effect, 1] += information[option]
+        for i, row in enumerate(rows):
+            slopes[FLUENCY, i] *= channel[FLUENCY, i] if weights.solutions_are_fluent else 1.0
+            gradient.replanning[row] = replanned = min(of_modes[2, i] + of_modes[3, i], 1.0)
+            if meant[i] > 0 and not math.isnan(beyond[i]):
+                effect, spread = data.effect_index[options[chosen[i]], MOTOR], channel[SPREAD, i]
+                gradient.option_scores[effect, 0] += of_motor[i]
+                gradient.option_scores[effect, 1] += (1 - replanned) / (3 * spread * spread + blur[i] * blur[i] / 3)
+        _score_links(weights.links, cues, slopes, trial_starts, scores, 0 * links)
+        _score_links(weights.habit_links, habits, of_logits, option_starts, scores, links)
+        for column, table in ((precisions, of_precision), (priors, of_prior), (offsets, slopes)):
+            _score_sums(table, trial_starts, scores, column)
+        for t in range(len(scores)):
+            scores[t, offsets + HAZARD] += scores[t, offsets + SOLUTION_HAZARD]
+            for i in range(trial_starts[t], trial_starts[t + 1]):
+                gradient.log_likelihood[begin + t] += math.log(likelihood[i])

@@ -1,4 +1,4 @@
-"""Prepares the arrays of the replanner's kernel, and runs it."""
+"""Prepares the replanner's arrays, and runs its kernel."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,23 +6,25 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from planfit.arrays import Array
+from planfit.arrays import Array, starts_of
 from planfit.inference.covariates import Term, term_values
 from planfit.inference.likelihood import Evaluation, Likelihood, Values
 from planfit.models.cues import Cues
 from planfit.models.pauses import log_ranges
-from planfit.models.replanner import kernels
-from planfit.models.replanner.kernels import CHANNELS, Data, Results, Weights, Work
+from planfit.models.replanner import kernels, layout
+from planfit.models.replanner.layout import CHANNELS, Data, Gradient, Results, Weights
 from planfit.models.replanner.structure import Structure
 from planfit.running.settings import cores
 from planfit.search import signatures
 
+_OPTIONS_AT_ONCE = 1_500
 _CHUNKS = 8  # fixed, so that sums come out the same on any number of cores
-_THREADS_FROM = 5_000  # decisions
+_THREADS_FROM = 10_000  # options
+_NO_RESULTS = Results(np.empty(0), np.empty((0, 0)))
+_NO_DRAWS = np.empty((0, 4))
 _FEWEST_VISITS = 2
 _FEWEST_MOVEMENTS = 10
 _FEWEST_MOVERS = 3
-_NO_DRAWS = np.empty((0, 4))
 
 
 class ReplannerLikelihood(Likelihood):
@@ -43,7 +45,7 @@ class ReplannerLikelihood(Likelihood):
             trial_starts=decisions.trial_starts,
             starts=decisions.starts,
             choice=decisions.choice,
-            status=np.full(len(decisions), kernels.OBSERVED),
+            status=np.full(len(decisions), layout.OBSERVED),
             known_plan=np.full(len(decisions), -1),
             log_time=log_time,
             blur=blur,
@@ -54,7 +56,6 @@ class ReplannerLikelihood(Likelihood):
             shortfall=shortfall,
             effect_index=np.empty((0, 2), np.int64),
         )
-        self._work = self._new_work()
 
     def keys_to_learn(self) -> list[Array]:
         """Rare options and movements get no effects, which would merely repeat the little that was seen of them."""
@@ -64,69 +65,61 @@ class ReplannerLikelihood(Likelihood):
         movements = made.groupby("key")["person"].agg(["size", "nunique"])
         common = (movements["size"] >= _FEWEST_MOVEMENTS) & (movements["nunique"] >= _FEWEST_MOVERS)
         met, visits = np.unique(
-            self.option_keys[kernels.APPEAL][decisions.options_of(self.observed)], return_counts=True
+            self.option_keys[layout.APPEAL][decisions.options_of(self.observed)], return_counts=True
         )
         return [met[visits >= _FEWEST_VISITS], movements.index[common].to_numpy(np.int64)]
 
     def use_option_effects(self, known_keys: Sequence[Array]) -> None:
         super().use_option_effects(known_keys)
         self.data = self.data._replace(effect_index=self.option_index)
-        self.data.status[~self.observed] = kernels.HIDDEN
-        self.data.status[self.cut_short] = kernels.CUT_SHORT
-        trials = len(self.decisions.trial_length)
-        self.results = Results(
-            probability=self.probabilities,
-            beliefs=np.empty((len(self.decisions), kernels.REPLANNING_IN_HINDSIGHT + 1)),
-            log_likelihood=np.empty(trials),
-            scores=np.empty((trials, len(self.structure.names) + len(CHANNELS))),
-            option_scores=np.zeros((self.option_effect_count, 2)),
-        )
+        self.data.status[~self.observed] = layout.HIDDEN
+        self.data.status[self.cut_short] = layout.CUT_SHORT
+        self.results = Results(self.probabilities, np.empty((len(self.decisions), layout.PAUSE_LIKELIHOOD + 1)))
 
     def weights(self, at: Values) -> Weights:
-        offsets = np.zeros((len(at.effects), kernels.WIDTH))
+        offsets = np.zeros((len(at.effects), len(CHANNELS)))
         offsets[:, : at.effects.shape[1]] = at.effects
-        return Weights(
-            self.structure.links, at.weights, at.option_effects, offsets, self.structure.resolution_ms is not None
-        )
+        structure = self.structure
+        is_fluent = structure.resolution_ms is not None
+        return Weights(structure.links, structure.habit_links, at.weights, at.option_effects, offsets, is_fluent)
 
     def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
-        kernels.run.compiled(self.data, self.weights(at), trials, self._work, self.results, scores, _NO_DRAWS)
-        return self.results.scores[trials, len(at.weights) :][:, : at.effects.shape[1]] if scores else None
+        found = self._run(self.weights(at), trials, self.results, scores)
+        return found.scores[:, len(at.weights) :][:, : at.effects.shape[1]] if scores else None
 
     def evaluate(self, at: Values) -> Evaluation:
-        results, size = self.smooth(self.weights(at)), len(at.weights)
-        weight_scores, effect_scores = results.scores[:, :size], results.scores[:, size : size + at.effects.shape[1]]
-        results.option_scores[self.other_keys] = 0
-        return Evaluation(results.log_likelihood.sum(), weight_scores, effect_scores, *results.option_scores.T)
+        found, size = self.smooth(self.weights(at)), len(at.weights)
+        weight_scores, effect_scores = found.scores[:, :size], found.scores[:, size : size + at.effects.shape[1]]
+        found.option_scores[self.other_keys] = 0
+        return Evaluation(found.log_likelihood.sum(), weight_scores, effect_scores, *found.option_scores.T)
 
-    def smooth(self, weights: Weights) -> Results:
-        """Both passes over every trial. The scores are new arrays, which later runs leave alone."""
-        run, results = kernels.run.compiled, self.results._replace(scores=np.empty_like(self.results.scores))
-
-        def part(trials: Array) -> Array:
-            own = results._replace(option_scores=np.zeros_like(results.option_scores))
-            run(self.data, weights, trials, self._new_work(), own, True, _NO_DRAWS)
-            return own.option_scores
-
-        trials = np.arange(len(results.log_likelihood))
-        if len(self.data.choice) < _THREADS_FROM:
-            return results._replace(option_scores=part(trials))
-        with ThreadPoolExecutor(min(_CHUNKS, cores())) as pool:
-            return results._replace(option_scores=np.sum(list(pool.map(part, np.array_split(trials, _CHUNKS))), axis=0))
+    def smooth(self, weights: Weights) -> Gradient:
+        """Both passes over every trial."""
+        return self._run(weights, np.arange(len(weights.offsets)), _NO_RESULTS, True)
 
     def draw_last(self, at: Values, rng: np.random.Generator) -> Array:
         """For each trial, a draw of its last step: (fresh, plan, choice, log pause)."""
         drawn = rng.uniform(1e-12, 1, (len(at.effects), 4))
-        kernels.run.compiled(self.data, self.weights(at), np.arange(len(drawn)), self._work, self.results, False, drawn)
+        self._run(self.weights(at), np.arange(len(drawn)), _NO_RESULTS, False, drawn)
         return drawn
 
-    def _new_work(self) -> Work:
-        first, plans = self.data.trial_starts, self.data.shortfall.shape[1]
-        steps = (first[1:] - first[:-1]).max()
-        options = (self.data.starts[first[1:]] - self.data.starts[first[:-1]]).max()
-        draw, size, belief = np.empty((3, steps, plans))
-        prior, mean, stretch, slope, evidence = np.empty((5, steps, 2, plans))
-        channel, choose = np.empty((steps, len(CHANNELS))), np.empty((options, 2, plans))
-        return Work(
-            np.empty(steps, np.int64), channel, draw, size, prior, mean, stretch, slope, evidence, choose, belief
-        )
+    def _run(
+        self, weights: Weights, trials: Array, results: Results, backward: bool, drawn: Array = _NO_DRAWS
+    ) -> Gradient:
+        data, count, run = self.data, backward * len(trials), kernels.run.compiled
+        first = starts_of(data.starts[data.trial_starts[trials + 1]] - data.starts[data.trial_starts[trials]])
+        blocks = np.unique([*first.searchsorted(np.arange(0, first[-1], _OPTIONS_AT_ONCE)), len(trials)])
+        scores, replanning = np.empty((count, len(weights.values) + len(CHANNELS))), np.empty(len(data.choice))
+        found = Gradient(np.zeros(count), scores, np.zeros((backward * len(weights.option_effects), 2)), replanning)
+        if first[-1] < _THREADS_FROM:
+            run(data, weights, trials, blocks, results, found, drawn)
+            return found
+
+        def run_chunk(chunk: int) -> Array:
+            own = found._replace(option_scores=np.zeros_like(found.option_scores))
+            begin, end = np.array([chunk, chunk + 1]) * (len(blocks) - 1) // _CHUNKS
+            run(data, weights, trials, blocks[begin : end + 1], results, own, drawn)
+            return own.option_scores
+
+        with ThreadPoolExecutor(min(_CHUNKS, cores())) as pool:
+            return found._replace(option_scores=np.sum(list(pool.map(run_chunk, range(_CHUNKS))), axis=0))

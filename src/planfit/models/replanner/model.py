@@ -21,7 +21,7 @@ from planfit.models.cues import Cues, common_schemas
 from planfit.models.guidance import LooksAhead
 from planfit.models.pauses import log_ranges, resolution_ms
 from planfit.models.pooled import Pooled, PooledModel
-from planfit.models.replanner import kernels
+from planfit.models.replanner import layout
 from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.structure import PARAMETERS, PARTS, WAYS, Structure
 from planfit.models.replanner.tables import belief_table, replanner_scales, replanner_tables
@@ -108,7 +108,7 @@ class Replanner(LooksAhead, PooledModel[Structure]):
     def run_trial(self, trial: Decisions, waiting: bool) -> ReplannerLikelihood:
         likelihood = self.likelihood(trial)
         if waiting:
-            likelihood.data.status[-1] = kernels.WAITING
+            likelihood.data.status[-1] = layout.WAITING
         likelihood.run(self.posterior.values(trial), np.zeros(1, np.int64))
         return likelihood
 
@@ -116,16 +116,16 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         likelihood, at = self.likelihood(decisions), self.posterior.values(decisions)
         data, results, found = likelihood.data, likelihood.results, []
         if waiting:
-            data.status[decisions.trial_starts[1:] - 1] = kernels.WAITING
+            data.status[decisions.trial_starts[1:] - 1] = layout.WAITING
         for pace in paces:
             likelihood.data = data._replace(log_time=data.log_time - np.log(pace))
             likelihood.run(at, np.arange(len(decisions.trial_length)))
-            found.append(Evidence(results.probability.copy(), results.beliefs[:, kernels.PAUSE_LIKELIHOOD].copy()))
+            found.append(Evidence(results.probability.copy(), results.beliefs[:, layout.PAUSE_LIKELIHOOD].copy()))
         return found
 
     def forecast(self, trial: Decisions, waiting: bool) -> Forecast:
         results = self.run_trial(trial, waiting).results
-        return Forecast(results.probability[trial.starts[-2] :], results.beliefs[-1, kernels.REPLANNING])
+        return Forecast(results.probability[trial.starts[-2] :], results.beliefs[-1, layout.REPLANNING])
 
     def _set_up(self, decisions: Decisions, train: Array, terms: Sequence[Term]) -> Structure:
         bounded = not self._knows_optimal_actions(decisions)

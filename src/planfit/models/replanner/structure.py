@@ -10,7 +10,7 @@ from planfit.arrays import Array
 from planfit.inference.likelihood import Prior
 from planfit.inference.parameters import Positive, Real
 from planfit.models.guidance import ChosenLookahead
-from planfit.models.replanner.kernels import CHANNELS
+from planfit.models.replanner.layout import CHANNELS, MODES
 
 _FACTOR: dict[str, Any] = {"unit": "Times the average", "average": 1.0}
 PARAMETERS = {
@@ -94,6 +94,11 @@ class Structure:
             if name in COVARIATE_CHANNELS:
                 pairs += [(cue, channel) for cue in range(1 + len(self.cues), len(self.inputs))]
         return np.array(pairs, np.int64)
+
+    @cached_property
+    def habit_links(self) -> Array:
+        """Rows of (habit, mode)."""
+        return np.array([(habit, mode) for mode in range(MODES) for habit in range(len(self.habits))], np.int64)
 
     @cached_property
     def names(self) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from planfit.inference.likelihood import Likelihood
 from planfit.inference.posterior import Effects
 from planfit.inference.tables import Scale, profile_table
 from planfit.models.base import Tables
-from planfit.models.replanner import kernels
+from planfit.models.replanner import layout
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 lazy from planfit.models.replanner.model import Replanner
@@ -22,7 +22,7 @@ _DEPTH_EFFECTS = np.linspace(-6, 6, 121)
 def replanner_scales(model: Replanner, decisions: Decisions) -> dict[str, Scale]:
     """For effects less the mean of the study's people."""
     tasks, mean = model.posterior.tasks.means_of(decisions.task_keys), _mean_person(model, decisions)
-    shifted = zip(tasks[:, kernels.DEPTH] + mean[kernels.DEPTH], _first_plan_depths(model, decisions), strict=True)
+    shifted = zip(tasks[:, layout.DEPTH] + mean[layout.DEPTH], _first_plan_depths(model, decisions), strict=True)
     depths = np.mean([np.interp(_DEPTH_EFFECTS + effect, _DEPTH_EFFECTS, row) for effect, row in shifted], axis=0)
     scales = {
         "depth": Scale.of_differences(lambda effects: np.interp(effects, _DEPTH_EFFECTS, depths), "steps"),
@@ -36,7 +36,7 @@ def replanner_scales(model: Replanner, decisions: Decisions) -> dict[str, Scale]
         pause = Scale.of_differences(lambda effects: usual * np.exp(effects), "seconds an action")
         thinking = Scale.of_differences(lambda effects: usual * np.exp(extra * np.exp(effects)), "seconds at the start")
         scales |= {"pause": pause._replace(value=np.exp), "thinking": thinking._replace(value=np.exp)}
-    for number, name in enumerate(model.structure.ways, start=kernels.FIRST_WAY):
+    for number, name in enumerate(model.structure.ways, start=layout.FIRST_WAY):
         level = model.posterior.weights[model.prior.intercepts[number]] + mean[number] + tasks[:, number].mean()
         scales[name] = Scale.of_differences(partial(np.add, level), "weight")
     return {name: scales[name] for name in model.structure.profile if name in scales}
@@ -50,7 +50,7 @@ def replanner_tables(model: Replanner, study: Study, likelihood: Likelihood, peo
     decisions = likelihood.decisions
     scales, tasks = model.scales(decisions), model.posterior.tasks.of(decisions.task_keys)
     shown = {name: scales[name].value if name in scales else _unknown for name in model.structure.profile}
-    depths, mean_depth = _first_plan_depths(model, decisions), tasks.means[:, kernels.DEPTH].mean()
+    depths, mean_depth = _first_plan_depths(model, decisions), tasks.means[:, layout.DEPTH].mean()
 
     def depths_of_tasks(effects: Array) -> Array:
         rows = zip(effects + mean_depth, depths, strict=True)
@@ -70,11 +70,12 @@ def _unknown(effects: Array) -> Array:
 
 def belief_table(model: Replanner, study: Study, decisions: Decisions) -> pd.DataFrame:
     likelihood = model.likelihood(decisions)
-    beliefs = likelihood.smooth(likelihood.weights(model.run(likelihood).values)).beliefs
+    hindsight = likelihood.smooth(likelihood.weights(model.run(likelihood).values)).replanning
+    beliefs = likelihood.results.beliefs
     return study.steps[["participant", "trial", "task", "step", "time_ms"]].assign(
-        replanning=beliefs[:, kernels.REPLANNING],
-        replanning_in_hindsight=beliefs[:, kernels.REPLANNING_IN_HINDSIGHT],
-        holds_solution=beliefs[:, kernels.HOLDS_SOLUTION],
+        replanning=beliefs[:, layout.REPLANNING],
+        replanning_in_hindsight=hindsight,
+        holds_solution=beliefs[:, layout.HOLDS_SOLUTION],
     )
 
 
@@ -88,7 +89,7 @@ def _first_plan_depths(model: Replanner, decisions: Decisions) -> Array:
     at.effects[:] = 0
     depths = np.empty((len(trials), len(_DEPTH_EFFECTS)))
     for column, effect in enumerate(_DEPTH_EFFECTS):
-        at.effects[:, kernels.DEPTH] = effect
+        at.effects[:, layout.DEPTH] = effect
         likelihood.run(at, np.arange(len(trials)))
-        depths[:, column] = likelihood.results.beliefs[:, kernels.NEW_PLAN_DEPTH]
+        depths[:, column] = likelihood.results.beliefs[:, layout.NEW_PLAN_DEPTH]
     return depths
