@@ -16,8 +16,8 @@ import pandas as pd
 from numpyro import distributions
 
 import planfit
-from planfit.inference.estimator import SPREAD_PRIOR_COUNT
 from planfit.inference.posterior import TYPICAL_SPREAD
+from planfit.inference.spreads import SPREAD_PRIOR_COUNT
 from planfit.models.theory import LAPSE
 
 numpyro.enable_x64()

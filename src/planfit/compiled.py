@@ -19,17 +19,17 @@ from planfit.progress import note, stage
 
 _NOT_KEPT = "Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them."
 
-_unregistered_helpers: list[Callable[..., Any]] = []
+_unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 
 
-def helper[Function: Callable[..., Any]](function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function, inline: bool = True) -> Function:
     """Mark a function that kernels call. Unless they are bare, keep it in their file: numba's cache watches no other.
 
     Outside bare kernels, numba counts references to every array that a helper is given, which can halve the speed. It
     drops the counts only where it sees them cancel, so a helper in an inner loop should not use an array for the last
     time in one branch alone. What is left shows as `NRT_incref` in `kernel.compiled.inspect_llvm()`.
     """
-    _unregistered_helpers.append(function)
+    _unregistered_helpers.append((function, inline))
     return function
 
 
@@ -82,7 +82,8 @@ class Kernel:
     def _dispatcher(self, **options: bool) -> Any:
         _name_compiling_as_a_stage()
         while _unregistered_helpers:
-            register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
+            function, inline = _unregistered_helpers.pop()
+            register_jitable(forceinline=inline, error_model="numpy")(function)
         return numba.njit(nogil=True, error_model="numpy", fastmath=self._fastmath, **options)(self._function)
 
 

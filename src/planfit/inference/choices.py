@@ -1,7 +1,8 @@
 """The likelihood of a model that gives each option a probability, with no hidden state."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +41,11 @@ class ChoiceLikelihood(Likelihood):
 
         def expected_information() -> ScoreRows:
             options = decisions.options_of(self.observed)
-            root = np.sqrt(probabilities[options, None])
-            return ScoreRows(decisions.trial[decisions.owner[options]], *(root * part for part in slopes_at(options)))
+            root, (weights, effects) = np.sqrt(probabilities[options, None]), slopes_at(options)
+            scaled = root * effects
+            return ScoreRows(
+                decisions.trial[decisions.owner[options]], scaled if weights is effects else root * weights, scaled
+            )
 
         log_likelihood = np.log(probabilities[decisions.chosen[self.observed]]).sum()
         of_options = self._option_scores(probabilities, at)
@@ -62,8 +66,8 @@ class ForwardLikelihood(ChoiceLikelihood):
     The weights are the parameters' means, and then each covariate term's effect on each parameter that `varies`.
 
     Args:
-        forward: From decisions, free parameters by decision, and a nudge. It yields each option's probability before
-            any lapse, and then how that changes as each parameter but the last is raised by the nudge.
+        forward: From decisions, free parameters by decision, and a nudge. It gives each option's probability before
+            any lapse, and a function for how its utility changes as each parameter but the last is nudged up.
         lapse: From the last free parameter to the chance of acting at random.
         terms: By decision and covariate term.
     """
@@ -71,7 +75,7 @@ class ForwardLikelihood(ChoiceLikelihood):
     def __init__(
         self,
         decisions: Decisions,
-        forward: Callable[[Decisions, Array, float], Iterator[Array]],
+        forward: Callable[[Decisions, Array, float], tuple[Array, Callable[[], Array]]],
         lapse: Callable[[Array], Array],
         terms: Array,
         varies: Array,
@@ -82,20 +86,31 @@ class ForwardLikelihood(ChoiceLikelihood):
     def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
         part, rows = (self.decisions, slice(None)) if trials is None else self.decisions.of_trials(trials)
         width, terms = len(self._varies), self._terms[rows]
-        free = at.weights[:width] + at.effects[self.decisions.trial[rows]]
-        free[:, self._varies] += terms @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
-        outputs = self._model(part, free, _NUDGE)
-        meant, lapse = next(outputs), self._lapse(free[:, -1])[part.owner]
-        even = 1 / part.option_count[part.owner]
-        probabilities = (1 - lapse) * meant + lapse * even
-        changes: list[Array] = []
+        free = (at.weights[:width] + at.effects).take(self.decisions.trial[rows], axis=0)
+        if terms.shape[1]:
+            free[:, self._varies] += terms @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
+        meant, utility_changes = self._model(part, free, _NUDGE)
+        lapse, owner = self._lapse(free[:, -1]), part.owner
+        deliberate = (1 - lapse)[owner] * meant
+        probabilities = deliberate + (lapse / part.option_count)[owner]
+
+        @cache
+        def changes() -> tuple[Array, Array, Array]:
+            """Of utilities, of each decision's expected utility, and of its lapse."""
+            of_utilities = utility_changes()
+            expected = sparse.csr_array((meant, np.arange(len(meant)), part.starts)) @ of_utilities
+            return of_utilities, expected, self._lapse(free[:, -1] + _NUDGE) - lapse
 
         def slopes_at(options: Array) -> Slopes:
-            if not changes:
-                changes.extend((1 - lapse) * change for change in outputs)
-                changes.append((self._lapse(free[:, -1] + _NUDGE)[part.owner] - lapse) * (even - meant))
-            effects = np.column_stack([change[options] for change in changes]) / (_NUDGE * probabilities[options, None])
-            crossed = terms[part.owner[options], :, None] * effects[:, None, self._varies]
+            (of_utilities, expected, of_lapse), rows = changes(), owner[options]
+            scale, effects = 1 / (_NUDGE * probabilities[options]), np.empty((len(options), width))
+            np.subtract(of_utilities.take(options, axis=0), expected.take(rows, axis=0), out=effects[:, :-1])
+            effects[:, -1] = 0
+            effects *= (deliberate[options] * scale)[:, None]
+            effects[:, -1] = of_lapse[rows] * (1 / part.option_count[rows] - meant[options]) * scale
+            if not terms.shape[1]:
+                return Slopes(effects, effects)
+            crossed = terms[rows, :, None] * effects[:, None, self._varies]
             return Slopes(np.hstack((effects, crossed.reshape(len(effects), -1))), effects)
 
         return probabilities, slopes_at

@@ -10,9 +10,10 @@ information from the exact gradient by finite differences instead, and any caref
 sandwich estimate that treats each person as one cluster.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
@@ -21,16 +22,15 @@ from threadpoolctl import threadpool_limits
 from planfit.arrays import Array, distinct_keys, lookup_each
 from planfit.inference.curvature import Covariances, Curvature, Estimate, Information
 from planfit.inference.likelihood import Evaluation, Likelihood, Prior, Values
-from planfit.inference.posterior import NO_VARIANCE, TYPICAL_SPREAD, Effects, Posterior
-
-SPREAD_PRIOR_COUNT = 2.0
-"""The prior on each spread counts as this many members whose effects are of the typical size."""
+from planfit.inference.posterior import Effects, Posterior
+from planfit.inference.spreads import estimate_spread, largest_change, with_uncertain_spread
 
 _ROUNDS = 9
 _ROUNDS_OF_POOLING = 3
 _MOST_ROUNDS_OF_POOLING = 10
 _SETTLED = 0.04
 """Spreads are left alone once no standard deviation changes by this share in a round."""
+_RETILT = 0.1
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
@@ -50,54 +50,67 @@ class Start(Enum):
     """A fit to nearly the same data, whose spreads are kept."""
 
 
+class _Mode(NamedTuple):
+    point: Estimate
+    at: Evaluation
+    spreads: list[Array]
+    information: Information
+    curvature: Curvature
+    log_evidence: float
+    converged: bool
+
+
 def estimate(
-    likelihood: Likelihood, prior: Prior, start: Posterior, how: Start = Start.FAR, careful: bool = False
+    likelihood: Likelihood, prior: Prior, starts: Sequence[Posterior], how: Start = Start.FAR, careful: bool = False
 ) -> Posterior:
-    """The posterior given the likelihood's observed decisions. Only a `careful` one is fit to be interpreted."""
+    """The posterior given the likelihood's observed decisions, round the best mode that the starts lead to.
+
+    Only a `careful` one is fit to be interpreted.
+    """
     with threadpool_limits(1):  # the matrices are too small to gain from threads, which would spin against a model's
-        return _Fitting(likelihood, prior).run(start, how, careful)
+        fitting = _Fitting(likelihood, prior, how, careful)
+        return fitting.posterior(max(map(fitting.find_mode, starts), key=lambda mode: mode.log_evidence))
 
 
 class _Fitting:
-    def __init__(self, likelihood: Likelihood, prior: Prior) -> None:
+    def __init__(self, likelihood: Likelihood, prior: Prior, how: Start, careful: bool) -> None:
         decisions = likelihood.decisions
-        self._likelihood, self._prior = likelihood, prior
+        self._likelihood, self._prior, self._how, self._careful = likelihood, prior, how, careful
         self._people, person = distinct_keys(decisions.person_keys, decisions.trial_participant)
-        self._tasks, task = distinct_keys(decisions.task_keys, decisions.trial_task)
+        # Tasks that do not differ count as one, which keeps the matrices small.
+        self._tasks, task = distinct_keys(decisions.task_keys, decisions.trial_task * prior.varies[1].any())
         self._groups = person, task
         self._of_trials = [_sums(codes) for codes in self._groups]
         self._keys = tuple(likelihood.keys_to_learn())
         self._kinds = np.arange(len(self._keys)).repeat([len(keys) + 1 for keys in self._keys])
         likelihood.use_option_effects(self._keys)
         self._evaluations = 0
-        self._tilt = np.zeros((len(self._people), len(prior.intercepts)))
 
-    def run(self, start: Posterior, how: Start, careful: bool) -> Posterior:
+    def find_mode(self, start: Posterior) -> _Mode:
+        how, careful = self._how, self._careful
+        self._tilt = np.zeros((len(self._people), len(self._prior.intercepts)))
+        self._tilted_for: Array | None = None
         spreads = [start.people.spread, start.tasks.spread, *start.option_variances.reshape(-1, 1, 1)]
         known = [np.append(start.option_effects[index], 0) for index in lookup_each(start.option_keys, self._keys)]
         effects = start.people.means_of(self._people), start.tasks.means_of(self._tasks)
         point = Estimate(start.weights.copy(), *effects, np.concatenate([np.zeros(0), *known]))
         at = self._evaluate(point)
         # With Fisher's information a round needs few evaluations, so more rounds and a closer fit are affordable.
-        thorough = careful and at.expected_information is not None and not self._keys
+        has_fisher = at.expected_information is not None
+        thorough = careful and has_fisher and not self._keys
         damped_rounds = _ROUNDS_OF_POOLING if how is Start.FAR else 0
-        most_pooling = (
-            0
-            if how is Start.NEAR
-            else _MOST_ROUNDS_OF_POOLING
-            if careful or (at.expected_information and how is Start.FAR)
-            else _ROUNDS_OF_POOLING
-        )
+        until_settled = careful or (has_fisher and how is Start.FAR)
+        most_pooling = 0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if until_settled else _ROUNDS_OF_POOLING
         tolerance = _TOLERANCE / 10 if thorough else _TOLERANCE if careful else _ROUGH_TOLERANCE
         pooling = most_pooling > 0
         for number in range(most_pooling + _ROUNDS + 1):
             information = self._information(at, centred=True)
             if pooling and number:
                 before, spreads = spreads, self._respread(point, at, information, spreads)
-                settled = number > damped_rounds + thorough and _largest_change(before, spreads) < _SETTLED
+                settled = number > damped_rounds + thorough and largest_change(before, spreads) < _SETTLED
                 pooling = number < most_pooling and not settled
                 if thorough and number >= damped_rounds:
-                    self._tilt += (self._laplace_tilt(point, information, spreads[0]) - self._tilt) * 0.5
+                    self._retilt(point, information, spreads[0])
             # Far from the mode the outer products understate the curvature, so early rounds are damped.
             damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
             precision = self._prior_precision(spreads)
@@ -108,12 +121,16 @@ class _Fitting:
             if converged or number == most_pooling + _ROUNDS:
                 break
             point, at = self._climb(point, at, spreads, curvature, _STEPS if pooling else 3 * _STEPS, tolerance)
-        if at.expected_information is None:
-            information = self._information(at)
+        information = information if has_fisher else self._information(at)
         curvature = Curvature(information, precision, self._groups)
         evidence = self._log_posterior(point, at, spreads)[0] + self._log_volume(curvature, spreads)
+        return _Mode(point, at, spreads, information, curvature, float(evidence), bool(converged))
+
+    def posterior(self, mode: _Mode) -> Posterior:
+        point, at, spreads, information, curvature, log_evidence, converged = mode
+        precision, careful = self._prior_precision(spreads), self._careful
         has_few_trials = len(at.weight_scores) < _TRIALS_PER_WEIGHT * len(point.weights)
-        if careful and how is not Start.NEAR and has_few_trials and at.expected_information is None:
+        if careful and self._how is not Start.NEAR and has_few_trials and at.expected_information is None:
             with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
                 curvature = Curvature(self._differences(point, at), precision, self._groups)
         found = curvature.covariances(self._prior.intercepts)
@@ -124,7 +141,7 @@ class _Fitting:
             Effects(keys, point[1 + side], found.effects[side], found.centred[side], found.total[side], spreads[side])
             for side, keys in enumerate((self._people, self._tasks))
         )
-        people, more = _with_uncertain_spread(people, self._prior.varies[0])
+        people, more = with_uncertain_spread(people, self._prior.varies[0])
         variances = variances + np.bincount(self._prior.intercepts, more, len(variances))
         return Posterior(
             weights=point.weights,
@@ -136,8 +153,8 @@ class _Fitting:
             option_variances=np.ravel(spreads[2:]),
             information_per_decision=information.effects.sum(axis=0) / self._likelihood.observed.sum(),
             log_likelihood=float(at.log_likelihood),
-            log_evidence=float(evidence),
-            converged=bool(converged),
+            log_evidence=log_evidence,
+            converged=converged,
             evaluations=self._evaluations,
         )
 
@@ -157,13 +174,17 @@ class _Fitting:
         return self._likelihood.evaluate(Values(point.weights, point.people[person] + point.tasks[task], point.options))
 
     def _information(self, at: Evaluation, centred: bool = False) -> Information:
-        trials, scores = np.arange(len(at.weight_scores)), (at.weight_scores, at.effect_scores)
+        count, weights, effects = len(at.weight_scores), at.weight_scores, at.effect_scores
+        trial = np.arange(count)
         if at.expected_information:
             trial, weights, effects = at.expected_information()
+        elif centred:
+            weights, effects = self._centred(weights), self._centred(effects)
+        by_trial = _outer_sums(trial, count, effects, effects)
+        if weights is effects:
+            mixed = [(side @ by_trial.reshape(count, -1)).reshape(-1, *by_trial.shape[1:]) for side in self._of_trials]
         else:
-            trial, weights, effects = trials, *(map(self._centred, scores) if centred else scores)
-        by_trial = _outer_sums(trial, len(trials), effects, effects)
-        mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
+            mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
         return Information(weights.T @ weights, by_trial, mixed, at.option_information)
 
     def _centred(self, scores: Array) -> Array:
@@ -186,6 +207,13 @@ class _Fitting:
             mixed.append([members @ (at.weight_scores - moved.weight_scores) / _NUDGE for members in self._of_trials])
         by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
         return Information(weights, np.stack(effects, 1), by_side, at.option_information)
+
+    def _retilt(self, point: Estimate, information: Information, spread: Array) -> None:
+        """The tilt is costly, so it is kept while the spread stays. It moves by halves, lest the two swing."""
+        if self._tilted_for is None or largest_change([self._tilted_for], [spread]) > _RETILT:
+            share = 1 if self._tilted_for is None else 0.5
+            self._tilt += share * (self._laplace_tilt(point, information, spread) - self._tilt)
+            self._tilted_for = spread
 
     def _laplace_tilt(self, point: Estimate, information: Information, spread: Array) -> Array:
         """The gradient of -log |H| / 2 for each person's parameters, where H is the precision of their effects.
@@ -237,9 +265,8 @@ class _Fitting:
         value, gradient = self._log_posterior(start, at, spreads)
         slope = curvature.whiten(gradient)
         best_value, best, best_slope = value, (start, at), slope
-        scale = np.linalg.norm(slope) / (
-            1 if at.expected_information else 2
-        )  # L-BFGS-B begins with a step of length 1: make that half a Newton step
+        # L-BFGS-B begins with a step of length 1: make that a Newton step, or half of one by the outer products.
+        scale = np.linalg.norm(slope) / (1 if at.expected_information else 2)
         if not scale:
             return best
 
@@ -267,6 +294,7 @@ class _Fitting:
 
     def _respread(self, point: Estimate, at: Evaluation, information: Information, spreads: list[Array]) -> list[Array]:
         width = at.effect_scores.shape[1]
+        # Centred scores may leave a member a slope with no information, which would send the spread to infinity.
         own = at.effect_scores[:, :, None] * at.effect_scores[:, None]
         by_trial = (information.effects if at.expected_information else own).reshape(-1, width * width)
         parts = [
@@ -279,27 +307,7 @@ class _Fitting:
                 (point.options[own, None], at.option_information[own, None, None], at.option_scores[own, None])
             )
         varies = [*self._prior.varies, *np.reshape(self._prior.has_option_effects, (-1, 1))]
-        return [_spread(*part, *rest) for part, *rest in zip(parts, spreads, varies, strict=True)]
-
-
-def _with_uncertain_spread(effects: Effects, varies: Array) -> tuple[Effects, Array]:
-    """Widen the variances, to first order, for not knowing the spread. Also gives what the intercepts' gain.
-
-    After Morris (1983): an effect that is shrunk by the share B moves by B times itself with the log of the spread.
-    """
-    spread, own = np.diag(effects.spread), np.einsum("mii->mi", effects.covariances)
-    shrunk = np.minimum(own / spread, 1)
-    of_log_spread = varies * 2 / (((1 - shrunk) ** 2).sum(axis=0) + SPREAD_PRIOR_COUNT)
-    larger = (1 + varies.sum()) * varies / (len(own) + SPREAD_PRIOR_COUNT)  # the spread's mean, over its estimate
-    more = (shrunk * effects.means) ** 2 * of_log_spread + shrunk * own * larger
-    widened = replace(
-        effects, centred_variances=effects.centred_variances + more, total_variances=effects.total_variances + more
-    )
-    return widened, spread * larger / len(own)
-
-
-def _largest_change(before: list[Array], after: list[Array]) -> float:
-    return max(np.abs(np.log(np.diag(new) / np.diag(old))).max() / 2 for old, new in zip(before, after, strict=True))
+        return [estimate_spread(*part, *rest) for part, *rest in zip(parts, spreads, varies, strict=True)]
 
 
 def _outer_sums(groups: Array, count: int, left: Array, right: Array) -> Array:
@@ -314,17 +322,3 @@ def _sums(groups: Array) -> sparse.csr_array:
     """The matrix that adds up rows by group."""
     shape = (groups.max() + 1, len(groups))
     return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), shape)
-
-
-def _spread(effects: Array, information: Array, scores: Array, spread: Array, varies: Array) -> Array:
-    """EM for the covariance of effects whose log-likelihoods are taken to be quadratic, under a weak prior."""
-    identity = np.eye(len(spread))
-    gradient_at_zero = np.einsum("gij,gj->gi", information, effects) + scores
-    prior = SPREAD_PRIOR_COUNT * TYPICAL_SPREAD**2 * identity
-    for _ in range(30 * bool(varies.any())):
-        precision = information + np.linalg.inv(spread)
-        covariance = 1 / precision if len(spread) == 1 else np.linalg.inv(precision)
-        means = np.einsum("gij,gj->gi", covariance, gradient_at_zero)
-        spread = (means.T @ means + covariance.sum(axis=0) + prior) / (len(effects) + SPREAD_PRIOR_COUNT)
-        spread = np.where(np.outer(varies, varies), spread, NO_VARIANCE * identity)
-    return spread

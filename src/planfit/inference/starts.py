@@ -8,10 +8,10 @@ from planfit.inference.estimator import estimate
 from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.posterior import Posterior
 
-_FIRST_STARTS = 3
+_FIRST_STARTS = 4
 _MOST_STARTS = 7
-_SAME_MODE = 0.95
-"""Two fits are at one mode if people's effects on every parameter correlate this well."""
+_SAME_MODE = 0.8
+"""Two rough fits are at one mode if people's effects on every parameter correlate this well."""
 _RIVAL_NATS = 50.0
 """A rough fit's evidence is only so exact, so a mode this close to the best may yet be better."""
 
@@ -22,12 +22,12 @@ def find_modes(likelihood: Likelihood, prior: Prior, start: Posterior, seed: int
     With the seed 0, the first start is the prior's mean, which is the only one for a prior without `start_sd`.
     """
     if prior.start_sd is None and not seed:
-        return [estimate(likelihood, prior, start)]
+        return [estimate(likelihood, prior, [start])]
     start_sd = 0.25 * prior.sd if prior.start_sd is None else prior.start_sd
     rng, fits = np.random.default_rng(seed), []
     for number in range(_MOST_STARTS):
         offset = start_sd * rng.standard_normal(len(prior.mean)) * bool(number or seed)
-        fits.append(estimate(likelihood, prior, replace(start, weights=prior.mean + offset)))
+        fits.append(estimate(likelihood, prior, [replace(start, weights=prior.mean + offset)]))
         best, *others = sorted(fits, key=lambda fit: -fit.log_evidence)
         elsewhere = [fit for fit in others if not _agree(best, fit)]
         if len(fits) >= _FIRST_STARTS and not elsewhere:

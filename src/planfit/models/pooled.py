@@ -36,7 +36,7 @@ lazy from planfit.inference.starts import find_modes
 MADE_UP_PAUSE_MS = 700
 
 _TOUR_STEPS = 40
-_SAMPLE_DECISIONS = 16_000
+SAMPLE_DECISIONS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,19 +118,18 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
     def _estimate(self, decisions: Decisions, train: Array) -> Posterior:
         """A large study begins from the fit to a sample of its people, so that most of the climb is cheap."""
         whole, prior = self._observing(decisions, train), self.prior
-        sampled = sample_of_people(decisions, _SAMPLE_DECISIONS)
+        sampled = sample_of_people(decisions, SAMPLE_DECISIONS)
         is_all = len(sampled) == len(decisions.trial_length)
         if is_all and (self.quick or (prior.start_sd is None and not self.start)):
-            return estimate(whole, prior, self.posterior, Start.FAR, careful=not self.quick)
+            return estimate(whole, prior, [self.posterior], Start.FAR, careful=not self.quick)
         part, rows = decisions.of_trials(sampled)
         sample = whole if is_all else self._observing(part, train[rows])
         modes = (
-            [estimate(sample, prior, self.posterior)]
+            [estimate(sample, prior, [self.posterior])]
             if self.quick
             else find_modes(sample, prior, self.posterior, self.start)
         )
-        fits = [estimate(whole, prior, mode, Start.SAMPLE, careful=not self.quick) for mode in modes]
-        return max(fits, key=lambda posterior: posterior.log_evidence)
+        return estimate(whole, prior, modes, Start.SAMPLE, careful=not self.quick)
 
     def _observing(self, decisions: Decisions, train: Array) -> Likelihood:
         likelihood = self._likelihood(decisions)
@@ -140,7 +139,7 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
     def refitted(self, decisions: Decisions, train: Array) -> Self:
         """A copy that is fitted to part of this model's training data, starting from where this one ended."""
         part, observed = training_part(decisions, train)
-        posterior = estimate(self._observing(part, observed), self.prior, self.posterior, Start.NEAR)
+        posterior = estimate(self._observing(part, observed), self.prior, [self.posterior], Start.NEAR)
         return self._with(origin=self.fitted.origin.limited_to(part)).with_posterior(posterior)
 
     def fitted_afresh(self, study: Study, keep_spreads: bool) -> Self:
@@ -149,7 +148,7 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         decisions, observed = training_part(study.decisions, everything, endings_of(study))
         start = replace(self.posterior, people=Effects.of_nobody(self.posterior.people.spread))
         how = Start.NEAR if keep_spreads else Start.SAMPLE
-        posterior = estimate(self._observing(decisions, observed), self.prior, start, how, careful=True)
+        posterior = estimate(self._observing(decisions, observed), self.prior, [start], how, careful=True)
         return self._with(origin=Origin.of(study, decisions)).with_posterior(posterior)
 
     def fitted_with(self, study: Study, covariates: Mapping[str, Array]) -> tuple[Self, Decisions]:

@@ -77,7 +77,7 @@ def learn_stopping(decisions: Decisions, train: Array, planner: Planner) -> Stop
     if (likelihood.stops & likelihood.observed).any():
         mean = np.append(-3.0, np.zeros(likelihood.cues.shape[1] - 1))
         prior = Prior(mean, np.full(len(mean), 2.0), np.zeros(1, np.int64), (np.ones(1, bool), np.ones(1, bool)))
-        hazard = estimate(likelihood, prior, Posterior.before_data(prior))
+        hazard = estimate(likelihood, prior, [Posterior.before_data(prior)])
     restart_share = float((outcome[stopped] == RESTARTED).mean()) if stopped.any() else 0.0
     return Stopping(hazard, restart_share, frozendict({key: float(limit) for key, limit in limits.items()}))
 

@@ -1,7 +1,7 @@
 """A theory of how people choose, of which the researcher writes only the forward function."""
 
 import inspect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -19,7 +19,7 @@ from planfit.inference.parameters import Real, Share
 from planfit.inference.posterior import Effects
 from planfit.inference.tables import Z_90, Scale, profile_table
 from planfit.models.base import Tables
-from planfit.models.pooled import Pooled, PooledModel
+from planfit.models.pooled import SAMPLE_DECISIONS, Pooled, PooledModel, sample_of_people
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -74,13 +74,16 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
 
     def choice_probabilities(self, decisions: Decisions, **values: Any) -> Array:
         """Each option's probability before the lapse. Override this instead of `utility` where no softmax fits."""
-        utility = np.asarray(self.utility(decisions, **values), float)
+        return softmax(self._checked_utility(decisions, values), decisions.starts)
+
+    def _checked_utility(self, decisions: Decisions, values: Mapping[str, Array]) -> Array:
+        utility = np.asarray(self.utility(decisions, **_copies(values)), float)
         if utility.shape != decisions.option.shape:
             raise PlanfitError(
                 f"{self.title}.utility gave the shape {utility.shape} for {len(decisions.option):,} options. Give a "
                 "number for each; `values[decisions.owner]` repeats a decision's value for its options."
             )
-        return softmax(utility.clip(-1e100, 1e100), decisions.starts)
+        return utility.clip(-1e100, 1e100)
 
     @property
     def all_parameters(self) -> Mapping[str, Real]:
@@ -132,7 +135,6 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         """The root mean square slope of log probabilities in each parameter, over the decisions that it touches."""
         width = len(self.all_parameters)
         likelihood = self._likelihood(decisions)
-        likelihood.observed = train
         at = Values(np.zeros(width), np.zeros((len(decisions.trial_length), width)), np.zeros(0))
         likelihood.run(at, np.arange(len(at.effects)))
         totals = spread(np.add, likelihood.probabilities, decisions.starts)
@@ -144,9 +146,11 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
                 f"{decisions.trial_number[decisions.trial[row]]}. Look for NaN, as from a missing pause, or from 0 "
                 "times the infinite distance of a dead end."
             )
-        expected_information = likelihood.evaluate(at).expected_information
+        sample, rows = decisions.of_trials(sampled := sample_of_people(decisions, SAMPLE_DECISIONS))
+        sampled_at = at._replace(effects=at.effects[sampled])
+        expected_information = self._observing(sample, train[rows]).evaluate(sampled_at).expected_information
         assert expected_information
-        squares = np.add.reduceat(expected_information().effects ** 2, _starts(decisions, train))
+        squares = np.add.reduceat(expected_information().effects ** 2, _starts(sample, train[rows]))
         touched = squares > 1e-14  # the rest is rounding error
         return np.sqrt(squares.sum(axis=0, where=touched) / np.maximum(touched.sum(axis=0), 1))
 
@@ -165,27 +169,41 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         return parameter.value(setup.centres[number] + setup.units[number] * estimated)
 
     def _likelihood(self, decisions: Decisions) -> Likelihood:
-        *names, _ = self.all_parameters
-
-        def forward(part: Decisions, estimated: Array, nudge: float) -> Iterator[Array]:
-            def at_options(number: int, shift: float = 0.0) -> Array:
-                return self._value(number, estimated[:, number] + shift).repeat(part.option_count)
-
-            values = {name: at_options(number) for number, name in enumerate(names)}
-            with np.errstate(over="ignore", invalid="ignore"):  # the search backs away from such values
-                probabilities = self.choice_probabilities(part, **_copies(values))
-            yield probabilities
-            for number, name in enumerate(names):
-                with np.errstate(over="ignore", invalid="ignore"):
-                    change = self._change(part, values, probabilities, name, at_options(number, nudge))
-                yield change
-
         terms = term_values(self.learned.terms, decisions)
-        return ForwardLikelihood(decisions, forward, partial(self._value, -1), terms, self._varies)
+        return ForwardLikelihood(decisions, self._forward, partial(self._value, -1), terms, self._varies)
 
-    def _change(self, decisions: Decisions, values: dict[str, Array], before: Array, name: str, nudged: Array) -> Array:
-        """How the probabilities move from `before` when one parameter is nudged."""
-        return self.choice_probabilities(decisions, **_copies(values) | {name: nudged}) - before
+    def _forward(self, decisions: Decisions, estimated: Array, nudge: float) -> tuple[Array, Callable[[], Array]]:
+        *names, _ = self.all_parameters
+        has_softmax = type(self).choice_probabilities is Theory.choice_probabilities
+
+        def at_options(number: int, shift: float = 0.0) -> Array:
+            return self._value(number, estimated[:, number] + shift)[decisions.owner]
+
+        @np.errstate(over="ignore", invalid="ignore")  # the search backs away from such values
+        def utilities(values: dict[str, Array]) -> Array:
+            if has_softmax:
+                return self._checked_utility(decisions, values)
+            return np.log(np.maximum(self.choice_probabilities(decisions, **_copies(values)), 1e-300))
+
+        @np.errstate(invalid="ignore")
+        def changes() -> Array:
+            found = np.empty((len(names), len(before)))
+            for number, name in enumerate(names):
+                nudged, feature = at_options(number, nudge), self._linear_feature(decisions, name)
+                if feature is None:
+                    found[number] = utilities(values | {name: nudged}) - before
+                else:
+                    found[number] = (nudged - values[name]) * feature
+            return np.ascontiguousarray(found.T)
+
+        values = {name: at_options(number) for number, name in enumerate(names)}
+        before = utilities(values)
+        with np.errstate(invalid="ignore"):
+            return softmax(before, decisions.starts) if has_softmax else np.exp(before), changes
+
+    def _linear_feature(self, decisions: Decisions, name: str) -> Array | None:
+        """What the parameter multiplies, if it is known to do no more than that. This spares a call of `utility`."""
+        return None
 
     def _weight_labels(self) -> pd.DataFrame:
         personal = [name for name, varies in zip(self.all_parameters, self._varies, strict=True) if varies]
@@ -224,7 +242,7 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         return {"user_profiles": profiles, "population": population}
 
 
-def _copies(values: dict[str, Array]) -> dict[str, Array]:
+def _copies(values: Mapping[str, Array]) -> dict[str, Array]:
     """A researcher's function may change its arguments in place."""
     return {name: each.copy() for name, each in values.items()}
 

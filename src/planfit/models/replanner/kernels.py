@@ -53,6 +53,10 @@ _ROUNDER = 1.5 * 2.0**52
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
+_over_block = partial(helper, inline=False)
+"""Inlining a function that loops over a whole block gains nothing, and takes long to compile."""
+
+
 class _Block(NamedTuple):
     """Where some trials are in the data. All but `rows` and `options` count from the block's start."""
 
@@ -92,7 +96,7 @@ def _exp(x: float, limit: float) -> float:
     return series * np.int64((twos + 1023) << 52).view(np.float64)
 
 
-@helper
+@_over_block
 def _block_of(trial_starts: Array, starts: Array, choice: Array, trials: Array) -> _Block:
     firsts, option_firsts = np.zeros(len(trials) + 1, np.uint32), np.zeros(len(trials) + 1, np.uint32)
     for t in range(len(trials)):
@@ -111,7 +115,7 @@ def _block_of(trial_starts: Array, starts: Array, choice: Array, trials: Array) 
     return _Block(firsts, option_firsts, rows, chosen, options, owner)
 
 
-@helper
+@_over_block
 def _take(values: Array, places: Array) -> Array:
     taken = np.empty(len(places))
     for i in range(len(places)):
@@ -119,7 +123,7 @@ def _take(values: Array, places: Array) -> Array:
     return taken
 
 
-@helper
+@_over_block
 def _columns(table: Array, rows: Array) -> Array:
     taken = np.empty((table.shape[1], len(rows)))
     for i in range(len(rows)):
@@ -128,7 +132,7 @@ def _columns(table: Array, rows: Array) -> Array:
     return taken
 
 
-@helper
+@_over_block
 def _add_links(links: Array, values: Array, inputs: Array, sums: Array) -> None:
     """Each link is a row of (input, sum), and adds the one to the other with its weight."""
     for link in range(len(links)):
@@ -137,7 +141,7 @@ def _add_links(links: Array, values: Array, inputs: Array, sums: Array) -> None:
             sums[target, i] += weight * inputs[source, i]
 
 
-@helper
+@_over_block
 def _channels(weights: Weights, cues: Array, trial_starts: Array, trials: Array) -> Array:
     """Sum each channel, and put it on its own scale. That of noise becomes its inverse."""
     channel = np.empty((weights.offsets.shape[1], cues.shape[1]))
@@ -161,7 +165,7 @@ def _channels(weights: Weights, cues: Array, trial_starts: Array, trials: Array)
     return channel
 
 
-@helper
+@_over_block
 def _plans(channel: Array, log_prior: Array, distance: Array) -> _Plans:
     """A partial plan is shorter than the distance to the goal, and there is no solution at a dead end."""
     count = len(distance)
@@ -183,7 +187,7 @@ def _plans(channel: Array, log_prior: Array, distance: Array) -> _Plans:
     return _Plans(size, draw)
 
 
-@helper
+@_over_block
 def _pauses(beyond: Array, growth: Array, size: Array, spread: Array, blur: Array, status: Array) -> Array:
     """By row of `size`: the logistic density of each log pause, and its log's slopes in the mean and the spread.
 
@@ -208,7 +212,7 @@ def _pauses(beyond: Array, growth: Array, size: Array, spread: Array, blur: Arra
     return found
 
 
-@helper
+@_over_block
 def _inexact_pause(distance: float, blur: float, spread: float, waiting: bool) -> tuple[float, float, float]:
     """A rounded pause has the mean density over its range, and one that goes on the chance of lasting longer."""
     if math.isnan(distance):
@@ -223,7 +227,7 @@ def _inexact_pause(distance: float, blur: float, spread: float, waiting: bool) -
     return mass / (2 * blur), math.copysign((at_inner - at_outer) / (mass * spread), distance), stretch
 
 
-@helper
+@_over_block
 def _following_pauses(
     channel: Array, beyond: Array, blur: Array, status: Array, motor: Array, options: Array, rows: Array
 ) -> Array:
@@ -236,7 +240,7 @@ def _following_pauses(
     return _pauses(unexplained, fluency, is_solution, spread, _take(blur, rows), _take(status, rows))
 
 
-@helper
+@_over_block
 def _replanning_pauses(channel: Array, size: Array, beyond: Array, blur: Array, status: Array) -> Array:
     unexplained, growth = np.empty(len(beyond)), np.empty(len(beyond))
     for i in range(len(beyond)):
@@ -244,7 +248,7 @@ def _replanning_pauses(channel: Array, size: Array, beyond: Array, blur: Array, 
     return _pauses(unexplained, growth, size, channel[SPREAD + 1], blur, status)
 
 
-@helper
+@_over_block
 def _logits(channel: Array, appeal: Array, ways: Array, owner: Array) -> Array:
     """By mode, before habits."""
     logits = np.empty((MODES, len(owner)))
@@ -257,7 +261,7 @@ def _logits(channel: Array, appeal: Array, ways: Array, owner: Array) -> Array:
     return logits
 
 
-@helper
+@_over_block
 def _softmax(logits: Array, shortfall: Array, log_precision: Array, sharpness: Array, owner: Array) -> _Choices:
     by_plan, scale = np.empty(shortfall.shape), np.zeros((2, len(shortfall), len(sharpness)))
     of_options = _take(sharpness, owner)
@@ -277,7 +281,7 @@ def _softmax(logits: Array, shortfall: Array, log_precision: Array, sharpness: A
     return _Choices(logits, by_plan, scale, shortfall)
 
 
-@helper
+@_over_block
 def _evidence(
     choices: _Choices, chosen: Array, meant: Array, slip: Array, following: Array, replanning: Array
 ) -> tuple[Array, Array]:
@@ -297,7 +301,7 @@ def _evidence(
     return evidence, deliberate
 
 
-@helper
+@_over_block
 def _forward(channel: Array, draw: Array, evidence: Array, known: Array, trial_starts: Array) -> tuple[Array, Array]:
     """Each decision's prior over hidden states given the past, and its likelihood.
 
@@ -326,14 +330,14 @@ def _forward(channel: Array, draw: Array, evidence: Array, known: Array, trial_s
     return prior, likelihood
 
 
-@helper
+@_over_block
 def _add_products(total: Array, first: Array, second: Array) -> None:
     for k in range(len(first)):
         for i in range(len(total)):
             total[i] += first[k, i] * second[k, i]
 
 
-@helper
+@_over_block
 def _expect_choices(choices: _Choices, mass: Array, owner: Array) -> tuple[Array, Array, Array]:
     """Sums over hidden states, weighed by their `mass`.
 
@@ -355,7 +359,7 @@ def _expect_choices(choices: _Choices, mass: Array, owner: Array) -> tuple[Array
     return taken, squares, wasted
 
 
-@helper
+@_over_block
 def _by_mode(mass: Array) -> Array:
     sums = np.zeros((MODES, mass.shape[2]))
     for fresh in range(2):
@@ -366,14 +370,14 @@ def _by_mode(mass: Array) -> Array:
     return sums
 
 
-@helper
+@_over_block
 def _multiply(table: Array, by: Array) -> None:
     for k in range(len(table)):
         for i in range(table.shape[1]):
             table[k, i] *= by[k, i]
 
 
-@helper
+@_over_block
 def _predict(
     block: _Block, channel: Array, choices: _Choices, mass: Array, following: Array, count: Array, results: Results
 ) -> None:
@@ -397,7 +401,7 @@ def _predict(
         results.probability[block.options[option]] = chance / total
 
 
-@helper
+@_over_block
 def _expect_plans(rows: Array, channel: Array, plans: _Plans, prior: Array, beyond: Array, beliefs: Array) -> None:
     for i in range(len(rows)):
         depth, extra = plans.draw[0, i] * math.exp(plans.size[0, i]), prior[0, 0, i] * channel[FLUENCY, i]
@@ -407,7 +411,7 @@ def _expect_plans(rows: Array, channel: Array, plans: _Plans, prior: Array, beyo
         beliefs[rows[i], NEW_PLAN_DEPTH], beliefs[rows[i], PAUSE_SURPRISE] = depth, beyond[i] - extra
 
 
-@helper
+@_over_block
 def _backward(
     channel: Array, draw: Array, evidence: Array, prior: Array, likelihood: Array, trial_starts: Array, slopes: Array
 ) -> None:
@@ -435,7 +439,7 @@ def _backward(
             future[0], future[1] = future[0] + channel[SOLUTION_HAZARD, i] * (afresh - future[0]), afresh
 
 
-@helper
+@_over_block
 def _plan_slopes(plans: _Plans, posterior: Array, of_modes: Array, slopes: Array) -> Array:
     """Fills in the `slopes` of the channels that draw plans. Gives those of each plan's log prior."""
     surprise = np.empty(posterior.shape)
@@ -448,7 +452,7 @@ def _plan_slopes(plans: _Plans, posterior: Array, of_modes: Array, slopes: Array
     return surprise
 
 
-@helper
+@_over_block
 def _pause_slopes(
     channel: Array, size: Array, new: Array, of_modes: Array, following: Array, replanning: Array, slopes: Array
 ) -> Array:
@@ -470,7 +474,7 @@ def _pause_slopes(
     return of_motor
 
 
-@helper
+@_over_block
 def _choice_slopes(
     block: _Block, channel: Array, choices: _Choices, deliberate: Array, log_precision: Array, meant: Array,
     slopes: Array,
@@ -497,7 +501,7 @@ def _choice_slopes(
     return of_logits, information, of_precision
 
 
-@helper
+@_over_block
 def _score_links(links: Array, inputs: Array, slopes: Array, starts: Array, scores: Array, column: int) -> None:
     """By trial, the gradient for each link's weight, into the scores from that column on."""
     for link in range(len(links)):
@@ -509,7 +513,7 @@ def _score_links(links: Array, inputs: Array, slopes: Array, starts: Array, scor
             scores[t, column + link] = total
 
 
-@helper
+@_over_block
 def _score_sums(slopes: Array, starts: Array, scores: Array, column: int) -> None:
     for k in range(len(slopes)):
         for t in range(len(scores)):
@@ -519,7 +523,7 @@ def _score_sums(slopes: Array, starts: Array, scores: Array, column: int) -> Non
             scores[t, column + k] = total
 
 
-@helper
+@_over_block
 def _draw_last(
     block: _Block, channel: Array, size: Array, choices: _Choices, prior: Array, motor: Array, count: Array,
     drawn: Array,
@@ -534,21 +538,14 @@ def _draw_last(
                 drawn[t, 0] -= prior[fresh, plan, i]
         for option in range(first, end):
             if drawn[t, 1] >= 0:
-                choice, weight = (
-                    option,
-                    choices.by_mode[2 * fresh + min(plan, 1), option] * choices.by_plan[plan, option],
-                )
-                lapse = channel[LAPSE, i]
+                choice, lapse = option, channel[LAPSE, i]
+                weight = choices.by_mode[2 * fresh + min(plan, 1), option] * choices.by_plan[plan, option]
                 drawn[t, 1] -= (1 - lapse) * weight * choices.scale[fresh, plan, i] + lapse / count[i]
         following = motor[choice] + channel[FLUENCY, i] * (plan == 0)
         extra = channel[THINKING, i] * (1 + channel[GROWTH, i] * size[plan, i]) if fresh else following
         noise = channel[SPREAD + fresh, i] * math.log(drawn[t, 2] / (1 - drawn[t, 2]))
-        drawn[t, 0], drawn[t, 1], drawn[t, 2], drawn[t, 3] = (
-            fresh,
-            plan,
-            choice - first,
-            channel[PAUSE, i] + extra + noise,
-        )
+        drawn[t, 0], drawn[t, 1], drawn[t, 2] = fresh, plan, choice - first
+        drawn[t, 3] = channel[PAUSE, i] + extra + noise
 
 
 @partial(Kernel, reordering=True)
@@ -560,6 +557,7 @@ def run(
     Any of `results`, `gradient` and `drawn` that is not empty is filled in.
     """
     links, plan_count, values = len(weights.links), data.shortfall.shape[1], weights.values
+    first_column = int(np.int64(0))  # a literal would have `_score_links` compiled twice
     precisions = links + len(weights.habit_links)
     priors, offsets = precisions + plan_count, len(values)
     for number in range(len(blocks) - 1):
@@ -629,7 +627,7 @@ def run(
                 effect, spread = data.effect_index[options[chosen[i]], MOTOR], channel[SPREAD, i]
                 gradient.option_scores[effect, 0] += of_motor[i]
                 gradient.option_scores[effect, 1] += (1 - replanned) / (3 * spread * spread + blur[i] * blur[i] / 3)
-        _score_links(weights.links, cues, slopes, trial_starts, scores, 0 * links)
+        _score_links(weights.links, cues, slopes, trial_starts, scores, first_column)
         _score_links(weights.habit_links, habits, of_logits, option_starts, scores, links)
         for column, table in ((precisions, of_precision), (priors, of_prior), (offsets, slopes)):
             _score_sums(table, trial_starts, scores, column)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from planfit.arrays import Array, softmax, spread
+from planfit.arrays import Array
 from planfit.environments.base import Capability
 from planfit.inference.parameters import Real
 from planfit.models.theory import Theory
@@ -43,13 +43,8 @@ class PlanningTheory[Chosen = None](Theory[Chosen]):
         habits = sum(values.pop(name) * kinds[name] for name in HABITS)
         return self.appeal(decisions, **values) + habits
 
-    def _change(self, decisions: Decisions, values: dict[str, Array], before: Array, name: str, nudged: Array) -> Array:
-        """Utility is linear in a habit's weight, so the costly `appeal` need not be worked out again."""
-        if name not in HABITS:
-            after = softmax(self.utility(decisions, **values | {name: nudged}), decisions.starts)
-            return after - before
-        raised = before * (nudged - values[name]) * habit_kinds(decisions)[name]
-        return raised - before * spread(np.add, raised, decisions.starts)
+    def _linear_feature(self, decisions: Decisions, name: str) -> Array | None:
+        return habit_kinds(decisions).get(name)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -45,14 +45,16 @@ class Subgoals(PlanningTheory):
 
     def appeal(self, decisions: Decisions, ambition: Array, foresight: Array, precision: Array) -> Array:
         first, table = decisions.starts[:-1], subgoal_table(decisions)
-        further = foresight[first] / (1 + foresight[first])
-        at_least = ambition[first] ** np.arange(len(table.distance))[:, None] * further ** (table.distance - 1)
-        exactly = -np.diff(at_least, axis=0, append=0)
-        weights = np.exp(-precision * table.shortfall)
-        scales = exactly / np.add.reduceat(weights, first, axis=1)
-        guess = (1 - at_least[0]) / decisions.option_count
-        planned = (weights * scales.repeat(decisions.option_count, axis=1)).sum(axis=0)
-        return np.log(planned + guess[decisions.owner] + 1e-300)
+        log_further, more = -np.log1p(1 / foresight[first]), ambition[first]
+        wanted, at_least = np.ones(len(first)), np.exp(log_further * (table.distance - 1))
+        for row in at_least:
+            row *= wanted
+            wanted *= more
+        planned = ((1 - at_least[0]) / decisions.option_count)[decisions.owner]
+        for exactly, shortfall in zip(-np.diff(at_least, axis=0, append=0), table.shortfall, strict=True):
+            weights = np.exp(-precision * shortfall)
+            planned += weights * (exactly / np.bincount(decisions.owner, weights))[decisions.owner]
+        return np.log(planned + 1e-300)
 
 
 def subgoal_table(decisions: Decisions) -> SubgoalTable:
