@@ -10,8 +10,9 @@ def test_the_steps_of_a_trial_multiply_to_its_likelihood(study, tower_tasks):
     model, decisions = planfit.Replanner.example(tower_tasks), study.decisions
     probabilities, pauses = model.evidence(decisions)[0]
     by_trial = np.bincount(decisions.trial, np.log(probabilities[decisions.chosen] * pauses))
-    model.run(likelihood := model.likelihood(decisions))
-    np.testing.assert_allclose(by_trial, likelihood.results.log_likelihood)
+    likelihood = model.likelihood(decisions)
+    smoothed = likelihood.smooth(likelihood.weights(model.posterior.values(decisions)))
+    np.testing.assert_allclose(by_trial, smoothed.log_likelihood)
 
 
 def test_a_pause_that_goes_on_has_the_chance_of_all_longer_pauses(study, tower_tasks):

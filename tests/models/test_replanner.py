@@ -30,6 +30,7 @@ def scrambled():
 def step_probability(likelihood, weights, t, before, fresh, plan):
     """P(state, pause, action | the plan before), from the equations in the docs."""
     data, structure = likelihood.data, likelihood.structure
+    data = data._replace(shortfall=data.shortfall.astype(float))
     value = dict(zip(structure.names, weights.values, strict=True))
     channel = {
         name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.inputs, data.cues[t], strict=True))
@@ -168,6 +169,7 @@ def test_without_times_the_time_profiles_are_not_numbers(study, fitted):
 
 def test_a_failure_to_converge_is_reported(study, monkeypatch, caplog):
     monkeypatch.setattr(estimator, "_ROUNDS", 1)
+    monkeypatch.setattr(estimator, "_STEPS", 1)
     fresh = planfit.Study(study.tasks, study.steps)
     assert not planfit.Replanner().fit(fresh).tables(fresh)["fit"]["converged"][0]
     assert "did not converge" in caplog.text
@@ -218,7 +220,7 @@ def test_a_small_real_pilot_converges_and_beats_the_baseline(people, trials, zha
 def test_a_fit_that_starts_from_a_sample_ends_where_one_from_scratch_does(tower_tasks, monkeypatch):
     played = planfit.Replanner.example(tower_tasks).simulate(planfit.Design.random(tower_tasks, 30, 20), max_steps=25)
     afresh = planfit.Replanner().fit(played)
-    monkeypatch.setattr("planfit.models.pooled._SAMPLE_DECISIONS", len(played.steps) // 4)
+    monkeypatch.setattr("planfit.models.pooled.SAMPLE_DECISIONS", len(played.steps) // 4)
     sampled = planfit.Replanner().fit(planfit.Study(tower_tasks, played.steps))
     assert sampled.posterior.converged and sampled.posterior.log_likelihood != afresh.posterior.log_likelihood
     first, second = (model.tables(played)["user_profiles"] for model in (afresh, sampled))

@@ -35,7 +35,8 @@ def draws(model: Any, study: Study, count: int = 1000, seed: int = 0) -> Any:
         )
     decisions = model.recognised(study)
     people = model.run(model.likelihood(decisions)).people.of(decisions.person_keys)
-    standard = np.random.default_rng(seed).standard_normal((_CHAINS, count, *people.means.shape))
+    rng = np.random.default_rng(seed)
+    standard = rng.standard_normal((_CHAINS, count, *people.means.shape))
     errors = np.einsum("pij,cdpj->cdpi", np.linalg.cholesky(people.covariances), standard)
     variances = people.centred_variances if model.has_relative_profiles else people.total_variances
     widened = errors * np.sqrt(variances / np.einsum("pii->pi", people.covariances))
@@ -45,9 +46,8 @@ def draws(model: Any, study: Study, count: int = 1000, seed: int = 0) -> Any:
         for name, scale in model.scales(decisions).items()
     }
     if ability := model.ability(decisions):
-        values["ability"] = ability.at(
-            (people.means + errors) @ ability.direction, corrections(model, ability, decisions, people)
-        )
+        correction = corrections(model, ability, decisions, people) * (1 + rng.standard_normal(errors.shape[:-1]))
+        values["ability"] = ability.at((people.means + errors) @ ability.direction, correction)
     posterior = xarray.Dataset(
         {name: (("chain", "draw", "participant"), own) for name, own in values.items()},
         {"chain": range(_CHAINS), "draw": range(count), "participant": decisions.participant_names},

@@ -38,6 +38,16 @@ class Covariances(NamedTuple):
     total: list[Array]
     """The variance of each effect plus its intercept."""
 
+    def with_people_changed(self, change: Array) -> Covariances:
+        """By this much in the part of each one's covariance that is independent of everything else."""
+        variances, count = np.einsum("gii->gi", change), len(change)
+        centred = variances * (1 - 2 / count) + variances.mean(axis=0) / count
+        return self._replace(
+            effects=[self.effects[0] + change, self.effects[1]],
+            centred=[self.centred[0] + centred, self.centred[1]],
+            total=[self.total[0] + variances, self.total[1]],
+        )
+
 
 class Curvature:
     """A Cholesky factor of the information plus the priors' precision. Raises LinAlgError if that is not positive.

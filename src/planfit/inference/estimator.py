@@ -92,7 +92,11 @@ class _Fitting:
         self._tilted_for: Array | None = None
         spreads = [start.people.spread, start.tasks.spread, *start.option_variances.reshape(-1, 1, 1)]
         known = [np.append(start.option_effects[index], 0) for index in lookup_each(start.option_keys, self._keys)]
-        effects = start.people.means_of(self._people), start.tasks.means_of(self._tasks)
+        people, is_known = start.people.means_of(self._people), np.isin(self._people, start.people.keys)
+        guess = self._likelihood.guess_effects(self._groups[0], people.shape[1]) * self._prior.varies[0]
+        level = (people - guess)[is_known].mean(axis=0) if is_known.any() else 0
+        people[~is_known] = (guess + level * guess.any(axis=0))[~is_known]
+        effects = people, start.tasks.means_of(self._tasks)
         point = Estimate(start.weights.copy(), *effects, np.concatenate([np.zeros(0), *known]))
         at = self._evaluate(point)
         # With Fisher's information a round needs few evaluations, so more rounds and a closer fit are affordable.
@@ -129,11 +133,15 @@ class _Fitting:
     def posterior(self, mode: _Mode) -> Posterior:
         point, at, spreads, information, curvature, log_evidence, converged = mode
         precision, careful = self._prior_precision(spreads), self._careful
+        exact = self._effect_differences(point, at) if careful and at.expected_information is None else None
         has_few_trials = len(at.weight_scores) < _TRIALS_PER_WEIGHT * len(point.weights)
-        if careful and self._how is not Start.NEAR and has_few_trials and at.expected_information is None:
+        if exact and self._how is not Start.NEAR and has_few_trials:
             with suppress(np.linalg.LinAlgError):  # not quite at a mode; the outer products are always positive
-                curvature = Curvature(self._differences(point, at), precision, self._groups)
+                exact = exact._replace(weights=self._weight_differences(point, at))
+                curvature, exact = Curvature(exact, precision, self._groups), None
         found = curvature.covariances(self._prior.intercepts)
+        if exact:
+            found = self._with_own_curvature(found, information, exact, precision.people)
         variances = np.diag(found.weights)
         if careful and len(self._people) >= _FEWEST_CLUSTERS:
             variances = np.maximum(variances, self._sandwich_variances(at, found))
@@ -182,7 +190,7 @@ class _Fitting:
             weights, effects = self._centred(weights), self._centred(effects)
         by_trial = _outer_sums(trial, count, effects, effects)
         if weights is effects:
-            mixed = [(side @ by_trial.reshape(count, -1)).reshape(-1, *by_trial.shape[1:]) for side in self._of_trials]
+            mixed = [_summed(members, by_trial) for members in self._of_trials]
         else:
             mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
         return Information(weights.T @ weights, by_trial, mixed, at.option_information)
@@ -195,18 +203,32 @@ class _Fitting:
             scores = scores - lengths[:, None] * (share[:, None] * (members @ scores))[codes]
         return scores
 
-    def _differences(self, point: Estimate, at: Evaluation) -> Information:
+    def _weight_differences(self, point: Estimate, at: Evaluation) -> Array:
         weights = np.empty((len(point.weights),) * 2)
         for row, nudge in zip(weights, _NUDGE * np.eye(len(weights)), strict=True):
             moved = self._evaluate(point._replace(weights=point.weights + nudge))
             row[:] = (at.weight_scores - moved.weight_scores).sum(axis=0) / _NUDGE
+        return weights
+
+    def _effect_differences(self, point: Estimate, at: Evaluation) -> Information:
+        """The information, but for that among the weights, which takes many more evaluations."""
         effects, mixed = [], []
         for nudge in _NUDGE * np.eye(point.people.shape[1]):  # all people at once, as a trial has only one
             moved = self._evaluate(point._replace(people=point.people + nudge))
             effects.append((at.effect_scores - moved.effect_scores) / _NUDGE)
             mixed.append([members @ (at.weight_scores - moved.weight_scores) / _NUDGE for members in self._of_trials])
         by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
-        return Information(weights, np.stack(effects, 1), by_side, at.option_information)
+        return Information(np.zeros(0), np.stack(effects, 1), by_side, at.option_information)
+
+    def _with_own_curvature(
+        self, found: Covariances, rough: Information, exact: Information, prior: Array
+    ) -> Covariances:
+        """The inverse of one person's few outer products is too large, so that part of their covariance is replaced."""
+        before, after = (_summed(self._of_trials[0], part.effects) + prior for part in (rough, exact))
+        after = (after + after.mT) / 2
+        at_a_mode = np.linalg.eigvalsh(after - prior / 2)[:, :1, None] > 0
+        change = np.linalg.inv(np.where(at_a_mode, after, before)) - np.linalg.inv(before)
+        return found.with_people_changed(change)
 
     def _retilt(self, point: Estimate, information: Information, spread: Array) -> None:
         """The tilt is costly, so it is kept while the spread stays. It moves by halves, lest the two swing."""
@@ -223,8 +245,7 @@ class _Fitting:
         """
 
         def log_determinants(of_trials: Array) -> Array:
-            summed = self._of_trials[0] @ of_trials.reshape(len(of_trials), -1)
-            return np.linalg.slogdet(summed.reshape(-1, *spread.shape) + np.linalg.inv(spread))[1]
+            return np.linalg.slogdet(_summed(self._of_trials[0], of_trials) + np.linalg.inv(spread))[1]
 
         nudged = [
             log_determinants(self._information(self._evaluate(point._replace(people=point.people + nudge))).effects)
@@ -293,12 +314,11 @@ class _Fitting:
         return best
 
     def _respread(self, point: Estimate, at: Evaluation, information: Information, spreads: list[Array]) -> list[Array]:
-        width = at.effect_scores.shape[1]
         # Centred scores may leave a member a slope with no information, which would send the spread to infinity.
         own = at.effect_scores[:, :, None] * at.effect_scores[:, None]
-        by_trial = (information.effects if at.expected_information else own).reshape(-1, width * width)
+        by_trial = information.effects if at.expected_information else own
         parts = [
-            (effects, (members @ by_trial).reshape(-1, width, width), members @ at.effect_scores)
+            (effects, _summed(members, by_trial), members @ at.effect_scores)
             for effects, members in zip((point.people, point.tasks), self._of_trials, strict=True)
         ]
         for kind in range(len(self._keys)):
@@ -316,6 +336,10 @@ def _outer_sums(groups: Array, count: int, left: Array, right: Array) -> Array:
     cells = (groups[:, None] * width + np.arange(width)).ravel()
     spread_out = sparse.csc_array((left.ravel(), cells, np.arange(rows + 1) * width), (count * width, rows))
     return (spread_out @ right).reshape(count, width, -1)
+
+
+def _summed(members: sparse.csr_array, by_trial: Array) -> Array:
+    return (members @ by_trial.reshape(len(by_trial), -1)).reshape(-1, *by_trial.shape[1:])
 
 
 def _sums(groups: Array) -> sparse.csr_array:

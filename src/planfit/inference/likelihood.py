@@ -83,6 +83,10 @@ class Likelihood(ABC):
         self.option_effect_count = sum(len(keys) + 1 for keys in known_keys)
         self.other_keys = np.cumsum([len(keys) + 1 for keys in known_keys], dtype=np.int64) - 1
 
+    def guess_effects(self, person: Array, width: int) -> Array:
+        """Where to start the effects of people who are not known yet. `person` numbers them, for each trial."""
+        return np.zeros((person.max() + 1, width))
+
     @abstractmethod
     def evaluate(self, at: Values) -> Evaluation: ...
 

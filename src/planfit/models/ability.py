@@ -15,6 +15,7 @@ lazy from scipy import optimize, special
 from planfit.arrays import Array
 from planfit.inference.parameters import Share
 from planfit.inference.posterior import Effects
+from planfit.inference.tables import Z_90
 from planfit.models.design import Design
 from planfit.models.simulation import play_out
 from planfit.progress import collecting_notes
@@ -41,10 +42,20 @@ class Ability(NamedTuple):
     """A quadratic from there to the log odds, which is held level beyond its turn."""
 
     def at(self, along: Array, correction: Array | float = 0.0) -> Array:
+        return special.expit(self._log_odds(along) + correction)
+
+    def with_interval(self, people: Effects, correction: Array) -> Array:
+        """Rows of estimates, and the two ends of 90% intervals. If the model is right, a correction is an error."""
+        along, error = self.of(people)
+        middle = self._log_odds(along)
+        down, up = (np.hypot(self._log_odds(along + z * error) - middle, z * correction) for z in (-Z_90, Z_90))
+        return special.expit(middle + correction + np.array([0 * up, -down, up]))
+
+    def _log_odds(self, along: Array) -> Array:
         constant, slope, bend = self.curve
         turn = -slope / (2 * bend) if bend else np.inf
         along = np.minimum(along, turn) if bend < 0 else np.maximum(along, turn) if bend else along
-        return special.expit(constant + slope * along + bend * along**2 + correction)
+        return constant + slope * along + bend * along**2
 
     def of(self, people: Effects) -> tuple[Array, Array]:
         """Where each person lies along the direction, and the standard error of that."""

@@ -71,9 +71,9 @@ class Origin(Frozen):
     @classmethod
     def of(cls, study: Study, decisions: Decisions) -> Origin:
         study_id = study.settings.get("study_id")
-        return replace(cls.of_tasks(study.tasks), simulated=study.simulated, study_id=study_id).limited_to(decisions)
+        return replace(cls.of_tasks(study.tasks), simulated=study.simulated, study_id=study_id)._limited_to(decisions)
 
-    def limited_to(self, decisions: Decisions) -> Origin:
+    def _limited_to(self, decisions: Decisions) -> Origin:
         return replace(self, trials=decisions.memo("seen trials", lambda: frozendict(_seen_trials(decisions))))
 
     def having_seen(self, decisions: Decisions) -> Origin:

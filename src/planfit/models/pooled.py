@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from planfit.arrays import Array
+from planfit.arrays import Array, distinct_keys
 from planfit.environments.base import Capability, Environment
 from planfit.errors import TooLargeError, UnavailableError
 from planfit.frozen import Frozen
@@ -18,7 +18,7 @@ from planfit.inference.learning import Learnt, run_in_order, with_history
 from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.parameters import Real
 from planfit.inference.posterior import Effects, Posterior
-from planfit.inference.tables import Z_90, Scale, weight_table
+from planfit.inference.tables import Scale, weight_table
 from planfit.models.ability import ABILITY, Ability, corrections, find_ability
 from planfit.models.base import Model, Tables, training_part
 from planfit.models.contrasts import Contrasts
@@ -136,11 +136,16 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         likelihood.observed = train
         return likelihood
 
-    def refitted(self, decisions: Decisions, train: Array) -> Self:
-        """A copy that is fitted to part of this model's training data, starting from where this one ended."""
-        part, observed = training_part(decisions, train)
-        posterior = estimate(self._observing(part, observed), self.prior, [self.posterior], Start.NEAR)
-        return self._with(origin=self.fitted.origin.limited_to(part)).with_posterior(posterior)
+    def posterior_of_part(self, likelihood: Likelihood, train: Array) -> Posterior:
+        """From some of the likelihood's decisions, starting where this fit ended, but knowing nothing of the others."""
+        decisions, start, before = likelihood.decisions, self.posterior, likelihood.observed
+        people = start.people.of(distinct_keys(decisions.person_keys, decisions.participant[train])[0])
+        tasks = start.tasks.of(distinct_keys(decisions.task_keys, decisions.task[train])[0])
+        likelihood.observed = train
+        posterior = estimate(likelihood, self.prior, [replace(start, people=people, tasks=tasks)], Start.NEAR)
+        likelihood.observed = before
+        likelihood.use_option_effects(posterior.option_keys)
+        return posterior
 
     def fitted_afresh(self, study: Study, keep_spreads: bool) -> Self:
         """A copy that is fitted to a similar study. It starts at this one's weights, knowing nothing of people."""
@@ -227,9 +232,9 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         seen = [len(origin.trials.get(key, ())) for key in decisions.person_keys]
         tables["user_profiles"].insert(1, "trials", seen + new.astype(int))
         if ability := self.ability(decisions):
-            (along, error), correction = ability.of(people), corrections(self, ability, decisions, people)
-            for place, (ending, side) in enumerate({"": 0, "_low": -Z_90, "_high": Z_90}.items(), start=2):
-                tables["user_profiles"].insert(place, f"ability{ending}", ability.at(along + side * error, correction))
+            found = ability.with_interval(people, corrections(self, ability, decisions, people))
+            for place, (ending, values) in enumerate(zip(("", "_low", "_high"), found, strict=True), start=2):
+                tables["user_profiles"].insert(place, f"ability{ending}", values)
         return tables, likelihood, learnt
 
     def _tables(self, study: Study, decisions: Decisions) -> Tables:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from planfit.arrays import Array, lookup, sums_before
 from planfit.frozen import Frozen, Stored
@@ -23,7 +24,6 @@ CONTEXTS = (
 
 _PERSONAL = slice(4, None)
 _PRIOR_VARIANCE = 3.0
-_SALT = np.arange(len(CONTEXTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +34,32 @@ class Counts(Frozen):
 
     @classmethod
     def of(cls, found: ReplannerLikelihood, counted: Array) -> Counts:
-        options = found.decisions.options_of(counted)
-        return cls._summed(_keys(found.cues)[options].ravel(), np.repeat(_terms(found)[options], len(CONTEXTS), axis=0))
+        return cls._summed(_keys(found.cues, options := found.decisions.options_of(counted)), _terms(found)[options])
 
     def with_person(self, found: ReplannerLikelihood) -> Counts:
         """These counts, and what some more trials show of their people's own habits."""
-        keys = _keys(found.cues)[:, _PERSONAL]
-        terms = np.repeat(_terms(found), keys.shape[1], axis=0)
-        return self._summed(np.append(self.keys, keys), np.concatenate((self.sums[:-1], terms)))
+        more = self._summed(_keys(found.cues, slice(None))[_PERSONAL], _terms(found))
+        return self._summed(np.append(self.keys, more.keys)[None], np.concatenate((self.sums[:-1], more.sums[:-1])))
 
     @classmethod
     def _summed(cls, keys: Array, terms: Array) -> Counts:
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        return cls(distinct, np.column_stack([np.bincount(inverse, part, len(distinct) + 1) for part in terms.T]))
+        """`keys` has a row for each context, and a column for each row of `terms`."""
+        codes, distinct = pd.factorize(keys.ravel(), sort=True)
+        sums = [np.bincount(codes, np.tile(part, len(keys)), len(distinct) + 1) for part in terms.T]
+        return cls(distinct, np.column_stack(sums))
 
     def features(self, found: ReplannerLikelihood, options: Array, new_trials: Array | None) -> tuple[list[str], Array]:
         """A person's own contexts also count their earlier trials among `new_trials`, which the counts do not hold."""
-        keys = _keys(found.cues)
-        sums = self.sums[lookup(self.keys, keys[options].ravel())].reshape(len(options), len(CONTEXTS), -1)
+        keys = _keys(found.cues, options).T
+        sums = self.sums[lookup(self.keys, keys.ravel())].reshape(len(options), len(CONTEXTS), -1)
         if new_trials is not None:
             trial = found.decisions.trial[found.decisions.owner]
-            terms = _terms(found) * new_trials[trial, None]
+            needed = new_trials[trial]
+            needed[options] = True
+            rows, keys = np.flatnonzero(needed).searchsorted(options), _keys(found.cues, needed)
+            terms = _terms(found)[needed] * new_trials[trial[needed], None]
             for context in range(len(CONTEXTS))[_PERSONAL]:
-                sums[:, context] += _in_earlier_trials(keys[:, context], trial, terms)[options]
+                sums[:, context] += _in_earlier_trials(keys[context], trial[needed], terms)[rows]
         # Rounded, so that the order of a sum cannot move a value across one of the trees' thresholds.
         gain = (sums[..., 1] / (sums[..., 2] + _PRIOR_VARIANCE)).round(6)
         return _NAMES, np.concatenate((sums[..., 0], gain), axis=1)
@@ -65,16 +68,20 @@ class Counts(Frozen):
 _NAMES = [f"{name}, {context}" for name in ("times offered", "shrunk gain") for context in CONTEXTS]
 
 
-def _keys(cues: Cues) -> Array:
-    decisions = cues.decisions
+def _keys(cues: Cues, options: Array | slice) -> Array:
+    """By context and option."""
+    decisions, owner = cues.decisions, cues.decisions.owner[options]
     own, gesture = cues.signatures[:, signatures.OPTION], cues.signatures[:, signatures.GESTURE]
     person = np.array([signatures.signature(name) for name in decisions.person_keys])[decisions.participant]
     none = np.zeros_like(person)
-    contexts = np.array([none, cues.of_previous(own), cues.so_far(own[decisions.chosen]), none, *[person] * 4]).T
+    contexts = none, cues.of_previous(own), cues.so_far(own[decisions.chosen]), none, *[person] * 4
     kind = 4 * (2 * decisions.is_undo + (decisions.step == 0)[decisions.owner])
     greed = (cues.shortfall[:, 0] > 0) + 2 * (cues.of_options["looks worse in two"] > 0)
-    subjects = np.array([own, own, own, cues.movement, cues.movement, gesture, kind + cues.optimal, kind + greed]).T
-    return subjects + ((contexts + _SALT) * signatures.MIX)[decisions.owner]
+    subjects = own, own, own, cues.movement, cues.movement, gesture, kind + cues.optimal, kind + greed
+    keys = np.empty((len(CONTEXTS), len(owner)), np.int64)
+    for salt, (subject, context) in enumerate(zip(subjects, contexts, strict=True)):
+        keys[salt] = subject[options] + (context[owner] + salt) * signatures.MIX
+    return keys
 
 
 def _terms(found: ReplannerLikelihood) -> Array:

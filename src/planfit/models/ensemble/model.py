@@ -14,7 +14,7 @@ lazy import lightgbm
 from planfit.arrays import Array, softmax, starts_of
 from planfit.errors import UnavailableError
 from planfit.frozen import Frozen
-from planfit.inference.learning import Learnt, with_history
+from planfit.inference.learning import Learnt, run_in_order, with_history
 from planfit.models.base import Forecast, Model, Tables
 from planfit.models.ensemble.counts import Counts
 from planfit.models.ensemble.features import option_features
@@ -34,6 +34,8 @@ _UNSEEN_SHARE = 0.15
 _VALIDATE_ONE_IN = 10
 _MOST_TREES = 300
 _PATIENCE = 30
+_SURPRISE_ALWAYS_KEPT = 0.05
+_LEAST_KEPT = 0.08
 _THREADS_FROM = 20_000  # rows to predict
 # Trees grow on one thread: on more they come out different, and many times slower on a busy machine.
 _TREES = {
@@ -92,28 +94,29 @@ class Ensemble(LooksAhead, Model[Boosted]):
     def _learn(self, decisions: Decisions, train: Array) -> Boosted:
         _check_lightgbm()
         replanner = self._replanner(self._replanner(None)._learn(decisions, train))
-        cues = replanner.cues(decisions)
-        replanner.run(found := replanner.likelihood(decisions, cues))
+        replanner.run(found := replanner.likelihood(decisions))
         learned = Boosted(replanner.learned, Counts.of(found, train))
         rng = np.random.default_rng(self.seed)
         fold = _inner_folds(decisions, rng)[decisions.trial]
         choices = train & _trees_apply(decisions, replanner.structure)
+        kept_with = _chance_of_keeping(found.probabilities[decisions.chosen])
+        choices &= rng.random(len(decisions)) < kept_with
         rows, tables = [], []
         for number in np.unique(fold[choices]):
             inside, wanted = train & (fold != number), choices & (fold == number)
             if inside.any():
-                refitted = replanner.refitted(decisions, inside)
-                learnt = refitted.run(found := refitted.likelihood(decisions, cues))
-                counts, new = Counts.of(found, inside), refitted.fitted.origin.is_new(decisions)
+                new = ~np.logical_or.reduceat(inside, decisions.trial_starts[:-1])
+                learnt = run_in_order(found, replanner.posterior_of_part(found, inside), new)
+                counts = Counts.of(found, inside)
                 rows.append(np.flatnonzero(wanted))
                 tables.append(option_features(counts, found, learnt, decisions.options_of(wanted), new)[1])
-        if rows and (grown := self._boost(decisions, np.concatenate(rows), np.concatenate(tables), rng)):
+        if rows and (grown := self._boost(decisions, np.concatenate(rows), np.concatenate(tables), kept_with, rng)):
             return replace(learned, trees=grown[0], temperature=grown[1])
         note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
         return learned
 
     def _boost(
-        self, decisions: Decisions, rows: Array, table: Array, rng: np.random.Generator
+        self, decisions: Decisions, rows: Array, table: Array, kept_with: Array, rng: np.random.Generator
     ) -> tuple[str, float] | None:
         """Grow trees until held-out trials stop gaining, then set the temperature on those trials."""
         held_out = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial[rows]]
@@ -121,8 +124,8 @@ class Ensemble(LooksAhead, Model[Boosted]):
             return None  # too little to learn from or to judge by, so the replanner stands alone
         of_option = np.repeat(held_out, decisions.option_count[rows])
         growing, judging = (
-            _Choices(table[options], decisions.option_count[rows[part]], decisions.choice[rows[part]])
-            for options, part in ((~of_option, ~held_out), (of_option, held_out))
+            _Choices(table[options], decisions.option_count[part], decisions.choice[part], 1 / kept_with[part])
+            for options, part in ((~of_option, rows[~held_out]), (of_option, rows[held_out]))
         )
         data = lightgbm.Dataset(growing.table, np.zeros(len(growing.table)))
         booster = lightgbm.train(
@@ -178,6 +181,11 @@ class Ensemble(LooksAhead, Model[Boosted]):
         return self.replanner._tables(study, decisions)
 
 
+def _chance_of_keeping(foreseen: Array) -> Array:
+    """Choices that the replanner foresaw teach the trees little, so they see a sample, and weigh it up to match."""
+    return np.clip((1 - foreseen) / _SURPRISE_ALWAYS_KEPT, _LEAST_KEPT, 1)
+
+
 def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
     """Trees that learnt with pauses say nothing where the pause is unknown. The replanner is exact there."""
     return (~np.isnan(decisions.time_ms) | (not structure.timed)) & (decisions.option_count > 1)
@@ -186,8 +194,8 @@ def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
 class _Choices:
     """A softmax over each decision's options, as an objective for LightGBM."""
 
-    def __init__(self, table: Array, counts: Array, choice: Array) -> None:
-        self.table = table
+    def __init__(self, table: Array, counts: Array, choice: Array, weights: Array) -> None:
+        self.table, self._weights = table, weights
         self._base = table[:, 0].astype(float)
         self._owner = np.arange(len(counts)).repeat(counts)
         self._chosen = starts_of(counts)[:-1] + choice
@@ -200,10 +208,11 @@ class _Choices:
         gradient = self._softmax(correction)
         curvature = 2 * gradient * (1 - gradient)  # doubled, as a tree may move two options of a decision apart
         gradient[self._chosen] -= 1
-        return gradient, curvature
+        weights = self._weights[self._owner]
+        return gradient * weights, curvature * weights
 
     def log_likelihood(self, correction: Array, temperature: float = 1.0) -> float:
-        return float(np.log(self._softmax(correction, temperature)[self._chosen]).mean())
+        return float(np.average(np.log(self._softmax(correction, temperature)[self._chosen]), weights=self._weights))
 
 
 def _inner_folds(decisions: Decisions, rng: np.random.Generator) -> Array:

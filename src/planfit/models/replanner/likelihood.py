@@ -13,7 +13,7 @@ from planfit.models.cues import Cues
 from planfit.models.pauses import log_ranges
 from planfit.models.replanner import kernels, layout
 from planfit.models.replanner.layout import CHANNELS, Data, Gradient, Results, Weights
-from planfit.models.replanner.structure import Structure
+from planfit.models.replanner.structure import USUAL_PAUSE, Structure
 from planfit.running.settings import cores
 from planfit.search import signatures
 
@@ -37,7 +37,7 @@ class ReplannerLikelihood(Likelihood):
         self.cut_short = np.zeros(len(decisions), bool)
         """The decisions whose pause was still going on when time ran out."""
         columns = [np.ones(len(decisions)), *(cues.of_decisions[name] for name in structure.cues)]
-        shortfall = np.empty((len(cues.optimal), 1 + cues.shortfall.shape[1]))
+        shortfall = np.empty((len(cues.optimal), 1 + cues.shortfall.shape[1]), np.float32)
         shortfall[:, 0], shortfall[:, 1:] = ~cues.optimal, cues.shortfall
         time_ms = decisions.time_ms if structure.timed else np.full(len(decisions), np.nan)
         log_time, blur = log_ranges(time_ms, structure.resolution_ms)
@@ -51,8 +51,8 @@ class ReplannerLikelihood(Likelihood):
             blur=blur,
             cues=np.array([*columns, *term_values(terms, decisions).T]).T.copy(),
             distance=cues.distance.copy(),
-            habits=np.array([cues.of_option(name) for name in structure.habits], float).T.copy(),
-            ways=np.array([cues.ways[name] for name in structure.ways], float).reshape(-1, len(shortfall)).T.copy(),
+            habits=_table([cues.of_option(name) for name in structure.habits], len(shortfall)),
+            ways=_table([cues.ways[name] for name in structure.ways], len(shortfall)),
             shortfall=shortfall,
             effect_index=np.empty((0, 2), np.int64),
         )
@@ -69,10 +69,17 @@ class ReplannerLikelihood(Likelihood):
         )
         return [met[visits >= _FEWEST_VISITS], movements.index[common].to_numpy(np.int64)]
 
+    def guess_effects(self, person: Array, width: int) -> Array:
+        """From their usual pause. Started at the average, someone slow may be taken to replan at every step."""
+        effects, seen = super().guess_effects(person, width), np.where(self.observed, self.data.log_time, np.nan)
+        usual = pd.Series(seen).groupby(person[self.decisions.trial]).quantile(USUAL_PAUSE)
+        effects[:, layout.PAUSE] = (usual - usual.mean()).fillna(0)
+        return effects
+
     def use_option_effects(self, known_keys: Sequence[Array]) -> None:
         super().use_option_effects(known_keys)
         self.data = self.data._replace(effect_index=self.option_index)
-        self.data.status[~self.observed] = layout.HIDDEN
+        self.data.status[:] = np.where(self.observed, layout.OBSERVED, layout.HIDDEN)
         self.data.status[self.cut_short] = layout.CUT_SHORT
         self.results = Results(self.probabilities, np.empty((len(self.decisions), layout.PAUSE_LIKELIHOOD + 1)))
 
@@ -123,3 +130,11 @@ class ReplannerLikelihood(Likelihood):
 
         with ThreadPoolExecutor(min(_CHUNKS, cores())) as pool:
             return found._replace(option_scores=np.sum(list(pool.map(run_chunk, range(_CHUNKS))), axis=0))
+
+
+def _table(columns: Sequence[Array], rows: int) -> Array:
+    """In single precision, as tables of options take most of a fit's memory."""
+    table = np.empty((rows, len(columns)), np.float32)
+    for number, column in enumerate(columns):
+        table[:, number] = column
+    return table

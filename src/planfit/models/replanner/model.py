@@ -23,7 +23,7 @@ from planfit.models.pauses import log_ranges, resolution_ms
 from planfit.models.pooled import Pooled, PooledModel
 from planfit.models.replanner import layout
 from planfit.models.replanner.likelihood import ReplannerLikelihood
-from planfit.models.replanner.structure import PARAMETERS, PARTS, WAYS, Structure
+from planfit.models.replanner.structure import PARAMETERS, PARTS, USUAL_PAUSE, WAYS, Structure
 from planfit.models.replanner.tables import belief_table, replanner_scales, replanner_tables
 from planfit.models.simulation import Move, Player
 from planfit.planners.oracle import NO_PLANNER
@@ -100,8 +100,8 @@ class Replanner(LooksAhead, PooledModel[Structure]):
             self.structure.schemas,
         )
 
-    def likelihood(self, decisions: Decisions, cues: Cues | None = None) -> ReplannerLikelihood:
-        likelihood = ReplannerLikelihood(self.structure, self.learned.terms, cues or self.cues(decisions))
+    def likelihood(self, decisions: Decisions) -> ReplannerLikelihood:
+        likelihood = ReplannerLikelihood(self.structure, self.learned.terms, self.cues(decisions))
         likelihood.use_option_effects(self.posterior.option_keys)
         return likelihood
 
@@ -144,7 +144,7 @@ class Replanner(LooksAhead, PooledModel[Structure]):
             schemas=schemas,
             lookahead=lookahead,
             timed=timed,
-            typical_log_time=float(np.nanquantile(log_ranges(time_ms, resolution)[0], 0.35)) if timed else 0.0,
+            typical_log_time=float(np.nanquantile(log_ranges(time_ms, resolution)[0], USUAL_PAUSE)) if timed else 0.0,
             resolution_ms=resolution,
         )
 

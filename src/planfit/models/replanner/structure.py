@@ -26,6 +26,8 @@ PROFILE = tuple(PARAMETERS)
 """The channels on which people and tasks have effects of their own. They come first among the channels."""
 WAYS = ("backward", "subgoals")
 """Each of these channels weighs the cue of options that has its name."""
+USUAL_PAUSE = 0.35
+"""At about this quantile lie the pauses of following a plan."""
 COVARIATE_CHANNELS = ("depth", "noise", "pause", "thinking")
 PARTS = ("times", "people", "tasks", "appeal", "motor", "habits", "commitment", "solutions", "ways")
 """What an ablation can take away."""
