@@ -49,7 +49,7 @@ def commands(study, scratch):
     eight = ",".join(name + kind for name in PROFILES for kind in ("", "-untimed"))
     jobs = {"eight profile rows, ten splits": (["compare", study, "--models", eight, "--steps", 5, "--repeats", 10], 7)}
     for name in ("replanner", "ensemble"):
-        jobs[f"fit {name}"] = (["fit", study, "--model", name, "--out", scratch / name, "--overwrite"], 2)
+        jobs[f"fit {name}"] = (["fit", study, "--model", name, "--out", scratch / name, "--overwrite"], 1)
     for label, (arguments, runs) in jobs.items():
         seconds, memory = process(["-m", "planfit", *arguments], runs)
         print(f"{label}: {seconds:.2f} s, {seconds / floor:.1f} times the floor, {memory:.0f} MB")

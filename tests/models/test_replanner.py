@@ -220,7 +220,8 @@ def test_a_small_real_pilot_converges_and_beats_the_baseline(people, trials, zha
 def test_a_fit_that_starts_from_a_sample_ends_where_one_from_scratch_does(tower_tasks, monkeypatch):
     played = planfit.Replanner.example(tower_tasks).simulate(planfit.Design.random(tower_tasks, 30, 20), max_steps=25)
     afresh = planfit.Replanner().fit(played)
-    monkeypatch.setattr("planfit.models.pooled.SAMPLE_DECISIONS", len(played.steps) // 4)
+    monkeypatch.setattr("planfit.models.pooled._SAMPLE_OPTIONS", 0)
+    monkeypatch.setattr("planfit.models.pooled._LEAST_SAMPLE", len(played.steps) // 4)
     sampled = planfit.Replanner().fit(planfit.Study(tower_tasks, played.steps))
     assert sampled.posterior.converged and sampled.posterior.log_likelihood != afresh.posterior.log_likelihood
     first, second = (model.tables(played)["user_profiles"] for model in (afresh, sampled))

@@ -36,7 +36,8 @@ lazy from planfit.inference.starts import find_modes
 MADE_UP_PAUSE_MS = 700
 
 _TOUR_STEPS = 40
-SAMPLE_DECISIONS = 16_000
+_SAMPLE_OPTIONS = 40_000
+_LEAST_SAMPLE = 8_000  # decisions
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +119,10 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
     def _estimate(self, decisions: Decisions, train: Array) -> Posterior:
         """A large study begins from the fit to a sample of its people, so that most of the climb is cheap."""
         whole, prior = self._observing(decisions, train), self.prior
-        sampled = sample_of_people(decisions, SAMPLE_DECISIONS)
-        is_all = len(sampled) == len(decisions.trial_length)
+        part, rows = starting_sample(decisions)
+        is_all = part is decisions
         if is_all and (self.quick or (prior.start_sd is None and not self.start)):
             return estimate(whole, prior, [self.posterior], Start.FAR, careful=not self.quick)
-        part, rows = decisions.of_trials(sampled)
         sample = whole if is_all else self._observing(part, train[rows])
         modes = (
             [estimate(sample, prior, [self.posterior])]
@@ -266,6 +266,16 @@ class PooledModel[Setup](Model[Pooled[Setup]]):
         """A copy that knows just these people, and exactly."""
         exact = Effects.known(people.keys, people.means, 0 * people.covariances, people.spread)
         return self.with_posterior(replace(self.posterior, people=exact, information_per_decision=None))
+
+
+def starting_sample(decisions: Decisions) -> tuple[Decisions, Array]:
+    """Few enough people for a rough fit to be quick, and the rows that their decisions had."""
+
+    def compute() -> tuple[Decisions, Array] | None:
+        sampled = sample_of_people(decisions, max(int(_SAMPLE_OPTIONS / decisions.option_count.mean()), _LEAST_SAMPLE))
+        return decisions.of_trials(sampled) if len(sampled) < len(decisions.trial_length) else None
+
+    return decisions.memo("starting sample", compute) or (decisions, np.arange(len(decisions)))
 
 
 def sample_of_people(decisions: Decisions, size: int) -> Array:

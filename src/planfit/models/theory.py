@@ -19,7 +19,7 @@ from planfit.inference.parameters import Real, Share
 from planfit.inference.posterior import Effects
 from planfit.inference.tables import Z_90, Scale, profile_table
 from planfit.models.base import Tables
-from planfit.models.pooled import SAMPLE_DECISIONS, Pooled, PooledModel, sample_of_people
+from planfit.models.pooled import Pooled, PooledModel, starting_sample
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -146,8 +146,8 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
                 f"{decisions.trial_number[decisions.trial[row]]}. Look for NaN, as from a missing pause, or from 0 "
                 "times the infinite distance of a dead end."
             )
-        sample, rows = decisions.of_trials(sampled := sample_of_people(decisions, SAMPLE_DECISIONS))
-        sampled_at = at._replace(effects=at.effects[sampled])
+        sample, rows = starting_sample(decisions)
+        sampled_at = at._replace(effects=at.effects[: len(sample.trial_length)])
         expected_information = self._observing(sample, train[rows]).evaluate(sampled_at).expected_information
         assert expected_information
         squares = np.add.reduceat(expected_information().effects ** 2, _starts(sample, train[rows]))

@@ -43,6 +43,10 @@ class GraphCache:
         """A graph that holds every state reachable from the task's start."""
         return next(self._locate(task, self.packing(task).pack(task.initial)[None]))[0]
 
+    def made(self, task: Task) -> list[StateGraph]:
+        """Those so far that have the task's rules."""
+        return self._known[task.grounding].graphs if task.grounding in self._known else []
+
     def distances(self, task: Task, packed: Array) -> Distances:
         """The distance from each packed state to the task's goal."""
         cost, steps = np.empty((2, len(packed)), np.int64)

@@ -18,6 +18,8 @@ from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.lookahead import Lookahead, expand_layer
 from planfit.search.space import StateSpace
+from planfit.search.subgoal_distances import SubgoalSearch
+from planfit.search.whole_tables import WholeTables
 
 SMALL = 2_000
 """A graph of at most this many states is made once and searched whole."""
@@ -38,6 +40,7 @@ class Positions:
         self.tasks = tasks
         self.atlas = GraphCache(limits)
         self._small = GraphCache(Limits(min(SMALL, limits.max_states), limits.max_memory_mb))
+        self._whole_tables = WholeTables(self.atlas)
         self._spaces: dict[Grounding, StateSpace] = {}
         self._goal_numbers: dict[tuple[Grounding, Condition], int] = {}
         self._goals: list[Task] = []
@@ -138,9 +141,26 @@ class Positions:
             whole = self._whole(task)
             if whole and (numbers := whole.numbers(space.states[states])).min() >= 0:
                 return lookahead.q_values(whole, task.goal, numbers, whole=True)
-            return lookahead.q_values(space, task.goal, states)
+
+            def of_all(whole: StateSpace) -> Array:
+                return lookahead.q_values(whole, task.goal, np.arange(whole.state_count), whole=True)
+
+            known = self._whole_tables.rows(lookahead, of_all, task, space, states)
+            return lookahead.q_values(space, task.goal, states) if known is None else known.astype(float)
 
         return self.table(lookahead, compute, positions)
+
+    def subgoal_distances(self, search: SubgoalSearch, positions: Array) -> Array:
+        """By option number and number of goals."""
+
+        def compute(task: Task, space: StateSpace, states: Array) -> Array:
+            def of_all(whole: StateSpace) -> Array:
+                return search.within_region(task, whole, np.arange(whole.state_count))
+
+            known = self._whole_tables.rows(search, of_all, task, space, states)
+            return search.distances(task, space, states) if known is None else known
+
+        return self.table(search, compute, positions)
 
     def depth_range(self, names: list[str]) -> int:
         """The depth that just reaches the goal in the longest of these tasks, or less if that is too much search."""

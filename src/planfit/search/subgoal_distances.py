@@ -49,7 +49,7 @@ class SubgoalSearch:
         while len(batch := states[done : done + size]):
             region = StateSpace(space.packing, shared if len(batch) > 1 else space.limits)
             try:
-                found.append(self._within_region(task, region, region.numbers(space.states[batch], add=True)))
+                found.append(self.within_region(task, region, region.numbers(space.states[batch], add=True)))
             except TooLargeError:
                 if len(batch) == 1:
                     raise
@@ -71,7 +71,7 @@ class SubgoalSearch:
             counts.append(len(graph.goals) - unsettled.sum(axis=0))
         return np.concatenate(counts)
 
-    def _within_region(self, task: Task, region: StateSpace, roots: Array) -> Array:
+    def within_region(self, task: Task, region: StateSpace, roots: Array) -> Array:
         """The most goals that can be settled within d steps of each state are backed up, one step at a time."""
         layer_ends = [expand_layer(region) for _ in range(self.horizon)]
         store, most = region.store, self.settled(task, region).astype(np.int16)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from planfit.arrays import Array
 from planfit.environments.base import Capability
@@ -66,7 +67,7 @@ def _kinds(decisions: Decisions) -> dict[str, Array]:
 
     def was_on_offer(keys: Array) -> Array:
         """Whether the decision before had an option with the same key."""
-        return np.isin(keys + MIX * before, keys + MIX * here)
+        return pd.Index(keys + MIX * before).isin(keys + MIX * here)
 
     change = positions.table("changes", _changes, decisions.position)[decisions.option]
     return {

@@ -67,7 +67,7 @@ def subgoal_table(decisions: Decisions) -> SubgoalTable:
         steps = np.empty((MOST_GOALS, len(decisions.option)))
         for search, tasks in tasks_of.items():
             options = decisions.options_of(members := np.isin(decisions.task, tasks))
-            table = positions.table(search, search.distances, decisions.position[members])
+            table = positions.subgoal_distances(search, decisions.position[members])
             steps[:, options] = table[decisions.option[options]].T
         while len(steps) > 1 and np.array_equal(steps[-1], steps[-2]):  # as where the tasks have few goals
             steps = steps[:-1]
