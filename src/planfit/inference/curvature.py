@@ -73,10 +73,13 @@ class Curvature:
         dense = np.block([[linalg.block_diag(*blocks[few]), mixed], [mixed.T, weights]])
         order = np.argsort(groups[many], kind="stable")
         pointer = starts_of(np.bincount(groups[many]))
-        crossed = sparse.bsr_array((information.effects[order], groups[few][order], pointer)).toarray()
-        cross = np.concatenate((crossed.reshape(len(blocks[many]), width, -1), information.mixed[many]), axis=2)
         self._inverse_blocks = np.linalg.inv(np.linalg.cholesky(blocks[many]))
-        self._cross = (self._inverse_blocks @ cross).reshape(-1, len(dense))
+        of_trials = self._inverse_blocks[groups[many][order]] @ information.effects[order]
+        crossed = sparse.bsr_array((of_trials, groups[few][order], pointer), (len(blocks[many]) * width, len(mixed)))
+        crossed = crossed.tocsr()
+        crossed.resize(crossed.shape[0], len(dense))
+        self._cross = crossed.toarray()
+        self._cross[:, -size:] = (self._inverse_blocks @ information.mixed[many]).reshape(-1, size)
         remainder = dense - self._cross.T @ self._cross
         self._factor = linalg.cholesky(remainder + np.diag(1e-10 * np.diag(dense)), lower=True)
         self._option_root = np.sqrt(information.options + precision.options)
@@ -113,10 +116,15 @@ class Curvature:
         own = back @ self._inverse_blocks  # what each of the many has besides, independent of everything else
         among = [part @ part.transpose(0, 2, 1) for part in roots]
         among[0] += own
-        centred = [((part - part.mean(axis=0)) ** 2).sum(axis=2) for part in roots]
+        centred = [_squared_lengths(part, -part.mean(axis=0)) for part in roots]
         centred[0] += np.einsum("gii->gi", own * (1 - 2 / len(own)) + own.mean(axis=0) / len(own))
-        total = [((part + weights[intercepts]) ** 2).sum(axis=2) for part in roots]
+        total = [_squared_lengths(part, weights[intercepts]) for part in roots]
         total[0] += np.einsum("gii->gi", own)
         between = [part @ weights.T for part in roots]
         by_side = ([parts[self._many], parts[self._few]] for parts in (among, between, centred, total))
         return Covariances(weights @ weights.T, *by_side)
+
+
+def _squared_lengths(roots: Array, shift: Array) -> Array:
+    """By member and effect, of roots + shift. One member at a time, as all of them take much memory."""
+    return np.array([((own + shift) ** 2).sum(axis=1) for own in roots])

@@ -125,6 +125,7 @@ class _Fitting:
             if converged or number == most_pooling + _ROUNDS:
                 break
             point, at = self._climb(point, at, spreads, curvature, _STEPS if pooling else 3 * _STEPS, tolerance)
+            del curvature  # before the next one is made, as it is large
         information = information if has_fisher else self._information(at)
         curvature = Curvature(information, precision, self._groups)
         evidence = self._log_posterior(point, at, spreads)[0] + self._log_volume(curvature, spreads)
@@ -197,10 +198,10 @@ class _Fitting:
 
     def _centred(self, scores: Array) -> Array:
         """Less most of each person's and task's mean, which far from the mode tells misfit and not curvature."""
-        lengths = self._likelihood.decisions.trial_length
+        lengths, scores = self._likelihood.decisions.trial_length, scores.copy()
         for members, codes in zip(self._of_trials, self._groups, strict=True):
             share = (1 - np.bincount(codes) ** -0.5) / (members @ lengths)
-            scores = scores - lengths[:, None] * (share[:, None] * (members @ scores))[codes]
+            scores -= members.T.multiply(lengths[:, None]) @ (share[:, None] * (members @ scores))
         return scores
 
     def _weight_differences(self, point: Estimate, at: Evaluation) -> Array:

@@ -8,8 +8,7 @@ from planfit.inference.estimator import estimate
 from planfit.inference.likelihood import Likelihood, Prior
 from planfit.inference.posterior import Posterior
 
-_FIRST_STARTS = 4
-_MOST_STARTS = 7
+_STARTS = 4
 _SAME_MODE = 0.8
 """Two rough fits are at one mode if people's effects on every parameter correlate this well."""
 _RIVAL_NATS = 50.0
@@ -17,21 +16,18 @@ _RIVAL_NATS = 50.0
 
 
 def find_modes(likelihood: Likelihood, prior: Prior, start: Posterior, seed: int = 0) -> list[Posterior]:
-    """Rough fits at the best mode, and at a close rival if there is one. More starts are tried if the first disagree.
+    """Rough fits at the best mode, and at a close rival if there is one.
 
     With the seed 0, the first start is the prior's mean, which is the only one for a prior without `start_sd`.
     """
     if prior.start_sd is None and not seed:
         return [estimate(likelihood, prior, [start])]
     start_sd = 0.25 * prior.sd if prior.start_sd is None else prior.start_sd
-    rng, fits = np.random.default_rng(seed), []
-    for number in range(_MOST_STARTS):
-        offset = start_sd * rng.standard_normal(len(prior.mean)) * bool(number or seed)
-        fits.append(estimate(likelihood, prior, [replace(start, weights=prior.mean + offset)]))
-        best, *others = sorted(fits, key=lambda fit: -fit.log_evidence)
-        elsewhere = [fit for fit in others if not _agree(best, fit)]
-        if len(fits) >= _FIRST_STARTS and not elsewhere:
-            break
+    offsets = start_sd * np.random.default_rng(seed).standard_normal((_STARTS, len(prior.mean)))
+    offsets[0] *= bool(seed)
+    fits = [estimate(likelihood, prior, [replace(start, weights=prior.mean + offset)]) for offset in offsets]
+    best, *others = sorted(fits, key=lambda fit: -fit.log_evidence)
+    elsewhere = [fit for fit in others if not _agree(best, fit)]
     return [best, *(fit for fit in elsewhere[:1] if best.log_evidence - fit.log_evidence < _RIVAL_NATS)]
 
 

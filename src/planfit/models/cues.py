@@ -66,9 +66,9 @@ class Cues:
             if planner is False
             else decisions.optimal(planner)
         )
-        self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL)
+        self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL).astype(np.float32)
         """By option and depth: how far the option looks behind the best one."""
-        self.leaf_value = q_values[:, 0]
+        self.leaf_value = q_values[:, 0].copy()
         self.signatures = _option_signatures(decisions)
         self._previous = decisions.earlier(decisions.chosen, fill=0)
         self._goes_on = decisions.step > 0
@@ -103,7 +103,6 @@ class Cues:
             **{f"is {name}": schema == signatures.signature(name) for name in self.schemas},
         }
 
-    @cached_property
     def ways(self) -> dict[str, Array]:
         """Further cues of options, from the theories of planning.
 
@@ -122,10 +121,6 @@ class Cues:
             "follow up": found["follow up"],
         }
 
-    def of_option(self, name: str) -> Array:
-        return self.of_options[name] if name in self.of_options else self.ways[name]
-
-    @cached_property
     def of_decisions(self) -> dict[str, Array]:
         decisions = self.decisions
         first = decisions.starts[:-1]

@@ -44,9 +44,13 @@ class Counts(Frozen):
     @classmethod
     def _summed(cls, keys: Array, terms: Array) -> Counts:
         """`keys` has a row for each context, and a column for each row of `terms`."""
-        codes, distinct = pd.factorize(keys.ravel(), sort=True)
-        sums = [np.bincount(codes, np.tile(part, len(keys)), len(distinct) + 1) for part in terms.T]
-        return cls(distinct, np.column_stack(sums))
+        distinct, sums = [], []
+        for of_context in keys:
+            codes, found = pd.factorize(of_context)
+            distinct.append(found)
+            sums.append(np.column_stack([np.bincount(codes, part) for part in terms.T]))
+        order = (joined := np.concatenate(distinct)).argsort()
+        return cls(joined[order], np.vstack((np.concatenate(sums)[order], np.zeros(terms.shape[1]))))
 
     def features(self, found: ReplannerLikelihood, options: Array, new_trials: Array | None) -> tuple[list[str], Array]:
         """A person's own contexts also count their earlier trials among `new_trials`, which the counts do not hold."""

@@ -6,7 +6,7 @@ data. One inner fold holds out whole tasks and one whole people, so they also se
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 lazy import lightgbm
@@ -32,6 +32,7 @@ from planfit.studies.study import Study
 _FOLDS = 5
 _UNSEEN_SHARE = 0.15
 _VALIDATE_ONE_IN = 10
+_FEWEST_EXAMPLES = 50
 _MOST_TREES = 300
 _PATIENCE = 30
 _SURPRISE_ALWAYS_KEPT = 0.05
@@ -41,7 +42,7 @@ _THREADS_FROM = 20_000  # rows to predict
 _TREES = {
     "learning_rate": 0.15, "num_leaves": 64, "extra_trees": True, "min_data_in_leaf": 50, "lambda_l2": 30,
     "min_sum_hessian_in_leaf": 10, "feature_fraction": 0.5, "max_bin": 63, "feature_pre_filter": False,
-    "num_threads": 1, "deterministic": True, "force_col_wise": True, "metric": "None", "verbose": -1,
+    "num_threads": 1, "deterministic": True, "force_row_wise": True, "metric": "None", "verbose": -1,
 }  # fmt: skip
 
 
@@ -101,32 +102,27 @@ class Ensemble(LooksAhead, Model[Boosted]):
         choices = train & _trees_apply(decisions, replanner.structure)
         kept_with = _chance_of_keeping(found.probabilities[decisions.chosen])
         choices &= rng.random(len(decisions)) < kept_with
-        rows, tables = [], []
+        judged = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial]
+        growing, judging = _Examples([], []), _Examples([], [])
         for number in np.unique(fold[choices]):
             inside, wanted = train & (fold != number), choices & (fold == number)
             if inside.any():
                 new = ~np.logical_or.reduceat(inside, decisions.trial_starts[:-1])
                 learnt = run_in_order(found, replanner.posterior_of_part(found, inside), new)
-                counts = Counts.of(found, inside)
-                rows.append(np.flatnonzero(wanted))
-                tables.append(option_features(counts, found, learnt, decisions.options_of(wanted), new)[1])
-        if rows and (grown := self._boost(decisions, np.concatenate(rows), np.concatenate(tables), kept_with, rng)):
-            return replace(learned, trees=grown[0], temperature=grown[1])
-        note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
-        return learned
+                options = decisions.options_of(wanted)
+                _, table = option_features(Counts.of(found, inside), found, learnt, options, new)
+                for examples, side in ((growing, ~judged), (judging, judged)):
+                    examples.rows.append(np.flatnonzero(wanted & side))
+                    examples.tables.append(table[side[decisions.owner[options]]])
+        del found  # it is the most of the memory
+        if min(sum(map(len, examples.rows)) for examples in (growing, judging)) < _FEWEST_EXAMPLES:
+            note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
+            return learned
+        trees, temperature = self._boost(*(_Choices(part, decisions, 1 / kept_with) for part in (growing, judging)))
+        return replace(learned, trees=trees, temperature=temperature)
 
-    def _boost(
-        self, decisions: Decisions, rows: Array, table: Array, kept_with: Array, rng: np.random.Generator
-    ) -> tuple[str, float] | None:
+    def _boost(self, growing: _Choices, judging: _Choices) -> tuple[str, float]:
         """Grow trees until held-out trials stop gaining, then set the temperature on those trials."""
-        held_out = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial[rows]]
-        if min(held_out.sum(), (~held_out).sum()) < 50:
-            return None  # too little to learn from or to judge by, so the replanner stands alone
-        of_option = np.repeat(held_out, decisions.option_count[rows])
-        growing, judging = (
-            _Choices(table[options], decisions.option_count[part], decisions.choice[part], 1 / kept_with[part])
-            for options, part in ((~of_option, rows[~held_out]), (of_option, rows[held_out]))
-        )
         data = lightgbm.Dataset(growing.table, np.zeros(len(growing.table)))
         booster = lightgbm.train(
             _TREES | {"objective": growing.gradient, "seed": self.seed % 2**31},
@@ -191,12 +187,22 @@ def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
     return (~np.isnan(decisions.time_ms) | (not structure.timed)) & (decisions.option_count > 1)
 
 
+class _Examples(NamedTuple):
+    """Of each inner fold: some decisions, and the features of their options."""
+
+    rows: list[Array]
+    tables: list[Array]
+
+
 class _Choices:
     """A softmax over each decision's options, as an objective for LightGBM."""
 
-    def __init__(self, table: Array, counts: Array, choice: Array, weights: Array) -> None:
-        self.table, self._weights = table, weights
-        self._base = table[:, 0].astype(float)
+    def __init__(self, examples: _Examples, decisions: Decisions, weights: Array) -> None:
+        """It takes the examples' tables away."""
+        rows, self.table = np.concatenate(examples.rows), np.concatenate(examples.tables)
+        examples.tables.clear()
+        counts, choice, self._weights = decisions.option_count[rows], decisions.choice[rows], weights[rows]
+        self._base = self.table[:, 0].astype(float)
         self._owner = np.arange(len(counts)).repeat(counts)
         self._chosen = starts_of(counts)[:-1] + choice
 

@@ -36,7 +36,8 @@ class ReplannerLikelihood(Likelihood):
         self.structure, self.cues = structure, cues
         self.cut_short = np.zeros(len(decisions), bool)
         """The decisions whose pause was still going on when time ran out."""
-        columns = [np.ones(len(decisions)), *(cues.of_decisions[name] for name in structure.cues)]
+        of_decisions, of_options = cues.of_decisions(), cues.of_options | (cues.ways() if structure.ways else {})
+        columns = [np.ones(len(decisions)), *(of_decisions[name] for name in structure.cues)]
         shortfall = np.empty((len(cues.optimal), 1 + cues.shortfall.shape[1]), np.float32)
         shortfall[:, 0], shortfall[:, 1:] = ~cues.optimal, cues.shortfall
         time_ms = decisions.time_ms if structure.timed else np.full(len(decisions), np.nan)
@@ -49,10 +50,10 @@ class ReplannerLikelihood(Likelihood):
             known_plan=np.full(len(decisions), -1),
             log_time=log_time,
             blur=blur,
-            cues=np.array([*columns, *term_values(terms, decisions).T]).T.copy(),
+            cues=np.column_stack([*columns, *term_values(terms, decisions).T]),
             distance=cues.distance.copy(),
-            habits=_table([cues.of_option(name) for name in structure.habits], len(shortfall)),
-            ways=_table([cues.ways[name] for name in structure.ways], len(shortfall)),
+            habits=_table([of_options[name] for name in structure.habits], len(shortfall)),
+            ways=_table([of_options[name] for name in structure.ways], len(shortfall)),
             shortfall=shortfall,
             effect_index=np.empty((0, 2), np.int64),
         )

@@ -136,9 +136,9 @@ class Replanner(LooksAhead, PooledModel[Structure]):
         ways = () if "ways" in self.without else WAYS
         resolution = resolution_ms(time_ms := decisions.time_ms[train])
         return Structure(
-            cues=tuple(cues.of_decisions),
+            cues=tuple(cues.of_decisions()),
             covariates=tuple(term.label for term in terms),
-            habits=(*cues.of_options, *(name for name in cues.ways if ways and name not in WAYS)),
+            habits=(*cues.of_options, *(name for name in cues.ways() if ways and name not in WAYS)),
             ways=ways,
             bounded=bounded,
             schemas=schemas,

@@ -40,10 +40,10 @@ def chain_appeal(decisions: Decisions, persistence: Array | float, guessing: Arr
 
     def by_length() -> Array:
         table = decisions.searchable.positions.table("backward chains", chain_masses, decisions.position)
-        return (table[decisions.option] * decisions.option_count[decisions.owner, None]).T.copy()
+        return table.T.take(decisions.option, axis=1)
 
     total = np.zeros(len(decisions.option))
     for masses in decisions.memo("backward chains", by_length)[::-1]:
         total *= persistence
         total += masses
-    return np.log1p(total / guessing)
+    return np.log1p(total * decisions.option_count[decisions.owner] / guessing)
