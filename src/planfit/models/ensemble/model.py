@@ -37,6 +37,7 @@ _MOST_TREES = 300
 _PATIENCE = 30
 _SURPRISE_ALWAYS_KEPT = 0.05
 _LEAST_KEPT = 0.08
+_FEWEST_KEPT = 7_000
 _THREADS_FROM = 20_000  # rows to predict
 # Trees grow on one thread: on more they come out different, and many times slower on a busy machine.
 _TREES = {
@@ -60,7 +61,8 @@ class Ensemble(LooksAhead, Model[Boosted]):
     """Boosted trees that correct a `Replanner`. It takes the replanner's `heuristic`, `max_depth` and `planner`.
 
     The trees learn from features made in five inner folds of the training data, one of which holds out whole tasks and
-    one whole people. A tenth of the training trials sets the number of trees and a final temperature.
+    one whole people. A tenth of the training trials sets the number of trees and a final temperature. In a large study
+    they see a weighted sample of the choices to which the replanner gave over 95%.
 
     The ensemble gives the replanner's answer where there is too little data for trees, and where it was fitted with
     times but the pause is unknown or still going on.
@@ -179,7 +181,8 @@ class Ensemble(LooksAhead, Model[Boosted]):
 
 def _chance_of_keeping(foreseen: Array) -> Array:
     """Choices that the replanner foresaw teach the trees little, so they see a sample, and weigh it up to match."""
-    return np.clip((1 - foreseen) / _SURPRISE_ALWAYS_KEPT, _LEAST_KEPT, 1)
+    least = min(max(_LEAST_KEPT, _FEWEST_KEPT / len(foreseen)), 1)
+    return np.clip((1 - foreseen) / _SURPRISE_ALWAYS_KEPT, least, 1)
 
 
 def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
