@@ -34,7 +34,7 @@ class TrialEvidence(NamedTuple):
         """
         totals = np.zeros((len(tasks.effects), *tasks.spread.shape))
         np.add.at(totals, tasks.of_trial, self.information)
-        totals = _positive(totals)
+        totals, _ = _positive(totals)
         shares = (
             totals @ np.linalg.inv(totals + np.linalg.inv(tasks.spread)) / np.bincount(tasks.of_trial)[:, None, None]
         )
@@ -125,14 +125,18 @@ def _quadratics(evidence: TrialEvidence, member: Array, design: Array, point: Ar
         for column, second in enumerate(design.T):
             block = information[:, row * width : (row + 1) * width, column * width : (column + 1) * width]
             np.add.at(block, member, (first * second)[:, None, None] * evidence.information)
-    information = _positive(information)
-    return information, np.einsum("mij,mj->mi", information, point) + scores
+    information, curved = _positive(information)
+    return information, (information @ point[..., None] + curved @ scores[..., None])[..., 0]
 
 
-def _positive(information: Array) -> Array:
-    """Away from its own mode, a member's log-likelihood may curve upwards. That counts as no information."""
+def _positive(information: Array) -> tuple[Array, Array]:
+    """Away from its own mode, a member's log-likelihood may curve upwards. That counts as no information.
+
+    Also gives the projection onto the other directions, since a slope without a curvature would have no end.
+    """
     values, vectors = np.linalg.eigh(information)
-    return vectors * values.clip(min=0)[:, None] @ vectors.mT
+    vectors = vectors * (values > 0)[:, None]
+    return vectors * values[:, None] @ vectors.mT, vectors @ vectors.mT
 
 
 def measurements(evidence: TrialEvidence, people: Members, direction: Array) -> tuple[Array, Array]:
