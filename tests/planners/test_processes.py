@@ -11,6 +11,8 @@ from planfit.planners.interface import PlannerTimeoutError
 from planfit.planners.pool import close_idle_workers
 
 SCRIPT = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit that it is ignored
 import sys
 from planfit.pddl.ground import load_task
 from planfit.planners.registry import solve

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import planfit
-from planfit import progress
+from planfit import plugins, progress
 from planfit.running import cluster, local, parts
 from planfit.running.settings import running
 
@@ -207,3 +207,8 @@ def test_a_stopped_command_ends_its_workers_and_says_how_to_go_on(study_folder, 
     psutil.wait_procs(workers, timeout=5)
     assert len(workers) >= 2 and not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE]
     assert not (tmp_path / "out").exists()
+
+
+def test_a_plug_in_of_other_work_is_not_sent(study, monkeypatch):
+    monkeypatch.setitem(plugins.loaded, "earlier:locked", threading.Lock())
+    assert len(planfit.compare(study, ["chance", "no-undo"], workers=2).models) == 2

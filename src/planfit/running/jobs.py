@@ -30,7 +30,10 @@ class PackedJob(NamedTuple):
 
 
 def pack(function: PartFunction, shared: Any, parts: list[Any]) -> PackedJob:
-    content = pickle_with_users_code((function, shared, parts, plugins.loaded))
+    content = pickle_with_users_code((function, shared, parts, {}))
+    # Only the plug-ins that the job names. One that was loaded for other work may not even be fit to send.
+    if named := {reference: found for reference, found in plugins.loaded.items() if reference.encode() in content}:
+        content = pickle_with_users_code((function, shared, parts, named))
     return PackedJob(uuid.uuid4().hex, zlib.compress(content, 1))
 
 
