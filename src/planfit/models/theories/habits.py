@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
-from planfit.arrays import Array
+from planfit.arrays import Array, lookup
 from planfit.environments.base import Capability
 from planfit.inference.parameters import Real
 from planfit.models.theory import Theory
@@ -67,7 +66,7 @@ def _kinds(decisions: Decisions) -> dict[str, Array]:
 
     def was_on_offer(keys: Array) -> Array:
         """Whether the decision before had an option with the same key."""
-        return pd.Index(keys + MIX * before).isin(keys + MIX * here)
+        return lookup(np.sort(keys + MIX * here), keys + MIX * before) < len(keys)
 
     change = positions.table("changes", _changes, decisions.position)[decisions.option]
     return {
