@@ -40,12 +40,10 @@ class Covariances(NamedTuple):
 
     def with_people_changed(self, change: Array) -> Covariances:
         """By this much in the part of each one's covariance that is independent of everything else."""
-        variances, count = np.einsum("gii->gi", change), len(change)
-        centred = variances * (1 - 2 / count) + variances.mean(axis=0) / count
         return self._replace(
             effects=[self.effects[0] + change, self.effects[1]],
-            centred=[self.centred[0] + centred, self.centred[1]],
-            total=[self.total[0] + variances, self.total[1]],
+            centred=[self.centred[0] + _centred_variances(change), self.centred[1]],
+            total=[self.total[0] + np.einsum("gii->gi", change), self.total[1]],
         )
 
 
@@ -117,12 +115,18 @@ class Curvature:
         among = [part @ part.transpose(0, 2, 1) for part in roots]
         among[0] += own
         centred = [_squared_lengths(part, -part.mean(axis=0)) for part in roots]
-        centred[0] += np.einsum("gii->gi", own * (1 - 2 / len(own)) + own.mean(axis=0) / len(own))
+        centred[0] += _centred_variances(own)
         total = [_squared_lengths(part, weights[intercepts]) for part in roots]
         total[0] += np.einsum("gii->gi", own)
         between = [part @ weights.T for part in roots]
         by_side = ([parts[self._many], parts[self._few]] for parts in (among, between, centred, total))
         return Covariances(weights @ weights.T, *by_side)
+
+
+def _centred_variances(covariances: Array) -> Array:
+    """Of each member's effects less the members' mean, if their errors are independent."""
+    count = len(covariances)
+    return np.einsum("gii->gi", covariances * (1 - 2 / count) + covariances.mean(axis=0) / count)
 
 
 def _squared_lengths(roots: Array, shift: Array) -> Array:

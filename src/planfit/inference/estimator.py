@@ -6,8 +6,8 @@ identity.
 
 Where a model cannot give Fisher's information, the outer products of the trials' scores stand in. They serve for
 intervals only when trials far outnumber weights and the model is right. So a careful fit of few trials takes the
-information from the exact gradient by finite differences instead, and any careful fit widens the weights' errors to the
-sandwich estimate that treats each person as one cluster.
+information from the exact gradient by finite differences instead, and one of many trials does so for each person's own
+effects. Any careful fit widens the weights' errors to the sandwich estimate that treats each person as one cluster.
 """
 
 from collections.abc import Sequence
@@ -31,6 +31,7 @@ _MOST_ROUNDS_OF_POOLING = 10
 _SETTLED = 0.04
 """Spreads are left alone once no standard deviation changes by this share in a round."""
 _RETILT = 0.1
+"""The Laplace term is worked out again once a standard deviation has changed by this share."""
 _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
