@@ -4,7 +4,9 @@ Starting numba costs most of a second, and several seconds the first time. A puz
 milliseconds of search, so the same function runs as plain Python until enough work has been asked of it.
 """
 
+import importlib
 import sys
+import threading
 from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from typing import Any
@@ -19,17 +21,17 @@ from planfit.progress import note, stage
 
 _NOT_KEPT = "Every run compiles planfit's kernels anew. Set NUMBA_CACHE_DIR to a folder that can keep them."
 
-_unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
+_unregistered_helpers: list[Callable[..., Any]] = []
 
 
-def helper[Function: Callable[..., Any]](function: Function, inline: bool = True) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that kernels call. Unless they are bare, keep it in their file: numba's cache watches no other.
 
     Outside bare kernels, numba counts references to every array that a helper is given, which can halve the speed. It
     drops the counts only where it sees them cancel, so a helper in an inner loop should not use an array for the last
     time in one branch alone. What is left shows as `NRT_incref` in `kernel.compiled.inspect_llvm()`.
     """
-    _unregistered_helpers.append((function, inline))
+    _unregistered_helpers.append(function)
     return function
 
 
@@ -54,9 +56,8 @@ class Kernel:
     work_left_uncompiled = 300_000
     _work_of_all = 0
 
-    def __init__(self, function: Callable[..., Any], reordering: bool = False) -> None:
-        """With `reordering`, it may fuse and reorder its arithmetic, which changes only the rounding."""
-        self._function, self._fastmath = function, reordering and {"contract", "reassoc"}
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
 
     def sized(self, work: int) -> Callable[..., Any]:
         Kernel._work_of_all += int(work)
@@ -81,10 +82,10 @@ class Kernel:
 
     def _dispatcher(self, **options: bool) -> Any:
         _name_compiling_as_a_stage()
+        importlib.import_module("planfit.vector_code")
         while _unregistered_helpers:
-            function, inline = _unregistered_helpers.pop()
-            register_jitable(forceinline=inline, error_model="numpy")(function)
-        return numba.njit(nogil=True, error_model="numpy", fastmath=self._fastmath, **options)(self._function)
+            register_jitable(forceinline=True, error_model="numpy")(_unregistered_helpers.pop())
+        return numba.njit(nogil=True, error_model="numpy", **options)(self._function)
 
 
 class _BareKernel(Kernel):
@@ -92,7 +93,7 @@ class _BareKernel(Kernel):
 
     def __init__(self, function: Callable[..., Any], patience: float) -> None:
         super().__init__(function)
-        self._patience, self._own_work = patience, 0
+        self._patience, self._own_work, self._loading = patience, 0, threading.Lock()
         self._loaded: dict[Hashable, Callable[[bytes], Any]] = {}
 
     def _pays_to_compile(self, work: int) -> bool:
@@ -113,8 +114,9 @@ class _BareKernel(Kernel):
     def _call(self, *arguments: Any) -> Any:
         words, kinds = list[bytes](), list[Hashable]()
         machine_code.flatten(arguments, words, kinds)
-        if (function := self._loaded.get(key := tuple(kinds))) is None:
-            function = self._loaded[key] = machine_code.load(self._code(key, arguments))
+        with self._loading:  # or each thread would compile it
+            if (function := self._loaded.get(key := tuple(kinds))) is None:
+                function = self._loaded[key] = machine_code.load(self._code(key, arguments))
         return function(b"".join(words))
 
     def _code(self, key: Hashable, arguments: tuple[Any, ...]) -> machine_code.Code:

@@ -15,6 +15,7 @@ import hashlib
 import marshal
 import os
 import struct
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Hashable, Iterable
@@ -181,7 +182,9 @@ def _digest(content: bytes) -> str:
 
 
 def _digest_of_sources(function: Callable[..., Any]) -> str:
-    """Of its own file, those of the functions that it imports, and this one, which says how the code is called."""
-    near = [function, flatten, *function.__globals__.values()]
-    names = {each.__code__.co_filename for each in near if isinstance(each, FunctionType)}
-    return _digest(b"".join(sorted(file.read_bytes() for file in map(Path, names) if file.is_file())))
+    """Of its own file, those of the functions and tuples that it imports, and those that say how code is made."""
+    near = [each for each in function.__globals__.values() if isinstance(each, FunctionType | type)]
+    modules = (sys.modules.get(each.__module__) for each in near)
+    names = {function.__code__.co_filename, *(getattr(module, "__file__", None) or "" for module in modules)}
+    files = {*map(Path, names), Path(__file__), Path(__file__).with_name("vector_code.py")}
+    return _digest(b"".join(sorted(file.read_bytes() for file in files if file.is_file())))

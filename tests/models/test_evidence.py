@@ -11,7 +11,7 @@ def test_the_steps_of_a_trial_multiply_to_its_likelihood(study, tower_tasks):
     probabilities, pauses = model.evidence(decisions)[0]
     by_trial = np.bincount(decisions.trial, np.log(probabilities[decisions.chosen] * pauses))
     likelihood = model.likelihood(decisions)
-    smoothed = likelihood.smooth(likelihood.weights(model.posterior.values(decisions)))
+    smoothed = likelihood.smooth(model.posterior.values(decisions))
     np.testing.assert_allclose(by_trial, smoothed.log_likelihood)
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 import planfit
 from planfit.evaluation.scores import score
 from planfit.inference import estimator
+from planfit.inference.likelihood import Values
 from planfit.models.replanner import layout
 
 
@@ -22,21 +23,22 @@ def scrambled():
             patch.setattr(f"planfit.models.replanner.likelihood._FEWEST_{name}", 1)
         model = planfit.Replanner(max_depth=3, heuristic="unmet-goals", quick=True).fit(study)
     likelihood, rng = model.likelihood(study.decisions), np.random.default_rng(0)
-    fitted = likelihood.weights(model.posterior.values(study.decisions))
-    values, effects = (part + rng.normal(0, 0.3, part.shape) for part in (fitted.values, fitted.option_effects))
-    return likelihood, fitted._replace(values=values, option_effects=effects)
+    fitted = model.posterior.values(study.decisions)
+    return likelihood, Values(*(part + rng.normal(0, 0.3, part.shape) for part in fitted))
 
 
 def step_probability(likelihood, weights, t, before, fresh, plan):
     """P(state, pause, action | the plan before), from the equations in the docs."""
     data, structure = likelihood.data, likelihood.structure
-    data = data._replace(shortfall=data.shortfall.astype(float))
-    value = dict(zip(structure.names, weights.values, strict=True))
+    data = data._replace(
+        shortfall=data.shortfall["row"].astype(float), habits=data.habits["row"][:, : len(structure.habits)]
+    )
+    value = dict(zip(structure.names, weights.weights, strict=True))
     channel = {
         name: offset + sum(value.get((name, cue), 0) * x for cue, x in zip(structure.inputs, data.cues[t], strict=True))
-        for name, offset in zip(layout.CHANNELS, weights.offsets[0], strict=True)
+        for name, offset in itertools.zip_longest(layout.CHANNELS, weights.effects[0], fillvalue=0)
     }
-    channel["solution hazard"] += weights.offsets[0, layout.HAZARD]
+    channel["solution hazard"] += weights.effects[0, layout.HAZARD]
     label = "solution" if plan == 0 else f"depth {plan}"
     hazard = 1 if before in (None, 1) else expit(channel["hazard" if before else "solution hazard"])
     distance = data.distance[t]
@@ -99,9 +101,8 @@ def test_the_gradient_equals_finite_differences(scrambled, row, status):
     likelihood.data.status[:] = layout.OBSERVED
     likelihood.data.status[row] = status
     results = likelihood.smooth(weights)
-    size = len(weights.values)
     analytic = {
-        "values": results.scores[0, :size], "offsets": results.scores[0, size:],
+        "weights": results.weight_scores[0], "effects": results.effect_scores[0],
         "option_effects": results.option_scores[:, 0],
     }  # fmt: skip
     for name, gradient in analytic.items():

@@ -60,7 +60,7 @@ def option_features(
         (list(per_decision), np.array(list(per_decision.values())).T[owner]),
         (found.structure.inputs[1:], data.cues[owner, 1:]),
         counts.features(found, options, new_trials),
-        (found.structure.habits, data.habits[options]),
+        (found.structure.habits, data.habits["row"][options, : len(found.structure.habits)]),
         (found.structure.ways, data.ways[options]),
         ([f"behind at depth {depth + 1}" for depth in range(cues.shortfall.shape[1])], cues.shortfall[options]),
         ([f"person's {name}" for name in found.structure.profile], people),

@@ -1,11 +1,12 @@
-"""The arrays that go into the replanner's kernel, and those that come out.
+"""The arrays that go into the replanner's kernel, and those that come out."""
 
-Numba's cache watches only kernels.py, so touch that file after changing this one.
-"""
-
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from planfit.arrays import Array
+from planfit.vectors import as_rows
 
 # Each channel is a sum of weighted cues, plus the effects of the person and the task.
 CHANNELS = (
@@ -13,12 +14,18 @@ CHANNELS = (
     "fluency", "growth", "spread", "thinking spread",
 )  # fmt: skip
 DEPTH, NOISE, PAUSE, THINKING, HAZARD, FIRST_WAY = range(6)
-SOLUTION, SOLUTION_HAZARD, LAPSE, FLUENCY, GROWTH, SPREAD = range(7, 13)
+SOLUTION, SOLUTION_HAZARD, LAPSE, FLUENCY, GROWTH, SPREAD, THINKING_SPREAD = range(7, 14)
 MODES = 4
 """Habits have a weight for each 2 * fresh + (the plan is partial)."""
 HIDDEN, OBSERVED, WAITING, CUT_SHORT = range(4)
 APPEAL, MOTOR = range(2)
 REPLANNING, HOLDS_SOLUTION, PAUSE_SURPRISE, NEW_PLAN_DEPTH, PAUSE_LIKELIHOOD = range(5)
+CHANNEL_WIDTH = HABIT_WIDTH = 16
+
+
+def plan_width(depth: int) -> int:
+    """The length of a vector by plan. It is rounded up, since each length has a kernel to compile."""
+    return 8 if depth < 8 else 12 if depth < 12 else 1 << depth.bit_length()
 
 
 class Data(NamedTuple):
@@ -35,28 +42,61 @@ class Data(NamedTuple):
     blur: Array
     """For a pause that was rounded, half the width of the range round `log_time` in which it lay; else 0."""
     cues: Array
+    """By decision. The first is 1."""
     distance: Array
     habits: Array
+    """A row for each option."""
     ways: Array
     """By option and way of planning: how much that way favours it. Each is weighed by its channel."""
     shortfall: Array
-    """By option and plan. For a whole solution, 1 if the option is not optimal."""
+    """For each option, a row by plan. For a whole solution, 1 if the option is not optimal."""
     effect_index: Array
-    """By option: where its APPEAL and its MOTOR time are in `Weights.option_effects`."""
-
-
-class Weights(NamedTuple):
-    links: Array
-    """Rows of (cue, channel), one for each of the first `values`."""
-    habit_links: Array
-    """Rows of (habit, mode), one for each of the next."""
-    values: Array
-    """The links' weights; then habits by mode; then the log precision of each plan; then each plan's log prior."""
-    option_effects: Array
-    offsets: Array
-    """By trial and channel."""
+    """By option: where its APPEAL and its MOTOR time are among the option effects."""
+    plan_steps: Array
+    """Two rows by plan: a partial plan's steps, and their log. A place that only fills the row has infinite steps."""
     solutions_are_fluent: bool
     """Whether following a whole solution can only be quicker than following a partial plan, as in format 2."""
+
+
+class Table(NamedTuple):
+    """The weights, or their scores, laid out in rows. Each part is a view of `numbers`."""
+
+    numbers: Array
+    places: Array
+    """Where in `numbers` each of the model's weights is."""
+    by_cue: Array
+    """Rows by channel."""
+    by_mode: Array
+    """Rows by habit."""
+    by_plan: Array
+    """A row of log precisions, and one of log priors."""
+
+    @classmethod
+    def of_zeros(cls, data: Data, places: Array) -> Table:
+        shapes = (data.cues.shape[1], CHANNEL_WIDTH), (MODES, HABIT_WIDTH), data.plan_steps["row"].shape
+        numbers, parts, start = np.zeros(sum(rows * width for rows, width in shapes)), [], 0
+        for rows, width in shapes:
+            parts.append(as_rows(numbers[start : (start := start + rows * width)].reshape(rows, width)))
+        return cls(numbers, places, *parts)
+
+
+class Workspace(NamedTuple):
+    """Room for one trial: what the forward pass finds, for the passes after it."""
+
+    steps: Array
+    options: Array
+    scores: Table
+
+
+@cache
+def workspace_types(width: int) -> tuple[np.dtype, np.dtype]:
+    """Of a step's record and an option's. A name that ends in `_kept` or `_new` is by plan, for that value of fresh."""
+    of_both = ("prior", "scale", "chosen", "density", "slope", "stretch")
+    by_plan = ["draw", *(f"{name}_{how}" for name in of_both for how in ("kept", "new"))]
+    numbers = ("log_distance", "beyond", "meant", "slip", "likelihood")
+    step = [(name, float, CHANNEL_WIDTH) for name in ("channel", "slopes")] + [(name, float, width) for name in by_plan]
+    option = [("by_mode", float, MODES), ("by_plan", float, width)]
+    return np.dtype([*step, *((name, float) for name in numbers)]), np.dtype(option)
 
 
 class Results(NamedTuple):
@@ -69,8 +109,9 @@ class Results(NamedTuple):
 class Gradient(NamedTuple):
     log_likelihood: Array
     """By trial."""
-    scores: Array
-    """By trial: the gradient for `Weights.values` and then for the trial's offsets."""
+    weight_scores: Array
+    effect_scores: Array
+    """Both by trial."""
     option_scores: Array
     """For each option effect: the gradient and the expected information."""
     replanning: Array

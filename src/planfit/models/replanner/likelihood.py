@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,14 +14,14 @@ from planfit.inference.likelihood import Evaluation, Likelihood, Values
 from planfit.models.cues import Cues
 from planfit.models.pauses import log_ranges
 from planfit.models.replanner import kernels, layout
-from planfit.models.replanner.layout import CHANNELS, Data, Gradient, Results, Weights
+from planfit.models.replanner.layout import Data, Gradient, Results, Table, Workspace
 from planfit.models.replanner.structure import USUAL_PAUSE, Structure
 from planfit.running.settings import cores
 from planfit.search import signatures
+from planfit.vectors import as_rows
 
-_OPTIONS_AT_ONCE = 1_500
-_CHUNKS = 8  # fixed, so that sums come out the same on any number of cores
-_THREADS_FROM = 10_000  # options
+_OPTIONS_PER_CHUNK = 30_000  # at most, unless that takes more than the most chunks
+_MOST_CHUNKS = 8
 _NO_RESULTS = Results(np.empty(0), np.empty((0, 0)))
 _NO_DRAWS = np.empty((0, 4))
 _FEWEST_VISITS = 2
@@ -38,8 +40,10 @@ class ReplannerLikelihood(Likelihood):
         """The decisions whose pause was still going on when time ran out."""
         of_decisions, of_options = cues.of_decisions(), cues.of_options | (cues.ways() if structure.ways else {})
         columns = [np.ones(len(decisions)), *(of_decisions[name] for name in structure.cues)]
-        shortfall = np.empty((len(cues.optimal), 1 + cues.shortfall.shape[1]), np.float32)
-        shortfall[:, 0], shortfall[:, 1:] = ~cues.optimal, cues.shortfall
+        depth = structure.lookahead.depth
+        shortfall = np.zeros((len(cues.optimal), width := layout.plan_width(depth)), np.float32)
+        shortfall[:, 0], shortfall[:, 1 : 1 + depth] = ~cues.optimal, cues.shortfall
+        steps = np.arange(width)
         time_ms = decisions.time_ms if structure.timed else np.full(len(decisions), np.nan)
         log_time, blur = log_ranges(time_ms, structure.resolution_ms)
         self.data = Data(
@@ -52,10 +56,12 @@ class ReplannerLikelihood(Likelihood):
             blur=blur,
             cues=np.column_stack([*columns, *term_values(terms, decisions).T]),
             distance=cues.distance.copy(),
-            habits=_table([of_options[name] for name in structure.habits], len(shortfall)),
-            ways=_table([of_options[name] for name in structure.ways], len(shortfall)),
-            shortfall=shortfall,
+            habits=as_rows(_table([of_options[name] for name in structure.habits], len(shortfall), layout.HABIT_WIDTH)),
+            ways=_table([of_options[name] for name in structure.ways], len(shortfall), len(structure.ways)),
+            shortfall=as_rows(shortfall),
             effect_index=np.empty((0, 2), np.int64),
+            plan_steps=as_rows(np.array([np.where(steps > depth, np.inf, steps), np.log(steps.clip(min=1))])),
+            solutions_are_fluent=structure.resolution_ms is not None,
         )
 
     def keys_to_learn(self) -> list[Array]:
@@ -84,58 +90,61 @@ class ReplannerLikelihood(Likelihood):
         self.data.status[self.cut_short] = layout.CUT_SHORT
         self.results = Results(self.probabilities, np.empty((len(self.decisions), layout.PAUSE_LIKELIHOOD + 1)))
 
-    def weights(self, at: Values) -> Weights:
-        offsets = np.zeros((len(at.effects), len(CHANNELS)))
-        offsets[:, : at.effects.shape[1]] = at.effects
-        structure = self.structure
-        is_fluent = structure.resolution_ms is not None
-        return Weights(structure.links, structure.habit_links, at.weights, at.option_effects, offsets, is_fluent)
-
     def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
-        found = self._run(self.weights(at), trials, self.results, scores)
-        return found.scores[:, len(at.weights) :][:, : at.effects.shape[1]] if scores else None
+        found = self._run(at, trials, self.results, scores)
+        return found.effect_scores if scores else None
 
     def evaluate(self, at: Values) -> Evaluation:
-        found, size = self.smooth(self.weights(at)), len(at.weights)
-        weight_scores, effect_scores = found.scores[:, :size], found.scores[:, size : size + at.effects.shape[1]]
+        found = self.smooth(at)
         found.option_scores[self.other_keys] = 0
-        return Evaluation(found.log_likelihood.sum(), weight_scores, effect_scores, *found.option_scores.T)
+        return Evaluation(found.log_likelihood.sum(), found.weight_scores, found.effect_scores, *found.option_scores.T)
 
-    def smooth(self, weights: Weights) -> Gradient:
+    def smooth(self, at: Values) -> Gradient:
         """Both passes over every trial."""
-        return self._run(weights, np.arange(len(weights.offsets)), _NO_RESULTS, True)
+        return self._run(at, np.arange(len(at.effects)), _NO_RESULTS, True)
 
     def draw_last(self, at: Values, rng: np.random.Generator) -> Array:
         """For each trial, a draw of its last step: (fresh, plan, choice, log pause)."""
         drawn = rng.uniform(1e-12, 1, (len(at.effects), 4))
-        self._run(self.weights(at), np.arange(len(drawn)), _NO_RESULTS, False, drawn)
+        self._run(at, np.arange(len(drawn)), _NO_RESULTS, False, drawn)
         return drawn
 
-    def _run(
-        self, weights: Weights, trials: Array, results: Results, backward: bool, drawn: Array = _NO_DRAWS
-    ) -> Gradient:
-        data, count, run = self.data, backward * len(trials), kernels.run.compiled
-        first = starts_of(data.starts[data.trial_starts[trials + 1]] - data.starts[data.trial_starts[trials]])
-        blocks = np.unique([*first.searchsorted(np.arange(0, first[-1], _OPTIONS_AT_ONCE)), len(trials)])
-        scores, replanning = np.empty((count, len(weights.values) + len(CHANNELS))), np.empty(len(data.choice))
-        found = Gradient(np.zeros(count), scores, np.zeros((backward * len(weights.option_effects), 2)), replanning)
-        if first[-1] < _THREADS_FROM:
-            run(data, weights, trials, blocks, results, found, drawn)
-            return found
+    def _run(self, at: Values, trials: Array, results: Results, backward: bool, drawn: Array = _NO_DRAWS) -> Gradient:
+        data, places, count = self.data, self.structure.places, backward * len(trials)
+        at, weights = Values(*map(np.ascontiguousarray, at)), Table.of_zeros(data, places)
+        weights.numbers[places] = at.weights
+        by_trial = np.empty(count), np.empty((count, len(places))), np.empty((count, at.effects.shape[1]))
+        replanning = np.empty(backward * len(data.choice))
+        first, end = data.trial_starts[trials], data.trial_starts[trials + 1]
+        options = data.starts[end] - data.starts[first]
+        step_type, option_type = layout.workspace_types(layout.plan_width(self.structure.lookahead.depth))
 
-        def run_chunk(chunk: int) -> Array:
-            own = found._replace(option_scores=np.zeros_like(found.option_scores))
-            begin, end = np.array([chunk, chunk + 1]) * (len(blocks) - 1) // _CHUNKS
-            run(data, weights, trials, blocks[begin : end + 1], results, own, drawn)
-            return own.option_scores
+        def run_chunk(chunk: slice) -> Array:
+            steps = np.empty((end - first).max(initial=0), step_type)
+            work = Workspace(steps, np.empty(options.max(initial=0), option_type), Table.of_zeros(data, places))
+            option_scores = np.zeros((backward * len(at.option_effects), 2))
+            gradient = Gradient._make([*(part[chunk] for part in by_trial), option_scores, replanning])
+            kernels.run.compiled(data, weights, at, trials[chunk], work, results, gradient, drawn[chunk])
+            return option_scores
 
-        with ThreadPoolExecutor(min(_CHUNKS, cores())) as pool:
-            return found._replace(option_scores=np.sum(list(pool.map(run_chunk, range(_CHUNKS))), axis=0))
+        chunks = _chunks(options)
+        if (threads := min(len(chunks), cores())) == 1:
+            return Gradient(*by_trial, reduce(np.add, map(run_chunk, chunks)), replanning)
+        with ThreadPoolExecutor(threads) as pool:
+            return Gradient(*by_trial, reduce(np.add, pool.map(run_chunk, chunks)), replanning)
 
 
-def _table(columns: Sequence[Array], rows: int) -> Array:
+def _chunks(options: Array) -> list[slice]:
+    """Runs of trials with about as many options each. The cores have no say, so that sums come out the same on any."""
+    first = starts_of(options)
+    count = min(2 ** int(first[-1] // _OPTIONS_PER_CHUNK).bit_length(), _MOST_CHUNKS)
+    cuts = first.searchsorted(np.arange(count) * first[-1] / count).tolist()
+    return [slice(begin, end) for begin, end in pairwise([*cuts, len(options)])]
+
+
+def _table(columns: Sequence[Array], rows: int, width: int) -> Array:
     """In single precision, as tables of options take most of a fit's memory."""
-    table = np.empty((rows, len(columns)), np.float32)
+    table = np.zeros((rows, width), np.float32)
     for number, column in enumerate(columns):
         table[:, number] = column
     return table

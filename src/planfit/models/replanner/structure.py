@@ -10,7 +10,7 @@ from planfit.arrays import Array
 from planfit.inference.likelihood import Prior
 from planfit.inference.parameters import Positive, Real
 from planfit.models.guidance import ChosenLookahead
-from planfit.models.replanner.layout import CHANNELS, MODES
+from planfit.models.replanner.layout import CHANNEL_WIDTH, CHANNELS, HABIT_WIDTH, MODES, plan_width
 
 _FACTOR: dict[str, Any] = {"unit": "Times the average", "average": 1.0}
 PARAMETERS = {
@@ -98,9 +98,13 @@ class Structure:
         return np.array(pairs, np.int64)
 
     @cached_property
-    def habit_links(self) -> Array:
-        """Rows of (habit, mode)."""
-        return np.array([(habit, mode) for mode in range(MODES) for habit in range(len(self.habits))], np.int64)
+    def places(self) -> Array:
+        """Where each weight is in the kernel's `Table`."""
+        habits = len(self.inputs) * CHANNEL_WIDTH
+        precisions, plans = habits + MODES * HABIT_WIDTH, np.arange(self.lookahead.depth + 1)
+        by_habit = np.arange(habits, precisions).reshape(MODES, -1)[:, : len(self.habits)].ravel()
+        priors = precisions + plan_width(self.lookahead.depth)
+        return np.concatenate((self.links @ [CHANNEL_WIDTH, 1], by_habit, precisions + plans, priors + plans))
 
     @cached_property
     def names(self) -> list[tuple[str, str]]:

@@ -70,7 +70,7 @@ def _unknown(effects: Array) -> Array:
 
 def belief_table(model: Replanner, study: Study, decisions: Decisions) -> pd.DataFrame:
     likelihood = model.likelihood(decisions)
-    hindsight = likelihood.smooth(likelihood.weights(model.run(likelihood).values)).replanning
+    hindsight = likelihood.smooth(model.run(likelihood).values).replanning
     beliefs = likelihood.results.beliefs
     return study.steps[["participant", "trial", "task", "step", "time_ms"]].assign(
         replanning=beliefs[:, layout.REPLANNING],
