@@ -86,7 +86,7 @@ def test_the_wording_of_a_puzzle_hardly_matters(name, puzzle, studies):
 @pytest.mark.parametrize("name", ["means-ends", "subgoals"])
 def test_the_shortcut_for_the_slopes_of_habits_changes_no_fit(name, study, monkeypatch):
     quick = planfit.make_model(name).fit(study)
-    monkeypatch.setattr(type(quick), "_linear_feature", Theory._linear_feature)
+    monkeypatch.setattr(type(quick), "_forward", Theory._forward)
     slow = planfit.make_model(name).fit(study)
     np.testing.assert_allclose(quick.posterior.weights, slow.posterior.weights, atol=1e-3)
     population = quick.tables(study)["population"].set_index("parameter")

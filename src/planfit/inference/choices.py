@@ -1,116 +1,122 @@
-"""The likelihood of a model that gives each option a probability, with no hidden state."""
+"""The likelihood of a model that has only a forward function. Its slopes are taken by finite differences."""
 
-from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy import sparse
 
 from planfit.arrays import Array
-from planfit.inference.likelihood import Evaluation, Likelihood, ScoreRows, Values
+from planfit.inference.choice_kernels import Choices, Slopes, softmax_with_lapse
+from planfit.inference.likelihood import Evaluation, Fisher, Likelihood, Values
 from planfit.studies.decisions import Decisions
+from planfit.vectors import PART, as_rows
 
 _NUDGE = 1e-6
 
 
-class Slopes(NamedTuple):
-    """The gradients of some options' log probabilities, with a row for each."""
+class Forward(NamedTuple):
+    """An option's probability is a softmax of its utility plus its weighted features, and then a lapse."""
 
-    weights: Array
-    effects: Array
-
-
-class ChoiceLikelihood(Likelihood):
-    """A subclass gives the probabilities and their slopes, from which the scores and Fisher's information follow."""
-
-    @abstractmethod
-    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
-        """For those trials, or all: the options' probabilities, and the slopes at any indices among these options."""
-
-    def _option_scores(self, probabilities: Array, at: Values) -> tuple[Array, Array]:
-        """The gradient for each option effect, and its information."""
-        return np.zeros(0), np.zeros(0)
-
-    def evaluate(self, at: Values) -> Evaluation:
-        decisions = self.decisions
-        probabilities, slopes_at = self._forward(at, None)
-        by_trial = sparse.csr_array((1.0 * self.observed, np.arange(len(decisions)), decisions.trial_starts))
-        weight_scores, effect_scores = (by_trial @ slopes for slopes in slopes_at(decisions.chosen))
-
-        def expected_information() -> ScoreRows:
-            options = decisions.options_of(self.observed)
-            root, (weights, effects) = np.sqrt(probabilities[options, None]), slopes_at(options)
-            scaled = root * effects
-            return ScoreRows(
-                decisions.trial[decisions.owner[options]], scaled if weights is effects else root * weights, scaled
-            )
-
-        log_likelihood = np.log(probabilities[decisions.chosen[self.observed]]).sum()
-        of_options = self._option_scores(probabilities, at)
-        return Evaluation(log_likelihood, weight_scores, effect_scores, *of_options, expected_information)
-
-    def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
-        if not len(trials):
-            return at.effects[:0]
-        is_all = len(trials) == len(at.effects)
-        part, rows = (self.decisions, np.arange(len(self.decisions))) if is_all else self.decisions.of_trials(trials)
-        self.probabilities[self.decisions.options_of(rows)], slopes_at = self._forward(at, None if is_all else trials)
-        return np.add.reduceat(slopes_at(part.chosen).effects, part.trial_starts[:-1]) if scores else None
+    utility: Callable[[list[Array]], Array]
+    """From the value of each of its parameters at each option."""
+    features: Array
+    """By feature and option. The parameters after those of the utility weigh them, and the last is the lapse."""
 
 
-class ForwardLikelihood(ChoiceLikelihood):
-    """For a model that has only a forward function, whose slopes are taken by finite differences.
+class _ByRun(NamedTuple):
+    probabilities: Array
+    first_rows: Array
+    """Of each run of decisions that share their trial and their covariates."""
+    scores: Array
+    information: Array
 
-    The weights are the parameters' means, and then each covariate term's effect on each parameter that `varies`.
+
+class ForwardLikelihood(Likelihood):
+    """The weights are the parameters' means, and then each covariate term's effect on each parameter that `varies`.
 
     Args:
-        forward: From decisions, free parameters by decision, and a nudge. It gives each option's probability before
-            any lapse, and a function for how its utility changes as each parameter but the last is nudged up.
-        lapse: From the last free parameter to the chance of acting at random.
+        forward: The model, applied to some decisions.
+        value: From a parameter's number and its free values to its values.
         terms: By decision and covariate term.
     """
 
     def __init__(
         self,
         decisions: Decisions,
-        forward: Callable[[Decisions, Array, float], tuple[Array, Callable[[], Array]]],
-        lapse: Callable[[Array], Array],
+        forward: Callable[[Decisions], Forward],
+        value: Callable[[int, Array], Array],
         terms: Array,
         varies: Array,
     ) -> None:
         super().__init__(decisions)
-        self._model, self._lapse, self._terms, self._varies = forward, lapse, terms, varies
+        self._forward, self._value, self._terms, self._varies = forward, value, terms, varies
 
-    def _forward(self, at: Values, trials: Array | None) -> tuple[Array, Callable[[Array], Slopes]]:
-        part, rows = (self.decisions, slice(None)) if trials is None else self.decisions.of_trials(trials)
+    def evaluate(self, at: Values) -> Evaluation:
+        decisions = self.decisions
+        found = self._by_run(at, decisions, slice(None), self.observed)
+        terms, first_runs = self._terms[found.first_rows], found.first_rows.searchsorted(decisions.trial_starts[:-1])
+
+        def by_trial(of_runs: Array) -> Array:
+            return of_runs if len(of_runs) == len(first_runs) else np.add.reduceat(of_runs, first_runs)
+
+        def by_weight(of_runs: Array) -> Array:
+            """The last axis goes from parameters to weights."""
+            crossed = [(of_runs[..., self._varies].T * term).T for term in terms.T]
+            return np.concatenate([of_runs, *crossed], axis=-1) if crossed else of_runs
+
+        def expected_information() -> Fisher:
+            mixed = by_weight(found.information)
+            weights = np.vstack([mixed.sum(axis=0), *np.tensordot(terms.T, mixed, 1)[:, self._varies]])
+            return Fisher(weights, by_trial(found.information), by_trial(mixed))
+
+        log_likelihood = np.log(found.probabilities[decisions.chosen[self.observed]]).sum()
+        scores = by_trial(by_weight(found.scores)), by_trial(found.scores)
+        return Evaluation(log_likelihood, *scores, np.zeros(0), np.zeros(0), expected_information)
+
+    def run(self, at: Values, trials: Array, scores: bool = False) -> Array | None:
+        if not len(trials):
+            return at.effects[:0]
+        is_all = len(trials) == len(at.effects)
+        part, rows = (self.decisions, np.arange(len(self.decisions))) if is_all else self.decisions.of_trials(trials)
+        found = self._by_run(at, part, rows, np.full(len(part), scores))
+        self.probabilities[slice(None) if is_all else self.decisions.options_of(rows)] = found.probabilities
+        return np.add.reduceat(found.scores, found.first_rows.searchsorted(part.trial_starts[:-1])) if scores else None
+
+    def information_by_decision(self, at: Values) -> Array:
+        """Of each parameter on its own, at each observed decision."""
+        found = self._by_run(at, self.decisions, slice(None), self.observed, apart=True)
+        return np.einsum("dii->di", found.information)[self.observed]
+
+    def _by_run(self, at: Values, part: Decisions, rows: Array | slice, scored: Array, apart: bool = False) -> _ByRun:
+        """`part` is those rows of the decisions. With `apart`, each decision is a run."""
         width, terms = len(self._varies), self._terms[rows]
-        free = (at.weights[:width] + at.effects).take(self.decisions.trial[rows], axis=0)
-        if terms.shape[1]:
-            free[:, self._varies] += terms @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
-        meant, utility_changes = self._model(part, free, _NUDGE)
-        lapse, owner = self._lapse(free[:, -1]), part.owner
-        deliberate = (1 - lapse)[owner] * meant
-        probabilities = deliberate + (lapse / part.option_count)[owner]
+        begins = np.append(True, (terms[1:] != terms[:-1]).any(axis=1) | apart)
+        begins[part.trial_starts[:-1]] = True
+        first_rows = np.flatnonzero(begins)
+        free = at.weights[:width] + at.effects[self.decisions.trial[rows][first_rows]]
+        free[:, self._varies] += terms[first_rows] @ at.weights[width:].reshape(terms.shape[1], self._varies.sum())
 
-        @cache
-        def changes() -> tuple[Array, Array, Array]:
-            """Of utilities, of each decision's expected utility, and of its lapse."""
-            of_utilities = utility_changes()
-            expected = sparse.csr_array((meant, np.arange(len(meant)), part.starts)) @ of_utilities
-            return of_utilities, expected, self._lapse(free[:, -1] + _NUDGE) - lapse
+        run_starts, forward = np.append(first_rows, len(part)), self._forward(part)
+        values, lengths = self._values(free), np.diff(part.starts[run_starts])
+        arguments = [values[:, number].repeat(lengths) for number in range(width - 1 - len(forward.features))]
+        utility = np.ascontiguousarray(forward.utility(arguments))
+        choices = Choices(run_starts, part.starts, part.chosen, scored, utility, forward.features, values)
 
-        def slopes_at(options: Array) -> Slopes:
-            (of_utilities, expected, of_lapse), rows = changes(), owner[options]
-            scale, effects = 1 / (_NUDGE * probabilities[options]), np.empty((len(options), width))
-            np.subtract(of_utilities.take(options, axis=0), expected.take(rows, axis=0), out=effects[:, :-1])
-            effects[:, -1] = 0
-            effects *= (deliberate[options] * scale)[:, None]
-            effects[:, -1] = of_lapse[rows] * (1 / part.option_count[rows] - meant[options]) * scale
-            if not terms.shape[1]:
-                return Slopes(effects, effects)
-            crossed = terms[rows, :, None] * effects[:, None, self._varies]
-            return Slopes(np.hstack((effects, crossed.reshape(len(effects), -1))), effects)
+        runs, padded = len(first_rows) * bool(scored.any()), width + -width % PART
+        changes, factors = np.empty((len(arguments) * bool(runs), len(utility))), np.zeros((runs, padded))
+        if runs:
+            nudged = self._values(free + _NUDGE)
+            for number, change in enumerate(changes):
+                moved = [*arguments[:number], nudged[:, number].repeat(lengths), *arguments[number + 1 :]]
+                np.subtract(forward.utility(moved), utility, out=change)
+            factors[:, :width] = (nudged - values) / _NUDGE
+            factors[:, : len(changes)] = 1 / _NUDGE
+        room = np.zeros((part.option_count.max() + 2, padded))
+        room[-1, width - 1] = 1
+        scores, information = np.zeros((runs, padded)), np.zeros((runs * width, padded))
+        slopes = Slopes(changes, *map(as_rows, (factors, room, scores, information)))
+        softmax_with_lapse.compiled(choices, slopes, probabilities := np.empty(len(utility)))
+        return _ByRun(probabilities, first_rows, scores[:, :width], information[:, :width].reshape(-1, width, width))
 
-        return probabilities, slopes_at
+    def _values(self, free: Array) -> Array:
+        return np.column_stack([self._value(number, column) for number, column in enumerate(free.T)])

@@ -70,9 +70,7 @@ def trial_evidence(likelihood: Likelihood, at: Values) -> TrialEvidence:
     here = likelihood.evaluate(at)
     width = at.effects.shape[1]
     if here.expected_information:
-        trial, _, rows = here.expected_information()
-        sums = [np.bincount(trial, a * b, len(at.effects)) for a in rows.T for b in rows.T]
-        return TrialEvidence(here.effect_scores, np.transpose(sums).reshape(-1, width, width))
+        return TrialEvidence(here.effect_scores, here.expected_information().effects)
     moved = [
         likelihood.evaluate(at._replace(effects=at.effects + nudge)).effect_scores for nudge in _NUDGE * np.eye(width)
     ]

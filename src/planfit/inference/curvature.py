@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from planfit.arrays import Array, starts_of
+from planfit.inference.sums import summed, summing_matrix
 
 
 class Estimate(NamedTuple):
@@ -59,13 +60,7 @@ class Curvature:
         self._few = few = 1 - many
         self._width = width = information.effects.shape[1]
         self._weight_count = size = len(information.weights)
-        blocks = [np.zeros((len(information.mixed[side]), width, width)) + precision[1 + side] for side in (0, 1)]
-        trials = len(information.effects)
-        for side in (0, 1):
-            members = sparse.csc_array(
-                (np.ones(trials), groups[side], np.arange(trials + 1)), (len(blocks[side]), trials)
-            )
-            blocks[side] += (members @ information.effects.reshape(trials, -1)).reshape(-1, width, width)
+        blocks = [summed(summing_matrix(groups[side]), information.effects) + precision[1 + side] for side in (0, 1)]
         mixed = information.mixed[few].reshape(-1, size)
         weights = information.weights + np.diag(precision.weights)
         dense = np.block([[linalg.block_diag(*blocks[few]), mixed], [mixed.T, weights]])

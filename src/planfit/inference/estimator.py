@@ -16,7 +16,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import optimize
 from threadpoolctl import threadpool_limits
 
 from planfit.arrays import Array, distinct_keys, lookup_each
@@ -24,6 +24,7 @@ from planfit.inference.curvature import Covariances, Curvature, Estimate, Inform
 from planfit.inference.likelihood import Evaluation, Likelihood, Prior, Values
 from planfit.inference.posterior import Effects, Posterior
 from planfit.inference.spreads import estimate_spread, largest_change, with_uncertain_spread
+from planfit.inference.sums import outer_sums, summed, summing_matrix
 
 _ROUNDS = 9
 _ROUNDS_OF_POOLING = 3
@@ -81,7 +82,7 @@ class _Fitting:
         # Tasks that do not differ count as one, which keeps the matrices small.
         self._tasks, task = distinct_keys(decisions.task_keys, decisions.trial_task * prior.varies[1].any())
         self._groups = person, task
-        self._of_trials = [_sums(codes) for codes in self._groups]
+        self._of_trials = [summing_matrix(codes) for codes in self._groups]
         self._keys = tuple(likelihood.keys_to_learn())
         self._kinds = np.arange(len(self._keys)).repeat([len(keys) + 1 for keys in self._keys])
         likelihood.use_option_effects(self._keys)
@@ -184,18 +185,15 @@ class _Fitting:
         return self._likelihood.evaluate(Values(point.weights, point.people[person] + point.tasks[task], point.options))
 
     def _information(self, at: Evaluation, centred: bool = False) -> Information:
-        count, weights, effects = len(at.weight_scores), at.weight_scores, at.effect_scores
-        trial = np.arange(count)
         if at.expected_information:
-            trial, weights, effects = at.expected_information()
-        elif centred:
+            weights, effects, by_trial = at.expected_information()
+            mixed = [summed(members, by_trial) for members in self._of_trials]
+            return Information(weights, effects, mixed, at.option_information)
+        weights, effects = at.weight_scores, at.effect_scores
+        if centred:
             weights, effects = self._centred(weights), self._centred(effects)
-        by_trial = _outer_sums(trial, count, effects, effects)
-        if weights is effects:
-            mixed = [_summed(members, by_trial) for members in self._of_trials]
-        else:
-            mixed = [_outer_sums(codes[trial], codes.max() + 1, effects, weights) for codes in self._groups]
-        return Information(weights.T @ weights, by_trial, mixed, at.option_information)
+        mixed = [outer_sums(codes, codes.max() + 1, effects, weights) for codes in self._groups]
+        return Information(weights.T @ weights, effects[:, :, None] * effects[:, None], mixed, at.option_information)
 
     def _centred(self, scores: Array) -> Array:
         """Less most of each person's and task's mean, which far from the mode tells misfit and not curvature."""
@@ -226,7 +224,7 @@ class _Fitting:
         self, found: Covariances, rough: Information, exact: Information, prior: Array
     ) -> Covariances:
         """The inverse of one person's few outer products is too large, so that part of their covariance is replaced."""
-        before, after = (_summed(self._of_trials[0], part.effects) + prior for part in (rough, exact))
+        before, after = (summed(self._of_trials[0], part.effects) + prior for part in (rough, exact))
         after = (after + after.mT) / 2
         at_a_mode = np.linalg.eigvalsh(after - prior / 2)[:, :1, None] > 0
         change = np.linalg.inv(np.where(at_a_mode, after, before)) - np.linalg.inv(before)
@@ -247,7 +245,7 @@ class _Fitting:
         """
 
         def log_determinants(of_trials: Array) -> Array:
-            return np.linalg.slogdet(_summed(self._of_trials[0], of_trials) + np.linalg.inv(spread))[1]
+            return np.linalg.slogdet(summed(self._of_trials[0], of_trials) + np.linalg.inv(spread))[1]
 
         nudged = [
             log_determinants(self._information(self._evaluate(point._replace(people=point.people + nudge))).effects)
@@ -320,7 +318,7 @@ class _Fitting:
         own = at.effect_scores[:, :, None] * at.effect_scores[:, None]
         by_trial = information.effects if at.expected_information else own
         parts = [
-            (effects, _summed(members, by_trial), members @ at.effect_scores)
+            (effects, summed(members, by_trial), members @ at.effect_scores)
             for effects, members in zip((point.people, point.tasks), self._of_trials, strict=True)
         ]
         for kind in range(len(self._keys)):
@@ -330,21 +328,3 @@ class _Fitting:
             )
         varies = [*self._prior.varies, *np.reshape(self._prior.has_option_effects, (-1, 1))]
         return [estimate_spread(*part, *rest) for part, *rest in zip(parts, spreads, varies, strict=True)]
-
-
-def _outer_sums(groups: Array, count: int, left: Array, right: Array) -> Array:
-    """For each group, the sum of the outer products of its rows of `left` and `right`."""
-    rows, width = left.shape
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
-    spread_out = sparse.csc_array((left.ravel(), cells, np.arange(rows + 1) * width), (count * width, rows))
-    return (spread_out @ right).reshape(count, width, -1)
-
-
-def _summed(members: sparse.csr_array, by_trial: Array) -> Array:
-    return (members @ by_trial.reshape(len(by_trial), -1)).reshape(-1, *by_trial.shape[1:])
-
-
-def _sums(groups: Array) -> sparse.csr_array:
-    """The matrix that adds up rows by group."""
-    shape = (groups.max() + 1, len(groups))
-    return sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), shape)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from planfit.arrays import Array, lookup_each
+from planfit.inference.sums import outer_sums
 from planfit.studies.decisions import Decisions
 
 
@@ -36,12 +37,21 @@ class Values(NamedTuple):
     option_effects: Array
 
 
-class ScoreRows(NamedTuple):
-    """Rows whose outer products add up to the information."""
+class Fisher(NamedTuple):
+    """The expected information."""
 
-    trial: Array
     weights: Array
     effects: Array
+    """By trial, and by parameter twice."""
+    mixed: Array
+    """By trial, parameter and weight."""
+
+    @classmethod
+    def of_rows(cls, rows: Array, trial: Array, shape: tuple[int, ...]) -> Fisher:
+        """The sum of the rows' outer products, where effects of that `shape` add to the first weights."""
+        count, width = shape
+        mixed = outer_sums(trial, count, rows[:, :width], rows)
+        return cls(rows.T @ rows, mixed[:, :, :width], mixed)
 
 
 class Evaluation(NamedTuple):
@@ -55,7 +65,7 @@ class Evaluation(NamedTuple):
     option_scores: Array
     option_information: Array
     """Of each option effect on its own."""
-    expected_information: Callable[[], ScoreRows] | None = None
+    expected_information: Callable[[], Fisher] | None = None
     """Fisher's, from a model that can work it out. Otherwise the trials' scores stand in."""
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from planfit.arrays import Array
 from planfit.frozen import Frozen
-from planfit.inference.likelihood import Evaluation, Likelihood, Prior, ScoreRows, Values
+from planfit.inference.likelihood import Evaluation, Fisher, Likelihood, Prior, Values
 from planfit.inference.posterior import Posterior
 from planfit.models.design import Design
 from planfit.models.simulation import Stopper
@@ -115,9 +115,9 @@ class _Hazard(Likelihood):
             (observed * (self.stops - chances))[:, None] * self.cues, self.decisions.trial_starts[:-1]
         )
 
-        def expected_information() -> ScoreRows:
+        def expected_information() -> Fisher:
             rows = np.sqrt(observed * chances * (1 - chances))[:, None] * self.cues
-            return ScoreRows(self.decisions.trial, rows, rows[:, :1])
+            return Fisher.of_rows(rows, self.decisions.trial, at.effects.shape)
 
         log_likelihood = np.log(np.where(self.stops, chances, 1 - chances)[observed]).sum()
         return Evaluation(log_likelihood, scores, scores[:, :1], np.zeros(0), np.zeros(0), expected_information)

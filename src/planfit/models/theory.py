@@ -1,7 +1,7 @@
 """A theory of how people choose, of which the researcher writes only the forward function."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -12,7 +12,7 @@ import pandas as pd
 from planfit.arrays import Array, softmax, spread
 from planfit.errors import PlanfitError
 from planfit.frozen import Frozen, Stored
-from planfit.inference.choices import ForwardLikelihood
+from planfit.inference.choices import Forward, ForwardLikelihood
 from planfit.inference.covariates import Term, term_values
 from planfit.inference.likelihood import Likelihood, Prior, Values
 from planfit.inference.parameters import Real, Share
@@ -111,6 +111,7 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         parameters = list(self.all_parameters.values())
         centres = np.array([parameter.free(parameter.typical) for parameter in parameters])
         setup = TheorySetup(self.signature(), centres, np.ones(len(centres)), self._choose(decisions, train))
+        self._check_probabilities(decisions)
         slopes = self._with(learned=Pooled[Any](setup, (), None))._typical_slopes(decisions, train)  # type: ignore[arg-type]
         # A weight's size depends on its feature's, so priors are put on a scale that the feature sets.
         scales = [type(parameter) is Real and slope > 0 for parameter, slope in zip(parameters, slopes, strict=True)]
@@ -131,14 +132,12 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
             wanted = ", ".join(["self", "decisions", *names])
             raise PlanfitError(f"{self.title}: {error}. Write utility({wanted}).") from None
 
-    def _typical_slopes(self, decisions: Decisions, train: Array) -> Array:
-        """The root mean square slope of log probabilities in each parameter, over the decisions that it touches."""
-        width = len(self.all_parameters)
-        likelihood = self._likelihood(decisions)
-        at = Values(np.zeros(width), np.zeros((len(decisions.trial_length), width)), np.zeros(0))
-        likelihood.run(at, np.arange(len(at.effects)))
-        totals = spread(np.add, likelihood.probabilities, decisions.starts)
-        if len(bad := np.flatnonzero(~(np.isclose(totals, 1, atol=1e-4) & (likelihood.probabilities > 0)))):
+    def _check_probabilities(self, decisions: Decisions) -> None:
+        *own, _ = self.all_parameters.items()
+        typical = {name: np.full(len(decisions.option), float(parameter.typical)) for name, parameter in own}
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals = spread(np.add, np.maximum(self.choice_probabilities(decisions, **typical), 0), decisions.starts)
+        if len(bad := np.flatnonzero(~np.isclose(totals, 1, atol=1e-4))):
             row = decisions.owner[bad[0]]
             raise PlanfitError(
                 f"{self.title} gives no probabilities at step {decisions.step[row] + 1} of participant "
@@ -146,11 +145,14 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
                 f"{decisions.trial_number[decisions.trial[row]]}. Look for NaN, as from a missing pause, or from 0 "
                 "times the infinite distance of a dead end."
             )
-        sample, rows = starting_sample(decisions)
-        sampled_at = at._replace(effects=at.effects[: len(sample.trial_length)])
-        expected_information = self._observing(sample, train[rows]).evaluate(sampled_at).expected_information
-        assert expected_information
-        squares = np.add.reduceat(expected_information().effects ** 2, _starts(sample, train[rows]))
+
+    def _typical_slopes(self, decisions: Decisions, train: Array) -> Array:
+        """The root mean square slope of log probabilities in each parameter, over the decisions that it touches."""
+        (sample, rows), width = starting_sample(decisions), len(self.all_parameters)
+        likelihood = self._likelihood(sample)
+        likelihood.observed = train[rows]
+        at = Values(np.zeros(width), np.zeros((len(sample.trial_length), width)), np.zeros(0))
+        squares = likelihood.information_by_decision(at)
         touched = squares > 1e-14  # the rest is rounding error
         return np.sqrt(squares.sum(axis=0, where=touched) / np.maximum(touched.sum(axis=0), 1))
 
@@ -168,42 +170,21 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         setup, parameter = self.learned.setup, list(self.all_parameters.values())[number]
         return parameter.value(setup.centres[number] + setup.units[number] * estimated)
 
-    def _likelihood(self, decisions: Decisions) -> Likelihood:
+    def _likelihood(self, decisions: Decisions) -> ForwardLikelihood:
         terms = term_values(self.learned.terms, decisions)
-        return ForwardLikelihood(decisions, self._forward, partial(self._value, -1), terms, self._varies)
+        return ForwardLikelihood(decisions, self._forward, self._value, terms, self._varies)
 
-    def _forward(self, decisions: Decisions, estimated: Array, nudge: float) -> tuple[Array, Callable[[], Array]]:
+    def _forward(self, decisions: Decisions) -> Forward:
         *names, _ = self.all_parameters
-        has_softmax = type(self).choice_probabilities is Theory.choice_probabilities
-
-        def at_options(number: int, shift: float = 0.0) -> Array:
-            return self._value(number, estimated[:, number] + shift)[decisions.owner]
 
         @np.errstate(over="ignore", invalid="ignore")  # the search backs away from such values
-        def utilities(values: dict[str, Array]) -> Array:
-            if has_softmax:
+        def utility(arguments: list[Array]) -> Array:
+            values = dict(zip(names, arguments, strict=True))
+            if type(self).choice_probabilities is Theory.choice_probabilities:
                 return self._checked_utility(decisions, values)
             return np.log(np.maximum(self.choice_probabilities(decisions, **_copies(values)), 1e-300))
 
-        @np.errstate(invalid="ignore")
-        def changes() -> Array:
-            found = np.empty((len(names), len(before)))
-            for number, name in enumerate(names):
-                nudged, feature = at_options(number, nudge), self._linear_feature(decisions, name)
-                if feature is None:
-                    found[number] = utilities(values | {name: nudged}) - before
-                else:
-                    found[number] = (nudged - values[name]) * feature
-            return np.ascontiguousarray(found.T)
-
-        values = {name: at_options(number) for number, name in enumerate(names)}
-        before = utilities(values)
-        with np.errstate(invalid="ignore"):
-            return softmax(before, decisions.starts) if has_softmax else np.exp(before), changes
-
-    def _linear_feature(self, decisions: Decisions, name: str) -> Array | None:
-        """What the parameter multiplies, if it is known to do no more than that. This spares a call of `utility`."""
-        return None
+        return Forward(utility, np.empty((0, len(decisions.option)), bool))
 
     def _weight_labels(self) -> pd.DataFrame:
         personal = [name for name, varies in zip(self.all_parameters, self._varies, strict=True) if varies]
@@ -245,8 +226,3 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
 def _copies(values: Mapping[str, Array]) -> dict[str, Array]:
     """A researcher's function may change its arguments in place."""
     return {name: each.copy() for name, each in values.items()}
-
-
-def _starts(decisions: Decisions, wanted: Array) -> Array:
-    counts = decisions.option_count[wanted]
-    return counts.cumsum() - counts

@@ -16,7 +16,7 @@ from planfit.arrays import Array
 from planfit.inference.parameters import Positive, Real, Share
 from planfit.models.theories.forward import ForwardTheory
 from planfit.models.theories.habits import HABITS
-from planfit.search.best_first import BUDGETS, BestFirstSearch
+from planfit.search.best_first import BestFirstSearch
 from planfit.studies.decisions import Decisions
 
 
@@ -34,12 +34,13 @@ class BestFirst(ForwardTheory):
     def appeal(self, decisions: Decisions, budget: Array, guessing: Array) -> Array:
         search = BestFirstSearch(self.named_heuristic)
 
-        def by_budget() -> Array:
+        def gains() -> Array:
+            """By budget: how much more often than the one before it settles on each option."""
             table = decisions.searchable.positions.table(search, search.first_actions, decisions.position)
-            return table[decisions.option].T.copy()
+            return np.diff(table[decisions.option].T, axis=0, prepend=0).copy()
 
-        mean = budget[decisions.starts[:-1]]
-        at_least = np.exp(-np.log1p(1 / mean) * (np.array(BUDGETS)[:, None] - 1))
-        exactly = -np.diff(at_least, axis=0, append=0).repeat(decisions.option_count, axis=1)
-        searched = np.einsum("bo,bo->o", exactly, decisions.memo(search, by_budget))
+        goes_on, at_least, searched = budget / (1 + budget), np.ones(len(budget)), np.zeros(len(budget))
+        for gain in decisions.memo(search, gains):
+            searched += at_least * gain
+            at_least *= at_least * goes_on  # of twice the budget
         return np.log((1 - guessing) * searched + guessing / decisions.option_count[decisions.owner])

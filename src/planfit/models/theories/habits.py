@@ -11,6 +11,7 @@ import numpy as np
 
 from planfit.arrays import Array, lookup
 from planfit.environments.base import Capability
+from planfit.inference.choices import Forward
 from planfit.inference.parameters import Real
 from planfit.models.theory import Theory
 from planfit.pddl.task import Task
@@ -43,8 +44,13 @@ class PlanningTheory[Chosen = None](Theory[Chosen]):
         habits = sum(values.pop(name) * kinds[name] for name in HABITS)
         return self.appeal(decisions, **values) + habits
 
-    def _linear_feature(self, decisions: Decisions, name: str) -> Array | None:
-        return habit_kinds(decisions).get(name)
+    def _forward(self, decisions: Decisions) -> Forward:
+        """Habits are linear, so a fit need not work out the appeal again to find their slopes."""
+
+        def appeal(arguments: list[Array]) -> Array:
+            return self.appeal(decisions, **dict(zip(self.parameters, arguments, strict=False)))
+
+        return Forward(appeal, _habit_table(decisions))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -57,7 +63,11 @@ class Habits(PlanningTheory):
 
 def habit_kinds(decisions: Decisions) -> dict[str, Array]:
     """For each habit, whether each option is of its kind. They read states alone, so no wording of the PDDL matters."""
-    return decisions.memo("habits", lambda: _kinds(decisions))
+    return dict(zip(HABITS, _habit_table(decisions), strict=True))
+
+
+def _habit_table(decisions: Decisions) -> Array:
+    return decisions.memo("habits", lambda: np.array(list(_kinds(decisions).values())))
 
 
 def _kinds(decisions: Decisions) -> dict[str, Array]:
