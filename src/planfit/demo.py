@@ -35,17 +35,18 @@ def demo_study(participants: int = 40, trials: int = 39, seed: int = 0) -> Study
     return study
 
 
-def run_demo(participants: int = 40, seed: int = 0) -> Comparison:
+def run_demo(participants: int = 40, seed: int = 0, *, explain: bool = False) -> Comparison:
     """Compare the usual models on the first five steps of `demo_study`, in one split.
 
     Args:
         participants: How many people to simulate.
         seed: The seed of all randomness.
+        explain: As in `compare`.
 
     Returns:
         The held-out scores.
     """
-    return compare(demo_study(participants, seed=seed), steps=5, repeats=1, seed=seed)
+    return compare(demo_study(participants, seed=seed), steps=5, repeats=1, seed=seed, explain=explain)
 
 
 def save_demo_report(report: Report, overwrite: bool = False) -> Path:

@@ -74,7 +74,9 @@ def test_a_pooled_model_leads_even_where_another_predicts_better(report):
 
 def test_the_checks_run_once_and_only_for_a_report_that_wants_them(report, cli, study_folder, monkeypatch, tmp_path):
     checked, tabled, tables = [], [], planfit.Model.tables
-    monkeypatch.setattr(verdicts, "diagnose", lambda _, model, **__: checked.append(model) or report.diagnosis)
+    monkeypatch.setattr(
+        verdicts, "check_profiles", lambda _study, _name, model, *_: checked.append(model) or report.diagnosis
+    )
     monkeypatch.setattr(planfit.Model, "tables", lambda model, study: tabled.append(model.name) or tables(model, study))
     planfit.make_report(report.comparison)
     assert sorted(tabled) == ["proact", "replanner"]
@@ -87,7 +89,7 @@ def test_the_checks_run_once_and_only_for_a_report_that_wants_them(report, cli, 
 
 
 def test_a_check_that_fails_loses_only_the_findings_about_profiles(report, monkeypatch):
-    monkeypatch.setattr(verdicts, "diagnose", lambda *_, **__: np.linalg.inv(np.zeros((2, 2))))
+    monkeypatch.setattr(verdicts, "check_profiles", lambda *_: np.linalg.inv(np.zeros((2, 2))))
     made = planfit.make_report(report.comparison)
     assert made.diagnosis is None and not of_profiles(made) and made.findings[:4] == report.findings[:4]
     assert "could not be checked, so no finding rests on them. LinAlgError: Singular matrix" in made.html

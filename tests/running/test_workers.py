@@ -85,6 +85,15 @@ def test_two_workers_recover_what_one_does(study, alone):
     pd.testing.assert_frame_equal(recover(study, workers=2), alone, check_exact=True)
 
 
+def test_whole_fits_from_workers_explain_as_those_made_later_do(study):
+    models = ["replanner", "boltzmann", "proact", "chance"]
+    early = planfit.compare(study, models, folds=2, explain=True, workers=2)
+    assert set(early._fitted) == set(models[:3])
+    for name, tables in planfit.compare(study, models, folds=2, workers=1).explanations().items():
+        for label, table in tables.items():
+            pd.testing.assert_frame_equal(early.explanations()[name][label], table)
+
+
 def test_a_cluster_that_loses_a_worker_recovers_what_one_worker_does(study, alone, dask, kill_part_way):
     address, _, worker, _ = dask
     kill_part_way(worker)
@@ -159,22 +168,34 @@ def test_workers_that_are_used_again_see_edited_code(study, tmp_path, monkeypatc
     assert found[1] < found[0] - 0.05
 
 
-def test_workers_start_by_themselves_only_where_they_pay(monkeypatch):
+def test_workers_start_by_themselves_only_where_they_pay(monkeypatch, tmp_path):
     monkeypatch.setattr(local, "affordable_workers", lambda: 2)
     monkeypatch.setattr(parts, "LONG_SECONDS", 0.2)
+    here, helped = os.getpid(), tmp_path / "helped"
 
-    def makers(seconds, shared=None):
-        work = lambda _shared, _part: time.sleep(seconds) or os.getpid()  # noqa: E731
-        return set(parts.run_parts("Sleeping", work, shared, range(12), lambda: seconds))
+    def makers(seconds, shared=None, count=12):
+        def work(_shared, _part):
+            time.sleep(0 if helped.exists() else seconds) if os.getpid() == here else helped.touch()
+            return os.getpid()
 
-    assert makers(0) == makers(0.06, shared=threading.Lock()) == {os.getpid()}
-    assert makers(0.06) > {os.getpid()}
+        return set(parts.run_parts("Sleeping", work, shared, range(count), lambda: seconds))
+
+    assert makers(0) == makers(0.06, shared=threading.Lock()) == {here}
+    assert len(makers(0.25, count=150) - {here}) == 1
 
 
-def test_after_a_worker_dies_the_rest_is_made_here(monkeypatch, caplog):
+def test_after_a_worker_dies_the_rest_is_made_here(monkeypatch, caplog, tmp_path):
     monkeypatch.setattr(local, "affordable_workers", lambda: 2)
     monkeypatch.setattr(parts, "LONG_SECONDS", 0)
-    work = lambda parent, part: part if os.getpid() == parent else os._exit(1)  # noqa: E731
+
+    def work(parent, part):
+        if os.getpid() != parent:
+            (tmp_path / "died").touch()
+            os._exit(1)
+        while part and not (tmp_path / "died").exists():
+            time.sleep(0.01)
+        return part
+
     assert parts.run_parts("Dying", work, os.getpid(), range(5), lambda: 0) == [0, 1, 2, 3, 4]
     assert "worker process died" in caplog.text
 

@@ -41,7 +41,7 @@ def compare(
     loaded, by = comparing.load(study), comparing.by
     if by is not None:  # a misspelt column must not wait for the fit
         planfit.group_decisions(loaded, by, comparing.settings.planner)
-    comparison = planfit.compare(loaded, models, **comparing.keywords)
+    comparison = planfit.compare(loaded, models, explain=bool(out), **comparing.keywords)
     grouped = {} if by is None else {"by_group": records(planfit.scores_by(comparison, by))}
     if json:
         print_json(comparison.summary() | grouped)

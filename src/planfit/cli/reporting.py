@@ -47,7 +47,7 @@ def demo(
 ) -> None:
     """Simulate a cohort on the 117 Berg tasks, compare models on it, and write a report."""
     check_free(out, overwrite, folder=not is_page(out))
-    comparison = planfit.run_demo(participants, seed)
+    comparison = planfit.run_demo(participants, seed, explain=True)
     print_comparison(comparison)
     print("\nThese people are simulated by `replanner`, so it ought to lead. The README shows how to use real data.")
     made = planfit.make_report(comparison, diagnose=diagnose)

@@ -18,8 +18,8 @@ from planfit.evaluation.folds import score_splits
 from planfit.evaluation.scores import MEASURES, Scores, calibration_error
 from planfit.evaluation.selection import Selection, select_theories
 from planfit.evaluation.splits import Split, make_splits
-from planfit.models.base import check_study
-from planfit.models.registry import listed_models, named_models, unused_settings
+from planfit.models.base import Model, Tables, check_study
+from planfit.models.registry import is_built_in, listed_models, named_models, unused_settings
 from planfit.progress import as_shown, note
 from planfit.running.settings import running
 from planfit.studies.study import Study
@@ -52,6 +52,7 @@ class Comparison(Displayed):
     dead_end: Array | None = None
     """Whether each held-out decision was made where no plan exists, if a model had to find that out."""
     _fitted: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    _tables: dict[str, Tables] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def held_out(self) -> Array:
@@ -80,6 +81,12 @@ class Comparison(Displayed):
             model.fit(self.study, np.ones(len(self.study.decisions), bool))
             self._fitted[name] = model
         return self._fitted[name]
+
+    def explanations(self) -> dict[str, Tables]:
+        """The `tables` of each model that explains as well as predicts, from `fitted`. The best model is first."""
+        names = [name for name in self.models["name"] if _explains(self.unfitted[name])]
+        self._tables.update({name: self.fitted(name).tables(self.study) for name in names if name not in self._tables})
+        return {name: {label: table.copy(deep=False) for label, table in self._tables[name].items()} for name in names}
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -219,6 +226,7 @@ def compare(
     repeats: int | None = None,
     folds: int | None = None,
     seed: int = 0,
+    explain: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     resume: bool = True,
@@ -240,6 +248,7 @@ def compare(
         repeats: This many random 80/20 splits, instead of folds.
         folds: Five by default.
         seed: Of all randomness.
+        explain: Make the fits of `Comparison.explanations` in the same run, which is quicker if a report follows.
         workers: How many processes to use; by default all cores, where that pays. The result is the same.
         scheduler: The address of a Dask cluster to use instead.
         resume: Keep finished fits, and use those of a run that stopped.
@@ -257,13 +266,22 @@ def compare(
     splits = [part for part in splits if part.test.any()]
     if not splits:
         raise PlanfitError("No held-out decision is among the scored steps. Raise `steps`, or use another split.")
+    whole = [name for name, model in unfitted.items() if explain and is_built_in(model) and _explains(model)]
     with running(workers, scheduler, resume):
-        scores, skipped, dead_end = score_splits(study, unfitted, splits, settings.get("planner"), all_named)
-    ran, skipped = list(scores), {name: as_shown(reason) for name, reason in skipped.items()}
+        found = score_splits(study, unfitted, splits, settings.get("planner"), all_named, whole)
+    ran, skipped = list(found.scores), {name: as_shown(reason) for name, reason in found.skipped.items()}
     used = {"split": split, "splits": len(splits), "repeats": repeats, "steps": steps, "seed": seed}
     used |= {key: getattr(value, "__name__", value) for key, value in settings.items() if value is not None}
-    comparison = Comparison(study, used, {name: unfitted[name] for name in ran}, splits, scores, skipped, dead_end)
+    that_ran = {name: unfitted[name] for name in ran}
+    comparison = Comparison(study, used, that_ran, splits, found.scores, skipped, found.dead_end)
+    for name, (result, tables) in found.whole_fits.items():
+        comparison._fitted[name], comparison._tables[name] = copy.deepcopy(unfitted[name]), tables
+        comparison._fitted[name].result = result
     with_profiles = [name for name in ran if getattr(unfitted[name], "profile_columns", ())]
     if lost := [name for name in with_profiles if comparison.loses_to_chance(name)]:
         note(f"Chance has a better log-likelihood than {', '.join(lost)}, so do not read meaning into their profiles.")
     return comparison
+
+
+def _explains(model: Any) -> bool:
+    return isinstance(model, Model) and model.explains

@@ -1,6 +1,7 @@
 """Can a model's profiles of these people be trusted? Each check fits it again in another way, and compares."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
+from planfit.evaluation.folds import start_for
 from planfit.evaluation.peeking import check_does_not_peek
 from planfit.evaluation.realism import realism_curves, realism_table
 from planfit.files import records
@@ -37,6 +39,8 @@ _SIMULATED_DECISIONS = 50_000
 _SIMULATED_PEOPLE = 100
 """A small study is simulated several times over, until it has about that many people or decisions."""
 _MOST_STEPS = 300
+_COST_OF_A_CHECK = 3
+"""In quick fits."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,9 +109,24 @@ def diagnose(
             if not is_built_in(made):
                 check_does_not_peek(name, made, study)
             made = copy.deepcopy(made).fit(study)
-        profiles, checks = made.user_profiles(study), _Checks(study, made, seed)
-        parts = ["simulation", "other starts", "other heuristic", "first half", "second half"]
-        found = dict(zip(parts, run_parts("Checking", _Checks.run, checks, parts, checks.identity), strict=True))
+        return check_profiles(study, name, made, made.user_profiles(study), seed)
+
+
+def check_profiles(
+    study: Study,
+    name: str,
+    model: Model[Any],
+    profiles: pd.DataFrame,
+    seed: int,
+    meanwhile: Callable[[], Any] = lambda: None,
+) -> Diagnosis:
+    """`diagnose` for a fitted model and its `user_profiles`. `meanwhile` is as in `run_parts`."""
+    parts = ["simulation", "other heuristic", "other starts", "first half", "second half"]  # the longest first
+    checks, start = _Checks(study, model, seed), start_for(study, [model] * len(parts) * _COST_OF_A_CHECK)
+    results = run_parts(
+        "Checking", _Checks.run, checks, parts, checks.identity, start_workers=start, meanwhile=meanwhile
+    )
+    found = dict(zip(parts, results, strict=True))
     truth, recovered, realism, curves = found["simulation"]
     rows = [
         _judged(
@@ -117,9 +136,9 @@ def diagnose(
             | {"between_heuristics": _correlation(parameter, measure, profiles, found["other heuristic"])}
             | _change_of_level(parameter, measure, profiles, [found["other starts"], found["other heuristic"]])
             | _recovery(parameter, measure, truth, recovered),
-            made,
+            model,
         )
-        for measure, parameter in made.measures.items()
+        for measure, parameter in model.measures.items()
         if measure in profiles
     ]
     return Diagnosis(study, name, pd.DataFrame(rows), realism, curves)

@@ -1,8 +1,9 @@
 """Fits and scores each model on each split, as the parts of one run."""
 
 import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,35 @@ from planfit.errors import PlanfitError, TooLargeError, UnavailableError
 from planfit.evaluation.peeking import check_does_not_peek
 from planfit.evaluation.scores import Scores, score
 from planfit.evaluation.splits import Split
-from planfit.models.base import Model
+from planfit.models.base import Fit, Model, Tables
+from planfit.models.pooled import PooledModel
 from planfit.models.registry import is_built_in
 from planfit.progress import note
-from planfit.running.parts import run_parts
+from planfit.running.parts import Start, run_parts
 from planfit.studies.study import Study
+
+_LONG_FROM = 500_000
+"""Fits of pooled models to so many options in all take long enough for workers to pay."""
+
+type _Part = tuple[int | None, str]
+"""The number of a split, or None for the whole study, and a model's name."""
+
+
+class WholeFit(NamedTuple):
+    """Of one model to the whole study."""
+
+    result: Fit[Any]
+    tables: Tables
+
+
+class Found(NamedTuple):
+    scores: dict[str, Scores]
+    """Of the models that ran."""
+    skipped: dict[str, str]
+    """Why each of the others could not."""
+    dead_end: Array | None
+    """For each scored decision."""
+    whole_fits: dict[str, WholeFit]
 
 
 @dataclass
@@ -29,23 +54,29 @@ class _Folds:
     failures: dict[str, PlanfitError] = field(default_factory=dict)
     """So that no later split waits for the same refusal."""
 
-    def fit_and_score(self, part: tuple[int, str]) -> tuple[Scores, Array | None] | PlanfitError:
-        (train, test), name = self.splits[part[0]], part[1]
+    def fit(self, part: _Part) -> tuple[Scores, Array | None] | WholeFit | PlanfitError:
+        number, name = part
         if name not in self.failures:
             model = copy.deepcopy(self.unfitted[name])
-            if isinstance(model, Model):
-                model.quick = True
             try:
-                if part[0] == 0 and not is_built_in(model):
-                    check_does_not_peek(name, model, self.study)
-                model.fit(self.study, train.copy())
-                return score(model, self.study, test), self._dead_ends(test)
+                if number is None:
+                    return WholeFit(model.fit(self.study).fitted, model.tables(self.study))
+                return self._fit_and_score(name, model, number)
             except (UnavailableError, TooLargeError) as error:
                 if len(self.failures) + 1 == len(self.unfitted) or (isinstance(error, TooLargeError) and self.insist):
                     raise _refusal(name, error) from None
                 self.failures[name] = type(error)(str(error))  # without the traceback, which holds the search
                 note(f"Skipped {name}: {error}")
         return self.failures[name]
+
+    def _fit_and_score(self, name: str, model: Any, number: int) -> tuple[Scores, Array | None]:
+        train, test = self.splits[number]
+        if isinstance(model, Model):
+            model.quick = True
+        if number == 0 and not is_built_in(model):
+            check_does_not_peek(name, model, self.study)
+        model.fit(self.study, train.copy())
+        return score(model, self.study, test), self._dead_ends(test)
 
     def _dead_ends(self, test: Array) -> Array | None:
         part, rows = self.study.decisions.leading_to(test)
@@ -55,21 +86,23 @@ class _Folds:
 
 
 def score_splits(
-    study: Study, unfitted: dict[str, Any], splits: list[Split], planner: str | None, insist: bool
-) -> tuple[dict[str, Scores], dict[str, str], Array | None]:
-    """The scores of the models that ran, why the others could not, and which scored decisions are dead ends.
+    study: Study, unfitted: dict[str, Any], splits: list[Split], planner: str | None, insist: bool, whole: Sequence[str]
+) -> Found:
+    """A model that passes a limit is skipped, unless the user named it (`insist`).
 
-    A model that passes a limit is skipped, unless the user named it (`insist`).
+    Those named in `whole` are also fitted to the whole study, by a process that has made their searches.
     """
-    parts = [(number, name) for number in range(len(splits)) for name in unfitted]
+    parts: list[_Part] = [(None, name) for name in whole]
+    parts += [(number, name) for number in range(len(splits)) for name in unfitted]
     results = run_parts(
         "Fitting",
-        _Folds.fit_and_score,
+        _Folds.fit,
         _Folds(study, unfitted, splits, planner, insist),
         parts,
         basis=lambda: [study.identity(), planner],
-        describe=lambda part: [splits[part[0]], unfitted[part[1]]],
-        begin_here=planner is not None,  # or every worker would ask the planner the same questions
+        describe=lambda part: [None if part[0] is None else splits[part[0]], unfitted[part[1]]],
+        kind=lambda part: part[1],
+        start_workers=start_for(study, (unfitted[name] for _, name in parts), planner),
     )
     found = dict(zip(parts, results, strict=True))
     failures = {name: result for (_, name), result in found.items() if isinstance(result, PlanfitError)}
@@ -81,7 +114,16 @@ def score_splits(
     }
     known = [[dead for name in ran if (dead := found[n, name][1]) is not None] for n in range(len(splits))]
     dead_end = np.concatenate([each[0] for each in known]) if all(known) else None
-    return scores, {name: str(failures[name]) for name in unfitted if name in failures}, dead_end
+    skipped = {name: str(failures[name]) for name in unfitted if name in failures}
+    return Found(scores, skipped, dead_end, {name: found[None, name] for name in whole if name in ran})
+
+
+def start_for(study: Study, to_fit: Iterable[Any], planner: str | None = None) -> Start:
+    """When workers should start, for a run that fits each of these models."""
+    if planner is not None:  # or every worker would ask it the same questions
+        return Start.IF_LONG
+    options = len(study.decisions.option) * sum(isinstance(model, PooledModel) for model in to_fit)
+    return Start.AT_ONCE if options >= _LONG_FROM else Start.IF_LONG_OR_ASKED
 
 
 def _refusal(name: str, error: PlanfitError) -> PlanfitError:

@@ -111,8 +111,9 @@ class Theory[Chosen = None](PooledModel[TheorySetup[Chosen]]):
         parameters = list(self.all_parameters.values())
         centres = np.array([parameter.free(parameter.typical) for parameter in parameters])
         setup = TheorySetup(self.signature(), centres, np.ones(len(centres)), self._choose(decisions, train))
-        self._check_probabilities(decisions)
-        slopes = self._with(learned=Pooled[Any](setup, (), None))._typical_slopes(decisions, train)  # type: ignore[arg-type]
+        at_start = self._with(learned=Pooled[Any](setup, (), None))  # type: ignore[arg-type]
+        at_start._check_probabilities(decisions)
+        slopes = at_start._typical_slopes(decisions, train)
         # A weight's size depends on its feature's, so priors are put on a scale that the feature sets.
         scales = [type(parameter) is Real and slope > 0 for parameter, slope in zip(parameters, slopes, strict=True)]
         units = np.where(scales, _SLOPE_OF_AN_INDICATOR / np.maximum(slopes, 1e-300), 1.0)

@@ -10,7 +10,6 @@ import pandas as pd
 from planfit.evaluation.comparison import Comparison
 from planfit.evaluation.decision_table import decision_table, scores_by
 from planfit.files import PathLike, staged, strict_json
-from planfit.models.base import Model
 from planfit.report import figures
 from planfit.studies.results import with_rows, write_tables
 
@@ -44,7 +43,7 @@ def save_comparison(
             correlation whose interval takes its width from resampling participants.
     """
     study = comparison.study
-    explained = explanations(comparison)
+    explained = comparison.explanations()
     tables = comparison_tables(comparison, explained, by)
     drawings = {"models": figures.comparison_figure(comparison.models, study.title)}
     drawings |= explanation_figures(explained, tables, study.title)
@@ -53,16 +52,6 @@ def save_comparison(
         write_summary(comparison, draft)
         for name, figure in drawings.items():
             figures.save_figure(figure, draft / name)
-
-
-def explanations(comparison: Comparison) -> dict[str, Tables]:
-    """The tables of each model that explains as well as predicts, from a fit to the whole study. Best model first."""
-    models = {name: comparison.unfitted[name] for name in comparison.models["name"]}
-    return {
-        name: comparison.fitted(name).tables(comparison.study)
-        for name, model in models.items()
-        if isinstance(model, Model) and model.explains
-    }
 
 
 def comparison_tables(

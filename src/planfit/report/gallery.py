@@ -33,20 +33,25 @@ def measures(comparison: Comparison, name: str, found: Tables) -> dict[str, Real
     return {column: own for column, own in comparison.fitted(name).measures.items() if column in found["user_profiles"]}
 
 
-def draw_figures(
+def draw_profiles(
     comparison: Comparison, tables: Tables, profiled: Mapping[str, Tables], verdicts: Verdicts
 ) -> dict[str, Any]:
-    """By file name."""
-    label = "SIMULATED data\n" * comparison.study.simulated
+    """By file name. These depend on the verdicts."""
+    label = _label(comparison)
     depth = "Search depth under proact" + " (withheld)" * verdicts.is_withheld("proact", "depth")
     check = depth if "depth_distribution" in tables else "Predicted and observed choices"
-    drawn = dict([*_of_results(comparison, tables, label), *_of_profiles(comparison, profiled, verdicts, label)])
+    drawn = dict(_of_profiles(comparison, profiled, verdicts, label))
     drawn |= explanation_figures(profiled, tables, label + check)
     return drawn | (check_figures(verdicts.diagnosis) if verdicts.diagnosis else {})
 
 
-def _of_results(comparison: Comparison, tables: Tables, label: str) -> Iterator[tuple[str, Any]]:
-    best = list(comparison.models["name"][: charts.MAX_LINES])
+def _label(comparison: Comparison) -> str:
+    return "SIMULATED data\n" * comparison.study.simulated
+
+
+def draw_results(comparison: Comparison, tables: Tables) -> Iterator[tuple[str, Any]]:
+    """Of the data and the scores, with their file names."""
+    best, label = list(comparison.models["name"][: charts.MAX_LINES]), _label(comparison)
     yield "trial_lengths", charts.length_figure(comparison.study.trials["steps"], f"{label}Length of trials")
     if Capability.LOOKOUTS in comparison.study.tasks.offers:
         yield "paths", maze_paths.paths_figure(comparison.study, f"{label}Paths walked")

@@ -5,9 +5,10 @@ import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 lazy import jinja2
@@ -27,8 +28,9 @@ from planfit.report.figures import svg_text
 from planfit.report.folder import Tables
 from planfit.report.overview import overview_tables, stepless_trials
 from planfit.report.verdicts import judge
-from planfit.report.viewer import forecasts_of, make_viewer, pack
+from planfit.report.viewer import Forecasts, Viewer, forecasts_of, make_viewer, pack
 from planfit.report.weights import with_meanings
+from planfit.running.settings import running
 from planfit.studies.results import labelled, write_tables
 from planfit.studies.study import Study
 from planfit.studies.tables import write_table
@@ -135,37 +137,49 @@ def make_report(
     Returns:
         The page, with its findings, tables and figures.
     """
-    running = {key: settings[key] for key in _RUNNING if key in settings}
-    if isinstance(source, Comparison):
-        if models is not None or settings != running:
-            raise PlanfitError("This comparison is already made. Give the models and settings to compare() instead.")
-        comparison = source
-    else:
+    where = {key: settings[key] for key in _RUNNING if key in settings}
+    if isinstance(source, Comparison) and (models is not None or settings != where):
+        raise PlanfitError("This comparison is already made. Give the models and settings to compare() instead.")
+    with running(**where):
+        if isinstance(source, Comparison):
+            return _write_up(source, by, diagnose)
         if by is not None:  # a misspelt column must not wait for the fit
             group_decisions(check_study(source), by, settings.get("planner"))
-        comparison = _compare(check_study(source), models, settings)
-    return _write_up(comparison, by, diagnose, running)
+        return _write_up(_compare(check_study(source), models, settings), by, diagnose)
+
+
+class _Results(NamedTuple):
+    """What the page has whatever the checks of the profiles say."""
+
+    tables: Tables
+    figures: dict[str, str]
+    forecasts: Forecasts
+    viewer: Viewer
+
+
+def _results(comparison: Comparison, explained: Mapping[str, Tables], by: str | Sequence[str] | None) -> _Results:
+    tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained, by)
+    figures = {name: svg_text(drawing) for name, drawing in gallery.draw_results(comparison, tables)}
+    forecasts, settings = forecasts_of(comparison, explained), comparison.settings
+    viewer = make_viewer(comparison.study, forecasts, settings["seed"], settings.get("planner"))
+    return _Results(tables, figures, forecasts, viewer)
 
 
 @stage("Writing the report")
-def _write_up(
-    comparison: Comparison, by: str | Sequence[str] | None, diagnose: bool | Diagnosis, running: dict[str, Any]
-) -> Report:
-    study, settings = comparison.study, comparison.settings
-    explained = folder.explanations(comparison)
+def _write_up(comparison: Comparison, by: str | Sequence[str] | None, diagnose: bool | Diagnosis) -> Report:
+    study, explained = comparison.study, comparison.explanations()
     for name, found in explained.items():
         if "weights" in found:
             found["weights"] = with_meanings(found["weights"], comparison.fitted(name))
-    tables = overview_tables(comparison) | folder.comparison_tables(comparison, explained, by)
     profiled = gallery.profiled_models(comparison, explained)
     measures = {name: gallery.measures(comparison, name, found) for name, found in profiled.items()}
-    lead = next(iter(profiled), None)
-    verdicts = judge(comparison, lead, diagnose, running)
+    lead, results = next(iter(profiled), None), cache(lambda: _results(comparison, explained, by))
+    verdicts = judge(comparison, lead, diagnose, meanwhile=results)
+    tables, figures, forecasts, viewer = results()
     tables |= check_tables(verdicts.diagnosis) if verdicts.diagnosis else {}
-    drawings = gallery.draw_figures(comparison, tables, profiled, verdicts)
-    figures = {name: svg_text(drawing) for name, drawing in drawings.items()}
+    drawings = gallery.draw_profiles(comparison, tables, profiled, verdicts)
+    figures |= {name: svg_text(drawing) for name, drawing in drawings.items()}
     sentences = findings.findings(comparison, tables, explained, verdicts)
-    forecasts = forecasts_of(comparison, explained)
     on_page = profiled | ({"proact": explained["proact"]} if "depth_distribution" in tables else {})
     html = _render(
         study=study,
@@ -183,7 +197,7 @@ def _write_up(
         depths=people.depths(comparison, on_page, verdicts),
         finder=people.finder_data(tables, lead, measures[lead] if lead else {}, verdicts, drawings),
         forecasts=forecasts,
-        viewer=make_viewer(study, forecasts, settings["seed"], settings.get("planner")),
+        viewer=viewer,
         holding_out=methods.holding_out(comparison),
         methods=methods.methods(comparison, tables, explained, verdicts.diagnosis),
     )
@@ -196,7 +210,7 @@ def _compare(study: Study, models: Any, settings: dict[str, Any]) -> Comparison:
     if lone and settings.get("split", "trials") == "trials":
         note("The study has one person on one task, so single decisions are held out instead of trials.")
         settings = settings | {"split": "decisions"}
-    return compare(study, models, **settings)
+    return compare(study, models, explain=True, **settings)
 
 
 def _downloads(tables: Tables, simulated: bool) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """What a report may say of people's profiles. One model is diagnosed, and only what passed becomes a finding."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison
-from planfit.evaluation.diagnosis import LARGEST_CHANGE_OF_LEVEL, WITHHELD, Diagnosis, diagnose
+from planfit.evaluation.diagnosis import LARGEST_CHANGE_OF_LEVEL, WITHHELD, Diagnosis, check_profiles
 from planfit.progress import as_shown, note
 
 NOT_CHECKED = "not checked"
@@ -55,8 +55,10 @@ class Verdicts:
         return next((row for row in rows if row["parameter"] == parameter), {})
 
 
-def judge(comparison: Comparison, model: str | None, wanted: bool | Diagnosis, running: Mapping[str, Any]) -> Verdicts:
-    """`model` is the one whose profiles the report leads with, if any."""
+def judge(
+    comparison: Comparison, model: str | None, wanted: bool | Diagnosis, meanwhile: Callable[[], Any]
+) -> Verdicts:
+    """`model` is the one whose profiles the report leads with, if any. `meanwhile` is as in `run_parts`."""
     if isinstance(wanted, Diagnosis):
         if wanted.study is not comparison.study or wanted.model != model:
             cure = f"Diagnose `comparison.fitted({model!r})` on the comparison's study" if model else "Leave it out"
@@ -68,10 +70,10 @@ def judge(comparison: Comparison, model: str | None, wanted: bool | Diagnosis, r
         return Verdicts(
             None, "The checks of the profiles were skipped, so no finding rests on a profile.", skipped=True
         )
+    profiles, seed = comparison.explanations()[model]["user_profiles"], comparison.settings["seed"]
     try:
-        found = diagnose(comparison.study, comparison.fitted(model), seed=comparison.settings["seed"], **running)
+        return Verdicts(check_profiles(comparison.study, model, comparison.fitted(model), profiles, seed, meanwhile))
     except Exception as error:  # the checks run a user's own model on data that it has never met
         cause = str(error) if isinstance(error, PlanfitError) else f"{type(error).__name__}: {error}"
         note(failure := f"The profiles of {model} could not be checked, so no finding rests on them. {cause}")
         return Verdicts(None, as_shown(failure))
-    return Verdicts(replace(found, model=model))

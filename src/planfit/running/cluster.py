@@ -75,6 +75,6 @@ def _task(code: str, name: str) -> Any:
         except ImportError:
             return "has no planfit, or an older one"
         same = fingerprints.code_fingerprint() == code
-        return jobs.make_packed_part(number, name, content) if same else "has another version of planfit"
+        return jobs.make_packed_parts([number], name, content)[0] if same else "has another version of planfit"
 
     return planfit_part

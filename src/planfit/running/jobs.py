@@ -37,7 +37,7 @@ def pack(function: PartFunction, shared: Any, parts: list[Any]) -> PackedJob:
     return PackedJob(uuid.uuid4().hex, zlib.compress(content, 1))
 
 
-def make_packed_part(number: int, name: str, content: bytes) -> tuple[int, Outcome]:
+def make_packed_parts(numbers: list[int], name: str, content: bytes) -> list[tuple[int, Outcome]]:
     """Runs in a worker, which unpacks each job once, so that its parts share what has been searched."""
     if getattr(_unpacked, "name", None) != name:
         vars(_unpacked).clear()
@@ -45,7 +45,7 @@ def make_packed_part(number: int, name: str, content: bytes) -> tuple[int, Outco
         plugins.loaded.update(loaded)
         _unpacked.name = name
     function, shared, parts = _unpacked.job
-    return number, make_part(function, shared, parts[number], IN_WORKER)
+    return [(number, make_part(function, shared, parts[number], IN_WORKER)) for number in numbers]
 
 
 def make_part(function: PartFunction, shared: Any, part: Any, allowed: Resources) -> Outcome:

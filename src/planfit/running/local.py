@@ -1,19 +1,27 @@
-"""Parts on this machine's cores, through joblib."""
+"""Parts on this machine's cores, in loky's worker processes."""
 
 import signal
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import Any
 
-import joblib
+import loky
 import psutil
-from joblib.externals.loky.process_executor import BrokenProcessPool
 
 from planfit.errors import PlanfitError
-from planfit.running.jobs import Outcome, PackedJob, make_packed_part
+from planfit.running.backlog import Backlog
+from planfit.running.jobs import Outcome, PackedJob, make_packed_parts
 
 _GROWTH = 2
 """A worker is expected to need up to this many times the memory that this process holds."""
+_IDLE_SECONDS = 20
+_ENVIRONMENT = {
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # it would take a worker's searches for a leak, and start another
+}
 
 
 class WorkerDiedError(PlanfitError):
@@ -22,24 +30,48 @@ class WorkerDiedError(PlanfitError):
 
 def affordable_workers() -> int:
     each = _GROWTH * psutil.Process().memory_info().rss
-    return max(1, min(joblib.cpu_count(), psutil.virtual_memory().available // each))
+    return max(1, min(loky.cpu_count(), psutil.virtual_memory().available // each))
 
 
-def on_cores(job: PackedJob, numbers: Sequence[int], workers: int) -> Iterator[tuple[int, Outcome]]:
+class Finished:
+    """The outcomes that workers have sent, with their parts' numbers."""
+
+    def __init__(self) -> None:
+        self.queue: SimpleQueue[tuple[int, Outcome] | BaseException] = SimpleQueue()
+
+    def wait_for_one(self) -> tuple[int, Outcome]:
+        if isinstance(found := self.queue.get(), loky.BrokenProcessPool):
+            raise WorkerDiedError(
+                "A worker process died, most likely for lack of memory. Run the same again with fewer `workers`."
+            ) from None
+        if isinstance(found, BaseException):
+            raise found
+        return found
+
+
+@contextmanager
+def on_cores(job: PackedJob, backlog: Backlog, workers: int) -> Iterator[Finished]:
+    """During the block, workers take parts from the backlog. If it fails, they are ended."""
     # Ctrl-C reaches every process of the terminal. This one alone answers it, by ending the others.
-    ignoring_ctrl_c = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    ignoring_ctrl_c: dict[str, Any] = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    pool = loky.get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=_ENVIRONMENT, **ignoring_ctrl_c)
+    finished, batch = Finished(), max(1, len(backlog) // (100 * workers))
+
+    def feed(worker: int) -> None:
+        """One batch at a time, so the next goes to the process that has just become free."""
+        try:
+            pool.submit(make_packed_parts, [], *job).result()  # it takes no part until it has started and unpacked
+            while numbers := backlog.take(worker, batch):
+                for outcome in pool.submit(make_packed_parts, numbers, *job).result():
+                    finished.queue.put(outcome)
+        except BaseException as error:
+            finished.queue.put(error)
+
     try:
-        with joblib.parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=20, **ignoring_ctrl_c):
-            # Parts differ a thousandfold in length, so batches sized by the last few would leave cores idle.
-            size = max(1, len(numbers) // (100 * workers))
-            pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=size)
-            outcomes = pool(joblib.delayed(make_packed_part)(number, job.name, job.content) for number in numbers)
-        with warnings.catch_warnings(), closing(outcomes):
-            warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # said of any early stop
-            warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaces one whose memory has grown
-            for outcome in outcomes:  # noqa: UP028
-                yield outcome
-    except BrokenProcessPool:
-        raise WorkerDiedError(
-            "A worker process died, most likely for lack of memory. Run the same again with fewer `workers`."
-        ) from None
+        for worker in range(workers):
+            threading.Thread(target=feed, args=[worker], daemon=True).start()
+        yield finished
+    except BaseException:
+        backlog.clear()
+        pool.shutdown(kill_workers=True)
+        raise

@@ -1,20 +1,31 @@
 """Makes the parts of a long run wherever the settings say, and keeps those that are finished."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 from planfit.errors import PlanfitError
 from planfit.progress import note, track
+from planfit.running.backlog import Backlog
 from planfit.running.checkpoints import Checkpoints
-from planfit.running.jobs import Outcome, PartFunction, make_part, pack
+from planfit.running.jobs import Outcome, PackedJob, PartFunction, make_part, pack
 from planfit.running.settings import Resources, cores, running
 lazy from planfit.running import cluster, local
 
 LONG_SECONDS = 3.0
 """About what starting workers costs. A shorter run neither starts them nor is saved."""
+
+
+class Start(Enum):
+    """When workers start."""
+
+    AT_ONCE = auto()
+    """For a run that is known to be long."""
+    IF_LONG_OR_ASKED = auto()
+    IF_LONG = auto()
 
 
 def run_parts(
@@ -24,12 +35,16 @@ def run_parts(
     parts: Sequence[Any],
     basis: Callable[[], Any],
     describe: Callable[[Any], Any] = lambda part: part,
-    begin_here: bool = False,
+    *,
+    kind: Callable[[Any], Hashable] = lambda _: None,
+    start_workers: Start = Start.IF_LONG_OR_ASKED,
+    meanwhile: Callable[[], Any] = lambda: None,
 ) -> list[Any]:
     """`function(shared, part)` for each part, in order. It must not depend on which other parts were made before it.
 
     `basis()` and `describe(part)` together give everything that a part's result depends on, so that a saved one is
-    used only for the same work. With `begin_here`, even workers that the user asked for start only if the run is long.
+    used only for the same work. Parts of one `kind` are best made by one process. `meanwhile` is other work for this
+    process, which is called only if workers start on this machine.
     """
     with running() as allowed:
         checkpoints, done = None, {}
@@ -40,10 +55,10 @@ def run_parts(
                 note(f"{label}: {len(done):,} of {len(parts):,} parts were finished by a run that stopped.")
         for outcome in done.values():
             _give_notes(outcome)
-        left = [number for number in range(len(parts)) if number not in done]
+        left = {number: kind(part) for number, part in enumerate(parts) if number not in done}
         started, unsaved = time.monotonic(), []
-        with closing(_outcomes(function, shared, parts, left, allowed, begin_here)) as outcomes:
-            for _ in track(left, label):
+        with closing(_Run(function, shared, parts, left, allowed, meanwhile).outcomes(start_workers)) as outcomes:
+            for _ in track(list(left), label):
                 number, done[number] = next(outcomes)
                 _give_notes(done[number])
                 if not isinstance(done[number].result, Exception):  # its cause may be gone next time
@@ -59,50 +74,70 @@ def _give_notes(outcome: Outcome) -> None:
         note(message)
 
 
-def _outcomes(
-    function: PartFunction, shared: Any, parts: Sequence[Any], numbers: list[int], allowed: Resources, begin_here: bool
-) -> Generator[tuple[int, Outcome]]:
-    """Makes parts in this process until workers would save time. They then get what has been searched so far."""
-    left = set(numbers)
-    asked = bool(allowed.scheduler) or (allowed.workers or 1) > 1
-    may_spread, started = (asked or allowed.workers is None) and not allowed.within_part, time.monotonic()
-    here = replace(allowed, scheduler=None, resume=False, within_part=True)
-    for number in numbers:
-        spent, made = time.monotonic() - started, len(numbers) - len(left)
-        is_long = made and spent >= LONG_SECONDS and spent / made * len(left) >= 2 * LONG_SECONDS
-        if may_spread and (len(left) > 1 or allowed.scheduler) and (is_long or (asked and not begin_here)):
-            may_spread = False
-            for finished, outcome in _spread(function, shared, parts, sorted(left), allowed):
-                left.remove(finished)
-                yield finished, outcome
-        if number in left:
-            left.remove(number)
-            yield number, make_part(function, shared, parts[number], here)
+@dataclass
+class _Run:
+    function: PartFunction
+    shared: Any
+    parts: Sequence[Any]
+    left: dict[int, Hashable]
+    """The kind of each unfinished part, by its number."""
+    allowed: Resources
+    meanwhile: Callable[[], Any]
 
+    def outcomes(self, start_workers: Start) -> Generator[tuple[int, Outcome]]:
+        """Makes parts in this process until workers would save time. They then get what has been searched so far."""
+        allowed, numbers, started = self.allowed, list(self.left), time.monotonic()
+        asked = bool(allowed.scheduler) or (allowed.workers or 1) > 1
+        may_spread = (asked or allowed.workers is None) and not allowed.within_part
+        at_once = start_workers is Start.AT_ONCE or (asked and start_workers is Start.IF_LONG_OR_ASKED)
+        for number in numbers:
+            spent, made = time.monotonic() - started, len(numbers) - len(self.left)
+            is_long = made and spent >= LONG_SECONDS and spent / made * len(self.left) >= 2 * LONG_SECONDS
+            if may_spread and (len(self.left) > 1 or allowed.scheduler) and (is_long or at_once):
+                may_spread = False
+                with closing(self._spread(automatic=not asked)) as outcomes:
+                    for finished, outcome in outcomes:
+                        del self.left[finished]
+                        yield finished, outcome
+            if number in self.left:
+                del self.left[number]
+                yield self._make(number, allowed.workers)
 
-def _spread(
-    function: PartFunction, shared: Any, parts: Sequence[Any], numbers: list[int], allowed: Resources
-) -> Iterator[tuple[int, Outcome]]:
-    """Where planfit itself chose to use workers and they fail, this ends early and the rest is made here."""
-    automatic = not (allowed.scheduler or allowed.workers)
-    workers = min(local.affordable_workers() if automatic else cores(), len(numbers))
-    if workers == 1 and not allowed.scheduler:
-        return
-    try:
-        job = pack(function, shared, list(parts))
-    except Exception as error:
-        if not automatic:
-            raise PlanfitError(
-                f"Your model or function cannot be sent to workers ({error}). Use `workers=1`."
-            ) from None
-        note(f"Using one core, as your model or function cannot be sent to workers ({error}).")
-        return
-    if allowed.scheduler:
-        yield from cluster.on_cluster(job, numbers, allowed.scheduler)
-        return
-    try:
-        yield from local.on_cores(job, numbers, workers)
-    except local.WorkerDiedError:
-        if not automatic:
-            raise
-        note("A worker process died, most likely for lack of memory, so the rest is made one part at a time.")
+    def _make(self, number: int, cores: int | None) -> tuple[int, Outcome]:
+        here = replace(self.allowed, workers=cores, scheduler=None, resume=False, within_part=True)
+        return number, make_part(self.function, self.shared, self.parts[number], here)
+
+    def _spread(self, automatic: bool) -> Generator[tuple[int, Outcome]]:
+        """Where planfit itself chose to use workers and they fail, this ends early and the rest is made here."""
+        processes = min(local.affordable_workers() if automatic else cores(), len(self.left))
+        if processes == 1 and not self.allowed.scheduler:
+            return
+        try:
+            job = pack(self.function, self.shared, list(self.parts))
+        except Exception as error:
+            if not automatic:
+                raise PlanfitError(
+                    f"Your model or function cannot be sent to workers ({error}). Use `workers=1`."
+                ) from None
+            note(f"Using one core, as your model or function cannot be sent to workers ({error}).")
+            return
+        if self.allowed.scheduler:
+            yield from cluster.on_cluster(job, list(self.left), self.allowed.scheduler)
+            return
+        try:
+            yield from self._on_cores(job, processes, takes_part=automatic)
+        except local.WorkerDiedError:
+            if not automatic:
+                raise
+            note("A worker process died, most likely for lack of memory, so the rest is made one part at a time.")
+
+    def _on_cores(self, job: PackedJob, processes: int, takes_part: bool) -> Iterator[tuple[int, Outcome]]:
+        """If this process `takes_part`, it counts as one of them."""
+        backlog = Backlog(self.left)
+        with local.on_cores(job, backlog, processes - takes_part) as finished:
+            self.meanwhile()
+            while self.left:
+                if takes_part and finished.queue.empty() and (taken := backlog.take("here")):
+                    yield self._make(taken[0], cores=1 if backlog else None)
+                else:
+                    yield finished.wait_for_one()

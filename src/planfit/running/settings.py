@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-lazy from joblib import cpu_count
+lazy from loky import cpu_count
 
 from planfit.errors import PlanfitError
 from planfit.running.checkpoints import Checkpoints
