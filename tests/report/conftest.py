@@ -22,7 +22,8 @@ def report(odd_study):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of the time of a small report."""
-    monkeypatch.setattr(gallery, "draw_figures", lambda *_: {})
+    for name in ("draw_results", "draw_profiles"):
+        monkeypatch.setattr(gallery, name, lambda *_: {})
 
 
 @pytest.fixture

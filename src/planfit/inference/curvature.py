@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
-from planfit.arrays import Array, starts_of
+from planfit.arrays import Array
 from planfit.inference.sums import summed, summing_matrix
 
 
@@ -61,20 +61,24 @@ class Curvature:
         self._width = width = information.effects.shape[1]
         self._weight_count = size = len(information.weights)
         blocks = [summed(summing_matrix(groups[side]), information.effects) + precision[1 + side] for side in (0, 1)]
-        mixed = information.mixed[few].reshape(-1, size)
-        weights = information.weights + np.diag(precision.weights)
-        dense = np.block([[linalg.block_diag(*blocks[few]), mixed], [mixed.T, weights]])
-        order = np.argsort(groups[many], kind="stable")
-        pointer = starts_of(np.bincount(groups[many]))
+        count, others = len(blocks[many]), len(blocks[few]) * width
         self._inverse_blocks = np.linalg.inv(np.linalg.cholesky(blocks[many]))
-        of_trials = self._inverse_blocks[groups[many][order]] @ information.effects[order]
-        crossed = sparse.bsr_array((of_trials, groups[few][order], pointer), (len(blocks[many]) * width, len(mixed)))
-        crossed = crossed.tocsr()
-        crossed.resize(crossed.shape[0], len(dense))
-        self._cross = crossed.toarray()
-        self._cross[:, -size:] = (self._inverse_blocks @ information.mixed[many]).reshape(-1, size)
-        remainder = dense - self._cross.T @ self._cross
-        self._factor = linalg.cholesky(remainder + np.diag(1e-10 * np.diag(dense)), lower=True)
+        pairs, pair = np.unique(groups[many] * len(blocks[few]) + groups[few], return_inverse=True)
+        of_many, of_few = np.divmod(pairs, len(blocks[few]))
+        cross = np.zeros((count, width, others + size))
+        by_pair = cross[:, :, :others].reshape(count, width, -1, width, copy=False)
+        by_pair[of_many, :, of_few] = self._inverse_blocks[of_many] @ summed(summing_matrix(pair), information.effects)
+        cross[:, :, others:] = self._inverse_blocks @ information.mixed[many]
+        self._cross = cross.reshape(count * width, -1)
+
+        dense = np.zeros((others + size,) * 2, order="F")  # its lower half, which LAPACK works on in place
+        places = np.arange(others).reshape(-1, width)
+        dense[places[:, :, None], places[:, None]] = blocks[few]
+        dense[others:, :others] = information.mixed[few].reshape(-1, size).T
+        dense[others:, others:] = information.weights + np.diag(precision.weights)
+        dense[np.diag_indices_from(dense)] *= 1 + 1e-10
+        remainder = linalg.blas.dsyrk(-1.0, self._cross.T, 1.0, dense, lower=True, overwrite_c=True)
+        self._factor = linalg.cholesky(remainder, lower=True, overwrite_a=True)
         self._option_root = np.sqrt(information.options + precision.options)
 
     def log_determinant(self) -> float:
@@ -99,11 +103,11 @@ class Curvature:
 
     def covariances(self, intercepts: Array) -> Covariances:
         """`intercepts` has the weight to which each effect is added."""
-        root = linalg.solve_triangular(self._factor, np.eye(len(self._factor)), lower=True).T
+        root = linalg.lapack.dtrtri(self._factor, lower=True)[0].T
         few, weights = np.split(root, [-self._weight_count])
         back = self._inverse_blocks.transpose(0, 2, 1)
         roots = [
-            -back @ (self._cross @ root).reshape(len(back), self._width, -1),
+            -back @ linalg.blas.dtrmm(1.0, root.T, self._cross.T, lower=True).T.reshape(len(back), self._width, -1),
             few.reshape(-1, self._width, len(root)),
         ]
         own = back @ self._inverse_blocks  # what each of the many has besides, independent of everything else
@@ -113,7 +117,8 @@ class Curvature:
         centred[0] += _centred_variances(own)
         total = [_squared_lengths(part, weights[intercepts]) for part in roots]
         total[0] += np.einsum("gii->gi", own)
-        between = [part @ weights.T for part in roots]
+        last = slice(-self._weight_count, None)  # the root is triangular, so the weights' rows are 0 before this
+        between = [np.tensordot(part[:, :, last], weights[:, last].T, 1) for part in roots]
         by_side = ([parts[self._many], parts[self._few]] for parts in (among, between, centred, total))
         return Covariances(weights @ weights.T, *by_side)
 

@@ -13,16 +13,19 @@ SPREAD_PRIOR_COUNT = 2.0
 
 def estimate_spread(effects: Array, information: Array, scores: Array, spread: Array, varies: Array) -> Array:
     """EM for the covariance of effects whose log-likelihoods are taken to be quadratic, under a weak prior."""
-    identity = np.eye(len(spread))
-    gradient_at_zero = np.einsum("gij,gj->gi", information, effects) + scores
-    prior = SPREAD_PRIOR_COUNT * TYPICAL_SPREAD**2 * identity
-    for _ in range(30 * bool(varies.any())):
+    if not varies.any():
+        return spread
+    found, own = NO_VARIANCE * np.eye(len(spread)), np.ix_(varies, varies)
+    gradient_at_zero = (np.einsum("gij,gj->gi", information, effects) + scores)[:, varies]
+    information, spread = information[:, *own], spread[own]
+    prior = SPREAD_PRIOR_COUNT * TYPICAL_SPREAD**2 * np.eye(len(spread))
+    for _ in range(30):
         precision = information + np.linalg.inv(spread)
         covariance = 1 / precision if len(spread) == 1 else np.linalg.inv(precision)
         means = np.einsum("gij,gj->gi", covariance, gradient_at_zero)
         spread = (means.T @ means + covariance.sum(axis=0) + prior) / (len(effects) + SPREAD_PRIOR_COUNT)
-        spread = np.where(np.outer(varies, varies), spread, NO_VARIANCE * identity)
-    return spread
+    found[own] = spread
+    return found
 
 
 def with_uncertain_spread(effects: Effects, varies: Array) -> tuple[Effects, Array]:

@@ -25,13 +25,14 @@ def ways_of_planning(decisions: Decisions) -> dict[str, Array]:
         `detour`, `follow up`: the theories' habits of those names.
     """
     subgoals, habits = subgoal_table(decisions), habit_kinds(decisions)
-    strays = -np.sqrt(subgoals.shortfall.clip(max=4)) * (_FADING ** (subgoals.distance - 1))[:, decisions.owner]
+    nearness = np.exp(np.log(np.float32(_FADING)) * (subgoals.distance - 1)).take(decisions.owner, axis=0)
+    strays = (-np.sqrt(subgoals.shortfall.clip(max=4)) * nearness).T
     return {
         "backward chain": chain_appeal(decisions, persistence=0.9, guessing=0.03) / 3,
         "short backward chain": chain_appeal(decisions, persistence=0.6, guessing=0.5),
         "next goal": strays[0],
-        "next two goals": strays[:2][-1],
-        "next four goals": strays[:4][-1],
+        "next two goals": strays[1],
+        "next four goals": strays[3],
         "detour": habits["detour"].astype(float),
         "follow up": habits["follow_up"].astype(float),
     }

@@ -40,7 +40,8 @@ def chain_appeal(decisions: Decisions, persistence: Array | float, guessing: Arr
 
     def by_length() -> Array:
         table = decisions.searchable.positions.table("backward chains", chain_masses, decisions.position)
-        return table.T.take(decisions.option, axis=1)
+        masses = table.take(decisions.option, axis=0).T
+        return masses[: masses.any(axis=1).nonzero()[0].max(initial=0) + 1].copy()  # up to the longest that occurs
 
     total = np.zeros(len(decisions.option))
     for masses in decisions.memo("backward chains", by_length)[::-1]:

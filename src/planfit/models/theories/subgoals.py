@@ -7,7 +7,6 @@ those goals are further off than d, they settle for fewer, and with none in reac
     P(a | plans for k) is proportional to exp(-precision * (the steps to those goals by way of a))
 """
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -15,15 +14,17 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from planfit.arrays import Array
+from planfit.compiled import bare_kernel
 from planfit.inference.parameters import Positive, Real, Share
 from planfit.models.guidance import WORST_SHORTFALL
 from planfit.models.theories.habits import HABITS, PlanningTheory
-from planfit.search.subgoal_distances import MOST_GOALS, subgoal_search
+from planfit.search.subgoal_distances import MOST_GOALS, SubgoalSearch, subgoal_search
 from planfit.studies.decisions import Decisions
+from planfit.vectors import as_rows, clipped, exp, filled, load, rolled, store, total, with_first
 
 
 class SubgoalTable(NamedTuple):
-    """Each has a row for each number of goals, from 1. The last row also stands for any greater number."""
+    """Each has a column for each number of goals, from 1. The last also stands for any greater number."""
 
     distance: Array
     """By decision; inf beyond the horizon."""
@@ -44,35 +45,46 @@ class Subgoals(PlanningTheory):
     )
 
     def appeal(self, decisions: Decisions, ambition: Array, foresight: Array, precision: Array) -> Array:
-        first, table = decisions.starts[:-1], subgoal_table(decisions)
-        log_further, more = -np.log1p(1 / foresight[first]), ambition[first]
-        wanted, at_least = np.ones(len(first)), np.exp(log_further * (table.distance - 1))
-        for row in at_least:
-            row *= wanted
-            wanted *= more
-        planned = ((1 - at_least[0]) / decisions.option_count)[decisions.owner]
-        for exactly, shortfall in zip(-np.diff(at_least, axis=0, append=0), table.shortfall, strict=True):
-            weights = np.exp(-precision * shortfall)
-            planned += weights * (exactly / np.bincount(decisions.owner, weights))[decisions.owner]
+        (distance, shortfall), first = subgoal_table(decisions), decisions.starts[:-1]
+        values = ambition[first], -np.log1p(1 / foresight[first]), precision[first]
+        room, planned = np.empty((decisions.option_count.max(), MOST_GOALS)), np.empty(len(shortfall))
+        _plan.compiled(decisions.starts, as_rows(distance), as_rows(shortfall), *values, as_rows(room), planned)
         return np.log(planned + 1e-300)
+
+
+@bare_kernel
+def _plan(
+    starts: Array, distance: Array, shortfall: Array, ambition: Array, log_further: Array, precision: Array,
+    weights: Array, planned: Array,
+) -> None:  # fmt: skip
+    """Each option's probability, by the equations above. A vector has a number for each k."""
+    for row in range(len(starts) - 1):
+        first, count, more = starts[row], starts[row + 1] - starts[row], ambition[row]
+        in_sight = exp(clipped(log_further[row] * (load(distance[row].row) - 1), 700.0))
+        at_least = load((1.0, more, more * more, more * more * more)) * in_sight
+        exactly, sums = at_least - rolled(with_first(at_least, 0.0), -1), filled(at_least, 0.0)
+        for option in range(count):
+            store(weights[option].row, exp(clipped(-precision[row] * load(shortfall[first + option].row), 700.0)))
+            sums += load(weights[option].row)
+        for option in range(count):
+            planned[first + option] = (1 - at_least[0]) / count + total(load(weights[option].row) * (exactly / sums))
 
 
 def subgoal_table(decisions: Decisions) -> SubgoalTable:
     def compute() -> SubgoalTable:
-        positions = decisions.searchable.positions
-        tasks_of = defaultdict(list)
+        positions, searches = decisions.searchable.positions, dict[SubgoalSearch, int]()
+        of_task = np.zeros(len(decisions.task_names), np.int64)
         for number in np.unique(decisions.trial_task).tolist():
             task = positions.tasks[decisions.task_names[number]]
-            tasks_of[subgoal_search(task, positions.atlas.packing(task), positions.atlas.limits)].append(number)
-        steps = np.empty((MOST_GOALS, len(decisions.option)))
-        for search, tasks in tasks_of.items():
-            options = decisions.options_of(members := np.isin(decisions.task, tasks))
+            search = subgoal_search(task, positions.atlas.packing(task), positions.atlas.limits)
+            of_task[number] = searches.setdefault(search, len(searches))
+        steps, of_decision = np.empty((len(decisions.option), MOST_GOALS), np.float32), of_task[decisions.task]
+        for search, number in searches.items():
+            options = decisions.options_of(members := np.flatnonzero(of_decision == number))
             table = positions.subgoal_distances(search, decisions.position[members])
-            steps[:, options] = table[decisions.option[options]].T
-        while len(steps) > 1 and np.array_equal(steps[-1], steps[-2]):  # as where the tasks have few goals
-            steps = steps[:-1]
-        distance = np.minimum.reduceat(steps, decisions.starts[:-1], axis=1)
-        wasted = steps.clip(max=1e6) - distance.clip(max=1e6)[:, decisions.owner]
+            steps[options] = table.take(decisions.option[options], axis=0)
+        distance = np.minimum.reduceat(steps, decisions.starts[:-1])
+        wasted = steps.clip(max=1e6) - distance.clip(max=1e6).take(decisions.owner, axis=0)
         return SubgoalTable(distance, wasted.clip(max=WORST_SHORTFALL))
 
     return decisions.memo("subgoals", compute)
