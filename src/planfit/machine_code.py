@@ -30,6 +30,8 @@ lazy import platformdirs
 lazy from llvmlite import binding as llvm
 
 _ENTRY = "planfit_entry"
+_NO_BEARING = ("CACHE_DIR", "NUM_THREADS")
+"""Of numba's settings, those that do not change the code."""
 _known_arrays: dict[int, tuple[bytes, Hashable, Any]] = {}
 
 
@@ -157,7 +159,7 @@ class CodeCache:
 
     def _name(self, kinds: Hashable) -> str:
         settings = sorted(
-            pair for pair in os.environ.items() if pair[0].startswith("NUMBA_") and "CACHE" not in pair[0]
+            pair for pair in os.environ.items() if pair[0].startswith("NUMBA_") and not pair[0].endswith(_NO_BEARING)
         )
         target = (
             marshal.version,

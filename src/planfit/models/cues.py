@@ -14,6 +14,7 @@ from planfit.search import signatures
 from planfit.search.lookahead import Lookahead
 from planfit.search.relaxation_kernels import UNREACHABLE
 from planfit.search.space import StateSpace
+from planfit.segment_kernels import greatest_rows
 from planfit.studies.decisions import Decisions
 
 SCHEMAS = 3
@@ -33,7 +34,7 @@ def _option_signatures(decisions: Decisions) -> Array:
     def compute(task: Task, space: StateSpace, states: Array) -> Array:
         return signatures.option_signatures(task, space, states, task.name if by_name else tasks.content(task.name))
 
-    return tasks.positions.table(("signatures", by_name), compute, decisions.position)[decisions.option]
+    return tasks.positions.table(("signatures", by_name), compute, decisions.position).take(decisions.option, axis=0)
 
 
 def _estimated_optimal(q_values: Array, best_values: Array, decisions: Decisions) -> tuple[Array, Array]:
@@ -58,15 +59,16 @@ class Cues:
     ) -> None:
         self.decisions = decisions
         self.schemas = schemas
-        first = decisions.starts[:-1]
         q_values = decisions.q_values(lookahead)
-        self.best_values = np.maximum.reduceat(q_values, first)
+        self.best_values = greatest_rows(q_values, decisions.starts)
         self.optimal, self.distance = (
             _estimated_optimal(q_values, self.best_values, decisions)
             if planner is False
             else decisions.optimal(planner)
         )
-        self.shortfall = np.minimum(self.best_values[decisions.owner] - q_values, WORST_SHORTFALL).astype(np.float32)
+        behind = self.best_values.take(decisions.owner, axis=0)
+        behind -= q_values
+        self.shortfall = np.minimum(behind, WORST_SHORTFALL, dtype=np.float32)
         """By option and depth: how far the option looks behind the best one."""
         self.leaf_value = q_values[:, 0].copy()
         self.signatures = _option_signatures(decisions)
@@ -91,7 +93,7 @@ class Cues:
     def of_options(self) -> dict[str, Array]:
         decisions = self.decisions
         words = self.signatures[:, signatures.FIRST_ARGUMENT :]
-        repeated = (words == words[self._previous[decisions.owner]]) & (words != 0)
+        repeated = (words == words[self._previous].take(decisions.owner, axis=0)) & (words != 0)
         repeated &= (self._goes_on[decisions.owner] & ~decisions.is_undo)[:, None]
         schema = self.signatures[:, signatures.SCHEMA]
         return {

@@ -45,7 +45,7 @@ class Viewer:
 
 def pack(text: str) -> str:
     """Text as the page's `unpack` reads it. No character of the result means anything in HTML."""
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
 
 
 def forecasts_of(comparison: Comparison, explained: Mapping[str, Tables]) -> Forecasts:

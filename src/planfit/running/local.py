@@ -18,7 +18,7 @@ _GROWTH = 2
 """A worker is expected to need up to this many times the memory that this process holds."""
 _IDLE_SECONDS = 20
 _ENVIRONMENT = {
-    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")},
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # it would take a worker's searches for a leak, and start another
 }

@@ -10,14 +10,16 @@ The probabilities of all chains are carried forward together, so nothing is samp
 
 from collections import defaultdict
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 lazy from scipy import sparse
 
-from planfit.arrays import Array, spread, starts_of
+from planfit.arrays import Array
 from planfit.pddl.task import Task
 from planfit.search.needs import FREE, NeedGraph, incidence, need_graph, wanted
 from planfit.search.space import StateSpace
+from planfit.segment_kernels import least_rows
 
 LONGEST_CHAIN = 12
 EFFORT = 0.5
@@ -40,21 +42,22 @@ def _masses(graph: NeedGraph, space: StateSpace, states: Array) -> Array:
     _, effort = graph.efforts(space.packing, packed, unmet)
     share = _shares(graph, EFFORT * effort.astype(float) + ELSEWHERE * elsewhere)
     lacking = graph.requires @ unmet
-    to_ways, to_actions = _sums(links.way, len(graph.ways)), _sums(graph.action, len(graph.grounding.actions))
-    required_by = graph.requires.T
-    is_disjunction = np.isin(np.arange(len(graph.needs)), links.need[graph.action[links.way] == FREE])[:, None]
+    _, to_ways, to_actions, required_by, is_disjunction = _flows(graph)
+    is_legal, divisor = lacking == 0, np.maximum(lacking, 1)
 
     def one_link(mass: Array) -> tuple[Array, Array]:
         """From the mass on needs: what ends in each way, and what goes on to each need."""
         taken = to_ways @ (mass[links.need] * share)
-        return taken * (lacking == 0), unmet * (required_by @ (taken / np.maximum(lacking, 1)))
+        return taken * is_legal, unmet * (required_by @ (taken / divisor))
 
     edges, degrees = space.edges(states)
     options = space.store.edge_action[edges], np.arange(len(states)).repeat(degrees)
     mass = np.zeros(unmet.shape)
     mass[graph.goals] = unmet[graph.goals] / np.maximum(unmet[graph.goals].sum(axis=0), 1)
-    found = np.empty((len(edges), LONGEST_CHAIN), np.float32)
+    found = np.zeros((len(edges), LONGEST_CHAIN), np.float32)
     for length in range(LONGEST_CHAIN):
+        if not mass.any():
+            break
         for _ in range(_DEEPEST_NESTING):  # picking a side of a disjunction makes a chain no longer
             if not mass[is_disjunction[:, 0]].any():
                 break
@@ -64,11 +67,35 @@ def _masses(graph: NeedGraph, space: StateSpace, states: Array) -> Array:
     return found
 
 
+class _Flows(NamedTuple):
+    to_needs: sparse.csr_array
+    to_ways: sparse.csr_array
+    """Both add up rows by link."""
+    to_actions: sparse.csr_array
+    required_by: sparse.csr_array
+    """Both add up rows by way."""
+    is_disjunction: Array
+    """A column by need."""
+
+
+@lru_cache(maxsize=256)
+def _flows(graph: NeedGraph) -> _Flows:
+    links, count = graph.links, len(graph.needs)
+    return _Flows(
+        _sums(links.need, count),
+        _sums(links.way, len(graph.ways)),
+        _sums(graph.action, len(graph.grounding.actions)),
+        graph.requires.T.tocsr(),
+        np.isin(np.arange(count), links.need[graph.action[links.way] == FREE])[:, None],
+    )
+
+
 def _shares(graph: NeedGraph, penalty: Array) -> Array:
     """For each link, the probability that its need picks its way. A way that is out of reach has 0."""
-    starts = starts_of(np.unique(graph.links.need, return_counts=True)[1])
-    weight = np.exp(np.minimum(spread(np.minimum, penalty, starts), 1e300) - penalty)
-    return weight / np.maximum(spread(np.add, weight, starts), 1)
+    starts = graph.links_by_need[1]
+    least = np.minimum(least_rows(penalty, starts), 1e300).repeat(np.diff(starts), axis=0)
+    weight = np.exp(least - penalty)
+    return weight / np.maximum(_flows(graph).to_needs @ weight, 1)[graph.links.need]
 
 
 def _things_elsewhere(graph: NeedGraph, truth: Array, unmet: Array) -> Array:

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 lazy from scipy import sparse
 
-from planfit.arrays import Array
+from planfit.arrays import Array, starts_of
 from planfit.pddl.task import Condition, Effect, Grounding
 from planfit.search.numeric_relaxation import comparison_adds, gaps
 from planfit.search.packing import Packing
+from planfit.segment_kernels import least_rows
 
 type Need = Condition
 """A need is known by the condition under which it is unmet."""
@@ -89,6 +90,12 @@ class NeedGraph:
         return Links(way.astype(np.int64), need.astype(np.int64), progress.copy(), repeats.astype(np.int64))
 
     @cached_property
+    def links_by_need(self) -> tuple[Array, Array]:
+        """The needs that have a link, and where the links of each start."""
+        needs, counts = np.unique(self.links.need, return_counts=True)
+        return needs, starts_of(counts)
+
+    @cached_property
     def requires(self) -> sparse.csr_array:
         """By way and need."""
         return self.matrix(way.needs for way in self.ways)
@@ -118,11 +125,11 @@ class NeedGraph:
             times = gaps(packing, states).T[self.first_atom[links.need[moving]]] / links.progress[moving, None]
             own = own.repeat(len(states), axis=1)
             own[moving] = np.where(times > 0, np.ceil(times), np.inf)
-        achievable, first = np.unique(links.need, return_index=True)
+        achievable, starts = self.links_by_need
         of_needs = np.where(unmet, np.float32(np.inf), np.float32(0))
         while True:
             of_links = own + (self.requires @ of_needs)[links.way]
-            least = np.minimum(of_needs[achievable], np.minimum.reduceat(of_links, first))
+            least = np.minimum(of_needs[achievable], least_rows(of_links, starts))
             if (least == of_needs[achievable]).all():
                 return of_needs, of_links
             of_needs[achievable] = least

@@ -186,7 +186,7 @@ class Decisions:
         Returns:
             The value at each depth from 1, with the shape (options, `lookahead.depth`).
         """
-        return self.searchable.positions.q_values(lookahead, self.position)[self.option]
+        return self.searchable.positions.q_values(lookahead, self.position).take(self.option, axis=0)
 
     def optimal(self, planner: str | None = None) -> tuple[Array, Array]:
         """Find the optimal options.
@@ -200,7 +200,7 @@ class Decisions:
         """
 
         def compute() -> tuple[Array, Array]:
-            steps, optimal = self.searchable.oracle.steps_by(self.position, planner)[self.option].T
+            steps, optimal = self.searchable.oracle.steps_by(self.position, planner).take(self.option, axis=0).T
             found = optimal == 1, np.minimum.reduceat(np.where(optimal == 1, steps, np.inf), self.starts[:-1])
             for values in found:
                 values.flags.writeable = False

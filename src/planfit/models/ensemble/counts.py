@@ -54,13 +54,12 @@ class Counts(Frozen):
 
     def features(self, found: ReplannerLikelihood, options: Array, new_trials: Array | None) -> tuple[list[str], Array]:
         """A person's own contexts also count their earlier trials among `new_trials`, which the counts do not hold."""
-        keys = _keys(found.cues, options).T
-        sums = self.sums[lookup(self.keys, keys.ravel())].reshape(len(options), len(CONTEXTS), -1)
+        trial = found.decisions.trial[found.decisions.owner]
+        needed = np.zeros(len(trial), bool) if new_trials is None else new_trials[trial]
+        needed[options] = True
+        rows, keys = np.flatnonzero(needed).searchsorted(options), _keys(found.cues, needed)
+        sums = self.sums[lookup(self.keys, keys.T[rows].ravel())].reshape(len(options), len(CONTEXTS), -1)
         if new_trials is not None:
-            trial = found.decisions.trial[found.decisions.owner]
-            needed = new_trials[trial]
-            needed[options] = True
-            rows, keys = np.flatnonzero(needed).searchsorted(options), _keys(found.cues, needed)
             terms = _terms(found)[needed] * new_trials[trial[needed], None]
             for context in range(len(CONTEXTS))[_PERSONAL]:
                 sums[:, context] += _in_earlier_trials(keys[context], trial[needed], terms)[rows]

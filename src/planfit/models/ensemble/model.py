@@ -5,19 +5,17 @@ data. One inner fold holds out whole tasks and one whole people, so they also se
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-lazy import lightgbm
 
 from planfit.arrays import Array, softmax, starts_of
-from planfit.errors import UnavailableError
 from planfit.frozen import Frozen
 from planfit.inference.learning import Learnt, run_in_order, with_history
 from planfit.models.base import Forecast, Model, Tables
 from planfit.models.ensemble.counts import Counts
 from planfit.models.ensemble.features import option_features
+from planfit.models.ensemble.trees import Choices, Examples, corrections, grow_trees
 from planfit.models.guidance import LooksAhead
 from planfit.models.pooled import Pooled
 from planfit.models.replanner import layout
@@ -25,7 +23,6 @@ from planfit.models.replanner.likelihood import ReplannerLikelihood
 from planfit.models.replanner.model import Replanner
 from planfit.models.replanner.structure import Structure
 from planfit.progress import note
-from planfit.running.settings import cores
 from planfit.studies.decisions import Decisions
 from planfit.studies.study import Study
 
@@ -33,18 +30,9 @@ _FOLDS = 5
 _UNSEEN_SHARE = 0.15
 _VALIDATE_ONE_IN = 10
 _FEWEST_EXAMPLES = 50
-_MOST_TREES = 300
-_PATIENCE = 30
 _SURPRISE_ALWAYS_KEPT = 0.05
 _LEAST_KEPT = 0.08
 _FEWEST_KEPT = 7_000
-_THREADS_FROM = 20_000  # rows to predict
-# Trees grow on one thread: on more they come out different, and many times slower on a busy machine.
-_TREES = {
-    "learning_rate": 0.15, "num_leaves": 64, "extra_trees": True, "min_data_in_leaf": 50, "lambda_l2": 30,
-    "min_sum_hessian_in_leaf": 10, "feature_fraction": 0.5, "max_bin": 63, "feature_pre_filter": False,
-    "num_threads": 1, "deterministic": True, "force_row_wise": True, "metric": "None", "verbose": -1,
-}  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +40,7 @@ class Boosted(Frozen):
     replanner: Pooled[Structure]
     counts: Counts
     trees: str = ""
-    """In LightGBM's own text format."""
+    """Each booster in LightGBM's own text format."""
     temperature: float = 1.0
 
 
@@ -95,7 +83,6 @@ class Ensemble(LooksAhead, Model[Boosted]):
         return inner
 
     def _learn(self, decisions: Decisions, train: Array) -> Boosted:
-        _check_lightgbm()
         replanner = self._replanner(self._replanner(None)._learn(decisions, train))
         replanner.run(found := replanner.likelihood(decisions))
         learned = Boosted(replanner.learned, Counts.of(found, train))
@@ -105,7 +92,7 @@ class Ensemble(LooksAhead, Model[Boosted]):
         kept_with = _chance_of_keeping(found.probabilities[decisions.chosen])
         choices &= rng.random(len(decisions)) < kept_with
         judged = (rng.permutation(len(decisions.trial_length)) % _VALIDATE_ONE_IN == 0)[decisions.trial]
-        growing, judging = _Examples([], []), _Examples([], [])
+        growing, judging = Examples([], []), Examples([], [])
         for number in np.unique(fold[choices]):
             inside, wanted = train & (fold != number), choices & (fold == number)
             if inside.any():
@@ -120,24 +107,9 @@ class Ensemble(LooksAhead, Model[Boosted]):
         if min(sum(map(len, examples.rows)) for examples in (growing, judging)) < _FEWEST_EXAMPLES:
             note("There are too few decisions to grow trees, so ensemble gives the replanner's answers.")
             return learned
-        trees, temperature = self._boost(*(_Choices(part, decisions, 1 / kept_with) for part in (growing, judging)))
+        to_grow, to_judge = (Choices(examples, decisions, 1 / kept_with) for examples in (growing, judging))
+        trees, temperature = grow_trees(to_grow, to_judge, self.seed)
         return replace(learned, trees=trees, temperature=temperature)
-
-    def _boost(self, growing: _Choices, judging: _Choices) -> tuple[str, float]:
-        """Grow trees until held-out trials stop gaining, then set the temperature on those trials."""
-        data = lightgbm.Dataset(growing.table, np.zeros(len(growing.table)))
-        booster = lightgbm.train(
-            _TREES | {"objective": growing.gradient, "seed": self.seed % 2**31},
-            data,
-            _MOST_TREES,
-            valid_sets=[data.create_valid(judging.table, np.zeros(len(judging.table)))],
-            feval=lambda correction, _: ("log-likelihood", judging.log_likelihood(correction), True),
-            callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
-        )
-        correction = _corrections(booster, judging.table)
-        temperatures = np.exp(np.linspace(-0.3, 0.3, 31))
-        best = max(temperatures, key=lambda temperature: judging.log_likelihood(correction, temperature))
-        return booster.model_to_string(), float(best)
 
     def probabilities(self, decisions: Decisions, wanted: Array) -> Array:
         replanner, is_new = self.replanner, self.fitted.origin.is_new
@@ -162,7 +134,7 @@ class Ensemble(LooksAhead, Model[Boosted]):
         applies = _trees_apply(decisions, found.structure)[decisions.owner[options]]
         if learned.trees and applies.any():
             _, table = option_features(learned.counts, found, learnt, options[applies], new)
-            logits[applies] = (logits[applies] + _corrections(_booster(learned.trees), table)) / learned.temperature
+            logits[applies] = (logits[applies] + corrections(learned.trees, table)) / learned.temperature
         return softmax(logits, starts_of(decisions.option_count[wanted]))
 
     def having_seen(self, decisions: Decisions) -> Self:
@@ -190,40 +162,6 @@ def _trees_apply(decisions: Decisions, structure: Structure) -> Array:
     return (~np.isnan(decisions.time_ms) | (not structure.timed)) & (decisions.option_count > 1)
 
 
-class _Examples(NamedTuple):
-    """Of each inner fold: some decisions, and the features of their options."""
-
-    rows: list[Array]
-    tables: list[Array]
-
-
-class _Choices:
-    """A softmax over each decision's options, as an objective for LightGBM."""
-
-    def __init__(self, examples: _Examples, decisions: Decisions, weights: Array) -> None:
-        """It takes the examples' tables away."""
-        rows, self.table = np.concatenate(examples.rows), np.concatenate(examples.tables)
-        examples.tables.clear()
-        counts, choice, self._weights = decisions.option_count[rows], decisions.choice[rows], weights[rows]
-        self._base = self.table[:, 0].astype(float)
-        self._owner = np.arange(len(counts)).repeat(counts)
-        self._chosen = starts_of(counts)[:-1] + choice
-
-    def _softmax(self, correction: Array, temperature: float = 1.0) -> Array:
-        weights = np.exp((self._base + correction) / temperature)  # log probabilities, so nothing overflows
-        return weights / np.bincount(self._owner, weights)[self._owner]
-
-    def gradient(self, correction: Array, _: Any) -> tuple[Array, Array]:
-        gradient = self._softmax(correction)
-        curvature = 2 * gradient * (1 - gradient)  # doubled, as a tree may move two options of a decision apart
-        gradient[self._chosen] -= 1
-        weights = self._weights[self._owner]
-        return gradient * weights, curvature * weights
-
-    def log_likelihood(self, correction: Array, temperature: float = 1.0) -> float:
-        return float(np.average(np.log(self._softmax(correction, temperature)[self._chosen]), weights=self._weights))
-
-
 def _inner_folds(decisions: Decisions, rng: np.random.Generator) -> Array:
     """A fold for each trial: 0 holds whole tasks, 1 whole people, and the rest pairs of person and task."""
     pair = decisions.trial_participant * len(decisions.task_names) + decisions.trial_task
@@ -233,22 +171,3 @@ def _inner_folds(decisions: Decisions, rng: np.random.Generator) -> Array:
         present = rng.permutation(np.unique(codes))
         fold[np.isin(codes, present[: int(_UNSEEN_SHARE * len(present))])] = number
     return fold
-
-
-def _corrections(booster: Any, table: Array) -> Array:
-    return booster.predict(table, num_threads=cores() if len(table) >= _THREADS_FROM else 1)
-
-
-def _check_lightgbm() -> None:
-    try:
-        _ = lightgbm.__version__  # the first use imports it
-    except OSError as error:
-        raise UnavailableError(
-            f"LightGBM cannot start ({error}). Install OpenMP: `apt install libgomp1` or `brew install libomp`."
-        ) from None
-
-
-@lru_cache(maxsize=4)
-def _booster(trees: str) -> Any:
-    _check_lightgbm()
-    return lightgbm.Booster(model_str=trees)

@@ -22,6 +22,7 @@ from planfit.vectors import as_rows
 
 _OPTIONS_PER_CHUNK = 30_000  # at most, unless that takes more than the most chunks
 _MOST_CHUNKS = 8
+_ROWS_IN_CACHE = 4_000
 _NO_RESULTS = Results(np.empty(0), np.empty((0, 0)))
 _NO_DRAWS = np.empty((0, 4))
 _FEWEST_VISITS = 2
@@ -145,6 +146,7 @@ def _chunks(options: Array) -> list[slice]:
 def _table(columns: Sequence[Array], rows: int, width: int) -> Array:
     """In single precision, as tables of options take most of a fit's memory."""
     table = np.zeros((rows, width), np.float32)
-    for number, column in enumerate(columns):
-        table[:, number] = column
+    for first in range(0, rows * bool(columns), _ROWS_IN_CACHE):
+        part = slice(first, first + _ROWS_IN_CACHE)
+        table[part, : len(columns)] = np.array([column[part] for column in columns], np.float32).T
     return table

@@ -19,6 +19,7 @@ from planfit.inference.parameters import Positive, Real, Share
 from planfit.models.guidance import WORST_SHORTFALL
 from planfit.models.theories.habits import HABITS, PlanningTheory
 from planfit.search.subgoal_distances import MOST_GOALS, SubgoalSearch, subgoal_search
+from planfit.segment_kernels import least_rows
 from planfit.studies.decisions import Decisions
 from planfit.vectors import as_rows, clipped, exp, filled, load, rolled, store, total, with_first
 
@@ -83,7 +84,7 @@ def subgoal_table(decisions: Decisions) -> SubgoalTable:
             options = decisions.options_of(members := np.flatnonzero(of_decision == number))
             table = positions.subgoal_distances(search, decisions.position[members])
             steps[options] = table.take(decisions.option[options], axis=0)
-        distance = np.minimum.reduceat(steps, decisions.starts[:-1])
+        distance = least_rows(steps, decisions.starts)
         wasted = steps.clip(max=1e6) - distance.clip(max=1e6).take(decisions.owner, axis=0)
         return SubgoalTable(distance, wasted.clip(max=WORST_SHORTFALL))
 
