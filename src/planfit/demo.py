@@ -3,6 +3,7 @@
 import itertools
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from planfit.environments.pddl import TaskSet
@@ -10,9 +11,14 @@ from planfit.errors import PlanfitError
 from planfit.evaluation.comparison import Comparison, compare
 from planfit.models.design import Design
 from planfit.models.replanner.model import Replanner
-from planfit.progress import note
+from planfit.models.theories.best_first import BestFirst
+from planfit.models.theories.habits import Habits
+from planfit.models.theories.subgoals import Subgoals
+from planfit.progress import collecting_notes, note
 from planfit.puzzles.berg import TOWER, berg_tasks
 from planfit.report.page import Report
+from planfit.running.parts import Start, run_parts
+from planfit.running.settings import running
 from planfit.studies.study import Study
 
 FOLDER = "planfit-demo"
@@ -46,7 +52,19 @@ def run_demo(participants: int = 40, seed: int = 0, *, explain: bool = False) ->
     Returns:
         The held-out scores.
     """
-    return compare(demo_study(participants, seed=seed), steps=5, repeats=1, seed=seed, explain=explain)
+    # A first run has kernels to compile: the replanner's to simulate, and the theories' on another core meanwhile.
+    jobs = [partial(demo_study, participants, seed=seed), _try_the_theories]
+    with running(resume=False):
+        study, _ = run_parts("Preparing", lambda _, job: job(), None, jobs, lambda: None, start_workers=Start.AT_ONCE)
+    return compare(study, steps=5, repeats=1, seed=seed, explain=explain)
+
+
+def _try_the_theories() -> None:
+    tasks = TaskSet.from_texts(TOWER.domain(), TOWER.problems(dict([min(berg_tasks().items())])))
+    with collecting_notes():
+        study = Habits().made_up(tasks).simulate(Design.random(tasks, 1, 1), max_steps=5)
+        for theory in (Subgoals(quick=True), BestFirst(quick=True)):
+            theory.fit(study)
 
 
 def save_demo_report(report: Report, overwrite: bool = False) -> Path:

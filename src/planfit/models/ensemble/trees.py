@@ -58,7 +58,7 @@ class Choices:
         weights = np.exp((self._base + correction) / temperature)  # log probabilities, so nothing overflows
         return weights / np.bincount(self._owner, weights)[self._owner]
 
-    def gradient(self, correction: Array, _: Any) -> tuple[Array, Array]:
+    def gradient(self, correction: Array) -> tuple[Array, Array]:
         gradient = self._softmax(correction)
         curvature = 2 * gradient * (1 - gradient)  # doubled, as a tree may move two options of a decision apart
         gradient[self._chosen] -= 1
@@ -79,8 +79,9 @@ def grow_trees(growing: Choices, judging: Choices, seed: int) -> tuple[str, floa
         settings = _SETTINGS | {"learning_rate": _RATE_TIMES_TREES / count, "seed": seed}
         data = lightgbm.Dataset(growing.tables, np.zeros(len(growing)), params=settings).construct()
         held_out = data.create_valid(judging.tables, np.zeros(len(judging)), params=settings).construct()
+        # LightGBM copies its settings deeply, and with a method as objective that would take in the tables.
         return lambda: lightgbm.train(
-            settings | {"objective": growing.gradient},
+            settings | {"objective": lambda correction, _: growing.gradient(correction)},
             data,
             count,
             valid_sets=[held_out],
