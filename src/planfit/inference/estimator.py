@@ -13,7 +13,7 @@ effects. Any careful fit widens the weights' errors to the sandwich estimate tha
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
@@ -37,6 +37,7 @@ _STEPS = 8
 _TOLERANCE = 1e-3
 """Converged when a Newton step would move the estimates by less than this many variances each, on average."""
 _ROUGH_TOLERANCE = 2e-2
+_NEAR_THE_MODE = 0.05
 _DAMPING = 0.015  # per trial
 _NUDGE = 1e-6
 _TILT_NUDGE = 1e-2
@@ -108,26 +109,33 @@ class _Fitting:
         until_settled = careful or (has_fisher and how is Start.FAR)
         most_pooling = 0 if how is Start.NEAR else _MOST_ROUNDS_OF_POOLING if until_settled else _ROUNDS_OF_POOLING
         tolerance = _TOLERANCE / 10 if thorough else _TOLERANCE if careful else _ROUGH_TOLERANCE
-        pooling = most_pooling > 0
+        pooling, unexplained = most_pooling > 0, np.inf
         for number in range(most_pooling + _ROUNDS + 1):
-            information = self._information(at, centred=True)
+            # Near the mode the information hardly moves, and that from outer products is costly to factor.
+            is_stale = has_fisher or unexplained > _NEAR_THE_MODE or number <= damped_rounds + 1
+            if is_stale:
+                curvature: Any = None  # before the next one is made, as it is large
+                information = self._information(at, centred=True)
             if pooling and number:
                 before, spreads = spreads, self._respread(point, at, information, spreads)
                 settled = number > damped_rounds + thorough and largest_change(before, spreads) < _SETTLED
                 pooling = number < most_pooling and not settled
                 if thorough and number >= damped_rounds:
                     self._retilt(point, information, spreads[0])
-            # Far from the mode the outer products understate the curvature, so early rounds are damped.
-            damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
             precision = self._prior_precision(spreads)
-            damped = precision._replace(weights=precision.weights + damping, options=precision.options + damping / 20)
-            curvature = Curvature(information, damped, self._groups)
-            slope = curvature.whiten(self._log_posterior(point, at, spreads)[1])
-            converged = not pooling and self._unexplained(slope) < tolerance
+            if is_stale:
+                # Far from the mode the outer products understate the curvature, so early rounds are damped.
+                damping = _DAMPING * len(at.weight_scores) / 10 ** max(0, number + 1 - damped_rounds)
+                damped = precision._replace(
+                    weights=precision.weights + damping, options=precision.options + damping / 20
+                )
+                curvature = Curvature(information, damped, self._groups)
+            unexplained = self._unexplained(curvature.whiten(self._log_posterior(point, at, spreads)[1]))
+            converged = not pooling and unexplained < tolerance
             if converged or number == most_pooling + _ROUNDS:
                 break
             point, at = self._climb(point, at, spreads, curvature, _STEPS if pooling else 3 * _STEPS, tolerance)
-            del curvature  # before the next one is made, as it is large
+        del curvature
         information = information if has_fisher else self._information(at)
         curvature = Curvature(information, precision, self._groups)
         evidence = self._log_posterior(point, at, spreads)[0] + self._log_volume(curvature, spreads)
@@ -212,11 +220,12 @@ class _Fitting:
 
     def _effect_differences(self, point: Estimate, at: Evaluation) -> Information:
         """The information, but for that among the weights, which takes many more evaluations."""
-        effects, mixed = [], []
+        effects, mixed, before = [], [], [members @ at.weight_scores for members in self._of_trials]
         for nudge in _NUDGE * np.eye(point.people.shape[1]):  # all people at once, as a trial has only one
             moved = self._evaluate(point._replace(people=point.people + nudge))
             effects.append((at.effect_scores - moved.effect_scores) / _NUDGE)
-            mixed.append([members @ (at.weight_scores - moved.weight_scores) / _NUDGE for members in self._of_trials])
+            after = (members @ moved.weight_scores for members in self._of_trials)
+            mixed.append([(old - new) / _NUDGE for old, new in zip(before, after, strict=True)])
         by_side = [np.stack(parts, 1) for parts in zip(*mixed, strict=True)]
         return Information(np.zeros(0), np.stack(effects, 1), by_side, at.option_information)
 

@@ -50,7 +50,7 @@ class Checkpoints:
             if not self._files:
                 self._prepare()
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(zlib.compress(pickle.dumps(outcome), 1))
+            file.write_bytes(zlib.compress(pickle.dumps(outcome), 0))  # for its checksum
             self._files.append(file)
         except OSError as error:
             self._writable = False

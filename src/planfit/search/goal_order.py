@@ -43,11 +43,12 @@ def _after_each_way(graph: NeedGraph, achieves: sparse.csr_array, task: Task, pa
     together = at_start[:, None] & at_start
     may_give = graph.matrix(_possible_results(way) for way in graph.ways).toarray() > 0
     keeps = graph.matrix(_undone(way) for way in graph.ways).toarray() == 0
+    requires, achieved_by = graph.requires.toarray() > 0, achieves.T
     while True:
         fits = (graph.requires @ ~together == 0) & together.diagonal()
-        usable = graph.requires.multiply(~fits).sum(axis=1) == 0
+        usable = ~(requires > fits).any(axis=1)
         after = (fits & keeps | may_give | unknown) & usable[:, None]
-        found = achieves.T @ after > 0
+        found = achieved_by @ after > 0
         if not (found > together).any():
             return after
         together |= found | found.T

@@ -18,7 +18,7 @@ from planfit.search.graph_cache import GraphCache
 from planfit.search.limits import DEFAULT_LIMITS, Limits
 from planfit.search.lookahead import Lookahead, expand_layer
 from planfit.search.space import StateSpace
-from planfit.search.subgoal_distances import SubgoalSearch
+from planfit.search.subgoal_distances import SubgoalSearch, subgoal_search
 from planfit.search.whole_tables import WholeTables
 
 SMALL = 2_000
@@ -49,6 +49,7 @@ class Positions:
         self._starts: dict[str, int] = {}
         self._tables: dict[Hashable, _Table] = {}
         self._reach: dict[str, tuple[int, bool]] = {}
+        self._subgoal_searches: dict[str, SubgoalSearch] = {}
         self.moves: list[dict[str, int]] = []
         """For each position, the number of the option that each legal action is."""
         self.actions: list[str] = []
@@ -149,6 +150,12 @@ class Positions:
             return lookahead.q_values(space, task.goal, states) if known is None else known.astype(float)
 
         return self.table(lookahead, compute, positions)
+
+    def subgoal_search(self, name: str) -> SubgoalSearch:
+        if name not in self._subgoal_searches:
+            task = self.tasks[name]
+            self._subgoal_searches[name] = subgoal_search(task, self.atlas.packing(task), self.atlas.limits)
+        return self._subgoal_searches[name]
 
     def subgoal_distances(self, search: SubgoalSearch, positions: Array) -> Array:
         """By option number and number of goals."""

@@ -5,7 +5,6 @@ settled goals than now, or with all of them. Distances are exact up to a horizon
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -90,7 +89,6 @@ class SubgoalSearch:
         return steps
 
 
-@lru_cache(maxsize=1024)
 def subgoal_search(task: Task, packing: Packing, limits: Limits) -> SubgoalSearch:
     """The order and the horizon depend on the task's start, so they are part of what a position's table is kept by."""
     return SubgoalSearch(goal_order(task, packing, limits), _affordable_horizon(task, packing, limits))

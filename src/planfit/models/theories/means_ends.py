@@ -39,12 +39,13 @@ def chain_appeal(decisions: Decisions, persistence: Array | float, guessing: Arr
     """The appeal at a focus of 1, shifted so that an option in which no chain ends has 0."""
 
     def by_length() -> Array:
+        """n * m_l(a)."""
         table = decisions.searchable.positions.table("backward chains", chain_masses, decisions.position)
-        masses = table.take(decisions.option, axis=0).T
-        return masses[: masses.any(axis=1).nonzero()[0].max(initial=0) + 1].copy()  # up to the longest that occurs
+        counts = decisions.option_count[decisions.owner].astype(np.float32)
+        return np.multiply(table.take(decisions.option, axis=0).T, counts, order="C")
 
     total = np.zeros(len(decisions.option))
     for masses in decisions.memo("backward chains", by_length)[::-1]:
         total *= persistence
         total += masses
-    return np.log1p(total * decisions.option_count[decisions.owner] / guessing)
+    return np.log(1 + total / guessing)

@@ -18,7 +18,7 @@ from planfit.compiled import bare_kernel
 from planfit.inference.parameters import Positive, Real, Share
 from planfit.models.guidance import WORST_SHORTFALL
 from planfit.models.theories.habits import HABITS, PlanningTheory
-from planfit.search.subgoal_distances import MOST_GOALS, SubgoalSearch, subgoal_search
+from planfit.search.subgoal_distances import MOST_GOALS, SubgoalSearch
 from planfit.segment_kernels import least_rows
 from planfit.studies.decisions import Decisions
 from planfit.vectors import as_rows, clipped, exp, filled, load, rolled, store, total, with_first
@@ -76,8 +76,7 @@ def subgoal_table(decisions: Decisions) -> SubgoalTable:
         positions, searches = decisions.searchable.positions, dict[SubgoalSearch, int]()
         of_task = np.zeros(len(decisions.task_names), np.int64)
         for number in np.unique(decisions.trial_task).tolist():
-            task = positions.tasks[decisions.task_names[number]]
-            search = subgoal_search(task, positions.atlas.packing(task), positions.atlas.limits)
+            search = positions.subgoal_search(decisions.task_names[number])
             of_task[number] = searches.setdefault(search, len(searches))
         steps, of_decision = np.empty((len(decisions.option), MOST_GOALS), np.float32), of_task[decisions.task]
         for search, number in searches.items():
