@@ -92,7 +92,7 @@ def walk(tree: PlainTree, episode: planfit.Episode) -> None:
 def against_the_tree() -> None:
     print("Preset paper, 10 s, a whole episode, with the kernels loaded\n")
     print("| Maze | Tree nodes | Tree, s | planfit, ms | Times faster |\n|---|---|---|---|---|")
-    Kernel.work_left_uncompiled = 0
+    Kernel.work_worth_compiling = 0
     settings, times = planfit.RescueSettings.of("paper", timeout=10), []
     for name, maze in planfit.standard_mazes().items():
         if name.startswith("test"):

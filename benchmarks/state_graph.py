@@ -57,7 +57,7 @@ def resident_bytes(field: str) -> int:
 
 
 def run_planfit(domain: Path, problem: Path) -> Run:
-    Kernel.work_left_uncompiled = 0
+    Kernel.work_worth_compiling = 0
     examples = HERE.parent
     planfit.inspect(planfit.load_task(examples / "domains/tower.pddl", examples / "problems/tower/21-11.pddl"))
     task = planfit.load_task(domain, problem)

@@ -53,7 +53,7 @@ class Kernel:
     """`kernel.sized(work)(*arguments)` runs the function; `work` is roughly how many inner steps it will take."""
 
     # About a third of a second of plain Python, shared by all kernels since they share numba's start-up.
-    work_left_uncompiled = 300_000
+    work_worth_compiling = 300_000
     _work_of_all = 0
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -64,7 +64,7 @@ class Kernel:
         return self.compiled if self._pays_to_compile(int(work)) else self._interpreted
 
     def _pays_to_compile(self, _work: int) -> bool:
-        return Kernel._work_of_all >= Kernel.work_left_uncompiled
+        return Kernel._work_of_all >= Kernel.work_worth_compiling
 
     def _interpreted(self, *arguments: Any) -> Any:
         with np.errstate(over="ignore"):  # hashes wrap round, as they do when compiled
@@ -72,7 +72,7 @@ class Kernel:
 
     @cached_property
     def compiled(self) -> Callable[..., Any]:
-        Kernel._work_of_all = max(Kernel._work_of_all, Kernel.work_left_uncompiled)  # numba's start-up is paid for
+        Kernel._work_of_all = max(Kernel._work_of_all, Kernel.work_worth_compiling)  # numba's start-up is paid for
         kernel = self._dispatcher()
         try:
             kernel.enable_caching()
@@ -99,9 +99,9 @@ class _BareKernel(Kernel):
     def _pays_to_compile(self, work: int) -> bool:
         """Kept code loads in a moment. Any other must earn its own compiling, whatever the other kernels have done."""
         self._own_work += work
-        if self._own_work >= self._patience * Kernel.work_left_uncompiled:
+        if self._own_work >= self._patience * Kernel.work_worth_compiling:
             return True
-        return Kernel._work_of_all >= Kernel.work_left_uncompiled / 8 and self._is_kept
+        return Kernel._work_of_all >= Kernel.work_worth_compiling / 8 and self._is_kept
 
     @cached_property
     def _is_kept(self) -> bool:
@@ -133,7 +133,7 @@ class _BareKernel(Kernel):
 def bare_kernel(function: Callable[..., Any], patience: float = 0.3) -> Kernel:
     """A kernel that allocates nothing, and returns nothing or whole numbers. Prefer it, as it starts sooner.
 
-    Until its code is cached, it does `patience` times `Kernel.work_left_uncompiled` as plain Python. Give more to one
+    Until its code is cached, it does `patience` times `Kernel.work_worth_compiling` as plain Python. Give more to one
     that is slow to compile.
     """
     # Loading without numba is tested on Linux alone.

@@ -121,7 +121,7 @@ def test_many_rooms_need_a_horizon():
 
 @pytest.mark.parametrize("budget", [0, 10**12], ids=["compiled", "interpreted"])
 def test_seven_rooms_equal_the_plain_tree(budget, monkeypatch):
-    monkeypatch.setattr(Kernel, "work_left_uncompiled", budget)
+    monkeypatch.setattr(Kernel, "work_worth_compiling", budget)
     maze = planfit.generate_mazes(design=MazeDesign(rooms=7))["maze-01"]
     task = RescueTask.of(maze)
     expected = PlainTree(maze.rows, "consistent", 30).values_at(Situation(task.start))

@@ -86,7 +86,7 @@ def test_the_heap_gives_rows_in_the_order_of_heapq():
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere all kernels share numba's start-up")
 def test_a_kernel_with_little_to_do_is_not_compiled_for_the_sake_of_another(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(Kernel, "work_left_uncompiled", 100)
+    monkeypatch.setattr(Kernel, "work_worth_compiling", 100)
     busy, idle = bare_kernel(lambda: 1), bare_kernel(lambda: 2, patience=2)
     assert busy.sized(1000) == busy.compiled
     assert idle.sized(199) != idle.compiled and idle.sized(1) == idle.compiled

@@ -101,7 +101,7 @@ def test_agrees_with_a_plain_interpreter(seed, monkeypatch):
         plain = PlainNumericTask(written.domain, problem)
         expected, complete = plain.explore(4 if written.wide else MOST_STATES)  # the plain one is slow
         for work_left in (math.inf, 0):  # interpreted, then compiled
-            monkeypatch.setattr(Kernel, "work_left_uncompiled", work_left)
+            monkeypatch.setattr(Kernel, "work_worth_compiling", work_left)
             if not complete:
                 check_options(task, plain, expected, StateSpace(Packing(task.grounding)))
                 continue

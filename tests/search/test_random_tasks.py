@@ -67,7 +67,7 @@ def test_agrees_with_a_plain_interpreter(seed, wide, monkeypatch):
         plain = PlainTask(written.domain, problem)
         expected, complete = plain.explore(MOST_STATES)
         for work_left in (math.inf, 0):  # interpreted, then compiled
-            monkeypatch.setattr(Kernel, "work_left_uncompiled", work_left)
+            monkeypatch.setattr(Kernel, "work_worth_compiling", work_left)
             if complete:
                 check_distances(task, plain, expected)
             else:

@@ -121,7 +121,8 @@ def check_profiles(
     meanwhile: Callable[[], Any] = lambda: None,
 ) -> Diagnosis:
     """`diagnose` for a fitted model and its `user_profiles`. `meanwhile` is as in `run_parts`."""
-    parts = ["simulation", "other heuristic", "other starts", "first half", "second half"]  # the longest first
+    # The simulation comes first, as it gains most from the state graphs that this process holds. Then the longest.
+    parts = ["simulation", "other heuristic", "other starts", "first half", "second half"]
     checks, start = _Checks(study, model, seed), start_for(study, [model] * len(parts) * _COST_OF_A_CHECK)
     results = run_parts(
         "Checking", _Checks.run, checks, parts, checks.identity, start_workers=start, meanwhile=meanwhile

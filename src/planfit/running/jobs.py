@@ -3,8 +3,8 @@
 import pickle
 import threading
 import uuid
-import zlib
 from collections.abc import Callable
+from compression import zstd
 from typing import Any, NamedTuple
 
 from planfit import plugins
@@ -34,14 +34,14 @@ def pack(function: PartFunction, shared: Any, parts: list[Any]) -> PackedJob:
     # Only the plug-ins that the job names. One that was loaded for other work may not even be fit to send.
     if named := {reference: found for reference, found in plugins.loaded.items() if reference.encode() in content}:
         content = pickle_with_users_code((function, shared, parts, named))
-    return PackedJob(uuid.uuid4().hex, zlib.compress(content, 1))
+    return PackedJob(uuid.uuid4().hex, zstd.compress(content, 1))
 
 
 def make_packed_parts(numbers: list[int], name: str, content: bytes) -> list[tuple[int, Outcome]]:
     """Runs in a worker, which unpacks each job once, so that its parts share what has been searched."""
     if getattr(_unpacked, "name", None) != name:
         vars(_unpacked).clear()
-        *_unpacked.job, loaded = pickle.loads(zlib.decompress(content))
+        *_unpacked.job, loaded = pickle.loads(zstd.decompress(content))
         plugins.loaded.update(loaded)
         _unpacked.name = name
     function, shared, parts = _unpacked.job

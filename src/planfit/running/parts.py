@@ -132,12 +132,13 @@ class _Run:
             note("A worker process died, most likely for lack of memory, so the rest is made one part at a time.")
 
     def _on_cores(self, job: PackedJob, processes: int, takes_part: bool) -> Iterator[tuple[int, Outcome]]:
-        """If this process `takes_part`, it counts as one of them."""
+        """If this process `takes_part`, it counts as one of them. It makes the first part, as it has searched most."""
         backlog = Backlog(self.left)
+        taken = backlog.take("here") if takes_part else []
         with local.on_cores(job, backlog, processes - takes_part) as finished:
             self.meanwhile()
             while self.left:
-                if takes_part and finished.queue.empty() and (taken := backlog.take("here")):
-                    yield self._make(taken[0], cores=1 if backlog else None)
+                if taken or (takes_part and finished.queue.empty() and (taken := backlog.take("here"))):
+                    yield self._make(taken.pop(), cores=1 if backlog else None)
                 else:
                     yield finished.wait_for_one()

@@ -138,6 +138,7 @@ class _Unpacker:
             for member in archive:
                 self._count_members(1)
                 self.count(member.size)  # even passing over a member unpacks it
+            for member in archive:  # only now, as the headers alone tell sooner of too many
                 if (
                     self.wants(PurePosixPath(member.name))
                     and member.isfile()

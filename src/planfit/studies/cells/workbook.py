@@ -20,6 +20,8 @@ MAX_CELLS = 20_000_000
 """Lower than for other files, as the reader holds every cell of a sheet's rectangle, empty or not."""
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>/]*>')
+_LAST_BYTES = 4_096
+_USUAL_COLUMNS = 50
 _SHARED_TEXT = re.compile(rb' t="s"[^>]*><(?:\w+:)?v>(\d+)')
 
 
@@ -52,13 +54,20 @@ def _refuse_oversize(path: PathLike, archive: ZipFile) -> None:
         lengths = [len(text) for piece in _pieces(archive.open(name), b"</si>") for text in piece.split(b"</si>")[:-1]]
     shared, size = np.array([*lengths, 0]), 0
     for name in [name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")]:
-        rows = columns = 0
+        rows, columns, met = 0, 0, set[bytes]()
         for piece in _pieces(archive.open(name), b"row>"):
-            if cells := _FILLED_CELL.findall(piece):
-                rows = max(rows, int(cells[-1][1]))
-                columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+            if last_cells := _FILLED_CELL.findall(piece[-_LAST_BYTES:]) or _FILLED_CELL.findall(piece):
+                rows = max(rows, int(last_cells[-1][1]))
+                met |= set(_in_other_columns(met).findall(piece))
+                columns = max(map(_column_number, met))
             size += int(shared.take(list(map(int, _SHARED_TEXT.findall(piece))), mode="clip").sum())
             check_size(path, rows, columns, size, MAX_CELLS)
+
+
+def _in_other_columns(met: set[bytes]) -> re.Pattern[bytes]:
+    """Finds filled cells, as their column's letters. Passing over the usual columns spares listing every cell."""
+    usual = b"|".join(sorted(met, key=_column_number)[:_USUAL_COLUMNS])
+    return re.compile(rb' r="(?!(?:%b)\d)([A-Z]+)\d+"[^>/]*>' % usual)
 
 
 def _pieces(part: IO[bytes], end: bytes) -> Iterator[bytes]:
