@@ -8,10 +8,11 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 import planfit
+from planfit.compiled import Kernel
 from planfit.evaluation.scores import score
 from planfit.inference import estimator
 from planfit.inference.likelihood import Values
-from planfit.models.replanner import layout
+from planfit.models.replanner import kernels, layout
 
 
 @pytest.fixture(scope="module")
@@ -227,3 +228,23 @@ def test_a_fit_that_starts_from_a_sample_ends_where_one_from_scratch_does(tower_
     assert sampled.posterior.converged and sampled.posterior.log_likelihood != afresh.posterior.log_likelihood
     first, second = (model.tables(played)["user_profiles"] for model in (afresh, sampled))
     assert min(first[name].corr(second[name]) for name in afresh.profile_columns) > 0.98
+
+
+def test_the_interval_of_a_way_of_planning_includes_the_error_of_its_level(study):
+    """The average of people's weights is less certain than their independent errors alone would make it."""
+    model = planfit.Replanner().fit(study)
+    profiles, people = model.user_profiles(study), model.posterior.people.of(study.decisions.person_keys)
+    for name, has_level in (("subgoals", True), ("backward", True), ("pause", False)):
+        ends = profiles[[f"{name}_low", f"{name}_high"]].to_numpy()
+        errors = np.diff(ends if has_level else np.log(ends))[:, 0] / (2 * stats.norm.ppf(0.95))
+        more = (errors**2 - people.centred_variances[:, model.effect_names.index(name)])[~np.isnan(errors)]
+        assert len(more) and (more.min() > 1e-3 if has_level else np.abs(more).max() < 1e-5)
+
+
+def test_the_kernel_gives_the_same_through_numbas_own_calls(scrambled, monkeypatch):
+    """That is how it runs outside Linux."""
+    likelihood, weights = scrambled
+    bare = likelihood.smooth(weights)
+    monkeypatch.setattr(kernels, "run", Kernel(kernels.run._function))
+    for found, expected in zip(likelihood.smooth(weights), bare, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)

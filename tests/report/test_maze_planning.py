@@ -6,7 +6,6 @@ import pytest
 
 import planfit
 from planfit.inference.posterior import Effects
-from planfit.report.folder import explanations
 from planfit.report.maze_paths import paths_figure
 from planfit.report.maze_planning import MEASURES, planning_findings
 
@@ -36,7 +35,7 @@ def test_the_report_finds_a_discount_in_which_people_differ_reliable(mst):
     people = Effects.of_nobody(np.diag([1e-3, 1.5, 1e-5]) ** 2)
     player = player.with_posterior(replace(player.posterior, people=people))
     comparison = planfit.compare(player.simulate(planfit.Design.random(mazes, 50, 40)), ["du-pooled"], repeats=1)
-    finding = " ".join(planning_findings(comparison, explanations(comparison)))
+    finding = " ".join(planning_findings(comparison, comparison.explanations()))
     assert float(re.search(r"counted (\S+) times", finding)[1]) == pytest.approx(0.6, abs=0.15)
     assert float(re.search(r"reliability of (\S+)\.", finding)[1]) > 0.8
 

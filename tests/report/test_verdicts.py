@@ -79,7 +79,7 @@ def test_the_checks_run_once_and_only_for_a_report_that_wants_them(report, cli, 
     )
     monkeypatch.setattr(planfit.Model, "tables", lambda model, study: tabled.append(model.name) or tables(model, study))
     planfit.make_report(report.comparison)
-    assert sorted(tabled) == ["proact", "replanner"]
+    assert not tabled  # the comparison has kept them
     skipped = planfit.make_report(report.comparison, diagnose=False)
     assert not of_profiles(skipped) and "were skipped" in skipped.html
     arguments = [study_folder, "--models", "proact", "--repeats", 1, "--out"]

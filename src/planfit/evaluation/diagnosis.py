@@ -100,8 +100,7 @@ def diagnose(
     """
     wanted = suited_models(check_study(study).tasks, ("replanner", "navigator")) if model is None else [model]
     ((name, made),) = named_models(wanted, settings | {"seed": seed}).items()
-    if not (isinstance(made, Model) and made.profile_columns and getattr(made, "users", True)):
-        raise PlanfitError(f"{name} has no profiles of people to check. Use replanner, navigator, proact or a theory.")
+    _check_has_profiles(name, made)
     for setting in unused_settings([made], settings):
         raise PlanfitError(f"{name} does not use `{setting}`. Leave it out.")
     with running(workers, scheduler, resume):
@@ -110,6 +109,11 @@ def diagnose(
                 check_does_not_peek(name, made, study)
             made = copy.deepcopy(made).fit(study)
         return check_profiles(study, name, made, made.user_profiles(study), seed)
+
+
+def _check_has_profiles(name: str, model: Any) -> None:
+    if not (isinstance(model, Model) and model.profile_columns and getattr(model, "users", True)):
+        raise PlanfitError(f"{name} has no profiles of people to check. Use replanner, navigator, proact or a theory.")
 
 
 def check_profiles(
@@ -121,6 +125,7 @@ def check_profiles(
     meanwhile: Callable[[], Any] = lambda: None,
 ) -> Diagnosis:
     """`diagnose` for a fitted model and its `user_profiles`. `meanwhile` is as in `run_parts`."""
+    _check_has_profiles(name, model)
     # The simulation comes first, as it gains most from the state graphs that this process holds. Then the longest.
     parts = ["simulation", "other heuristic", "other starts", "first half", "second half"]
     checks, start = _Checks(study, model, seed), start_for(study, [model] * len(parts) * _COST_OF_A_CHECK)

@@ -56,12 +56,26 @@ def replanner_tables(model: Replanner, study: Study, likelihood: Likelihood, peo
         rows = zip(effects + mean_depth, depths, strict=True)
         return np.array([np.interp(row, _DEPTH_EFFECTS, curve) for row, curve in rows])
 
+    of_level = _level_variances(model)
+    people, tasks = (replace(side, centred_variances=side.centred_variances + of_level) for side in (people, tasks))
     return {
         "user_profiles": profile_table("participant", decisions.participant_names, people, shown, centred=True),
         "task_profiles": profile_table(
             "task", decisions.task_names, tasks, shown | {"depth": depths_of_tasks}, centred=True
         ),
     }
+
+
+def _level_variances(model: Replanner) -> Array:
+    """By parameter, what the error of the average person's weight in the average task adds to everyone's.
+
+    Only the ways of planning are shown with that weight. Its error is that of the intercept plus the mean person, less
+    the part that the mean task makes up for.
+    """
+    people, tasks = model.posterior.people, model.posterior.tasks
+    with_mean_person = (people.total_variances - people.centred_variances).sum(axis=0) / max(len(people.keys), 1)
+    variances = (with_mean_person - np.diag(tasks.spread) / max(len(tasks.keys), 1)).clip(min=0)
+    return np.where(np.isin(model.structure.profile, model.structure.ways), variances, 0)
 
 
 def _unknown(effects: Array) -> Array:
