@@ -17,7 +17,7 @@ from planfit.models.theories.subgoals import Subgoals
 from planfit.progress import collecting_notes, note
 from planfit.puzzles.berg import TOWER, berg_tasks
 from planfit.report.page import Report
-from planfit.running.parts import Start, run_parts
+from planfit.running.parts import Spreading, Start, run_parts
 from planfit.running.settings import running
 from planfit.studies.study import Study
 
@@ -55,7 +55,9 @@ def run_demo(participants: int = 40, seed: int = 0, *, explain: bool = False) ->
     # A first run has kernels to compile: the replanner's to simulate, and the theories' on another core meanwhile.
     jobs = [partial(demo_study, participants, seed=seed), _try_the_theories]
     with running(resume=False):
-        study, _ = run_parts("Preparing", lambda _, job: job(), None, jobs, lambda: None, start_workers=Start.AT_ONCE)
+        study, _ = run_parts(
+            "Preparing", lambda _, job: job(), None, jobs, lambda: None, spreading=Spreading(Start.AT_ONCE)
+        )
     return compare(study, steps=5, repeats=1, seed=seed, explain=explain)
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -11,6 +12,7 @@ import pytest
 
 import planfit
 from planfit import plugins, progress
+from planfit.evaluation import folds
 from planfit.running import cluster, local, parts
 from planfit.running.settings import running
 
@@ -169,7 +171,7 @@ def test_workers_that_are_used_again_see_edited_code(study, tmp_path, monkeypatc
 
 
 def test_workers_start_by_themselves_only_where_they_pay(monkeypatch, tmp_path):
-    monkeypatch.setattr(local, "affordable_workers", lambda: 2)
+    monkeypatch.setattr(local, "affordable_workers", lambda _: 2)
     monkeypatch.setattr(parts, "LONG_SECONDS", 0.2)
     here, helped = os.getpid(), tmp_path / "helped"
 
@@ -185,7 +187,7 @@ def test_workers_start_by_themselves_only_where_they_pay(monkeypatch, tmp_path):
 
 
 def test_after_a_worker_dies_the_rest_is_made_here(monkeypatch, caplog, tmp_path):
-    monkeypatch.setattr(local, "affordable_workers", lambda: 2)
+    monkeypatch.setattr(local, "affordable_workers", lambda _: 2)
     monkeypatch.setattr(parts, "LONG_SECONDS", 0)
 
     def work(parent, part):
@@ -233,3 +235,11 @@ def test_a_stopped_command_ends_its_workers_and_says_how_to_go_on(study_folder, 
 def test_a_plug_in_of_other_work_is_not_sent(study, monkeypatch):
     monkeypatch.setitem(plugins.loaded, "earlier:locked", threading.Lock())
     assert len(planfit.compare(study, ["chance", "no-undo"], workers=2).models) == 2
+
+
+def test_workers_that_start_before_any_fit_leave_room_for_their_fits(study, monkeypatch):
+    monkeypatch.setattr(local.loky, "cpu_count", lambda: 64)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8 * 2**30))
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=200 * 2**20))
+    spreading = folds.spreading_for(study, [planfit.Replanner()] * 1_000)
+    assert spreading.start is parts.Start.AT_ONCE and local.affordable_workers(spreading.bytes_each) == 7

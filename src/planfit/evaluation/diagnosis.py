@@ -10,7 +10,7 @@ import pandas as pd
 
 from planfit.display import Displayed, View
 from planfit.errors import PlanfitError, TooLargeError
-from planfit.evaluation.folds import start_for
+from planfit.evaluation.folds import spreading_for
 from planfit.evaluation.peeking import check_does_not_peek
 from planfit.evaluation.realism import realism_curves, realism_table
 from planfit.files import records
@@ -128,9 +128,9 @@ def check_profiles(
     _check_has_profiles(name, model)
     # The simulation comes first, as it gains most from the state graphs that this process holds. Then the longest.
     parts = ["simulation", "other heuristic", "other starts", "first half", "second half"]
-    checks, start = _Checks(study, model, seed), start_for(study, [model] * len(parts) * _COST_OF_A_CHECK)
+    checks, spreading = _Checks(study, model, seed), spreading_for(study, [model] * len(parts) * _COST_OF_A_CHECK)
     results = run_parts(
-        "Checking", _Checks.run, checks, parts, checks.identity, start_workers=start, meanwhile=meanwhile
+        "Checking", _Checks.run, checks, parts, checks.identity, spreading=spreading, meanwhile=meanwhile
     )
     found = dict(zip(parts, results, strict=True))
     truth, recovered, realism, curves = found["simulation"]

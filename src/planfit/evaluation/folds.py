@@ -17,11 +17,12 @@ from planfit.models.base import Fit, Model, Tables
 from planfit.models.pooled import PooledModel
 from planfit.models.registry import is_built_in
 from planfit.progress import note
-from planfit.running.parts import Start, run_parts
+from planfit.running.parts import Spreading, Start, run_parts
 from planfit.studies.study import Study
 
 _LONG_FROM = 500_000
 """Fits of pooled models to so many options in all take long enough for workers to pay."""
+_BYTES_OF_A_WORKER, _BYTES_PER_OPTION = 2**30, 1_200
 
 type _Part = tuple[int | None, str]
 """The number of a split, or None for the whole study, and a model's name."""
@@ -102,7 +103,7 @@ def score_splits(
         basis=lambda: [study.identity(), planner],
         describe=lambda part: [None if part[0] is None else splits[part[0]], unfitted[part[1]]],
         kind=lambda part: part[1],
-        start_workers=start_for(study, (unfitted[name] for _, name in parts), planner),
+        spreading=spreading_for(study, (unfitted[name] for _, name in parts), planner),
     )
     found = dict(zip(parts, results, strict=True))
     failures = {name: result for (_, name), result in found.items() if isinstance(result, PlanfitError)}
@@ -118,12 +119,14 @@ def score_splits(
     return Found(scores, skipped, dead_end, {name: found[None, name] for name in whole if name in ran})
 
 
-def start_for(study: Study, to_fit: Iterable[Any], planner: str | None = None) -> Start:
-    """When workers should start, for a run that fits each of these models."""
+def spreading_for(study: Study, to_fit: Iterable[Any], planner: str | None = None) -> Spreading:
+    """Of a run that fits each of these models."""
     if planner is not None:  # or every worker would ask it the same questions
-        return Start.IF_LONG
-    options = len(study.decisions.option) * sum(isinstance(model, PooledModel) for model in to_fit)
-    return Start.AT_ONCE if options >= _LONG_FROM else Start.IF_LONG_OR_ASKED
+        return Spreading(Start.IF_LONG)
+    options = len(study.decisions.option)
+    if options * sum(isinstance(model, PooledModel) for model in to_fit) < _LONG_FROM:
+        return Spreading()
+    return Spreading(Start.AT_ONCE, _BYTES_OF_A_WORKER + _BYTES_PER_OPTION * options)
 
 
 def _refusal(name: str, error: PlanfitError) -> PlanfitError:

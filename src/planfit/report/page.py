@@ -140,12 +140,12 @@ def make_report(
     where = {key: settings[key] for key in _RUNNING if key in settings}
     if isinstance(source, Comparison) and (models is not None or settings != where):
         raise PlanfitError("This comparison is already made. Give the models and settings to compare() instead.")
+    study, given = (source.study, source.settings) if isinstance(source, Comparison) else (source, settings)
+    if by is not None:  # a misspelt column must not wait for the fits
+        group_decisions(check_study(study), by, given.get("planner"))
     with running(**where):
-        if isinstance(source, Comparison):
-            return _write_up(source, by, diagnose)
-        if by is not None:  # a misspelt column must not wait for the fit
-            group_decisions(check_study(source), by, settings.get("planner"))
-        return _write_up(_compare(check_study(source), models, settings), by, diagnose)
+        comparison = source if isinstance(source, Comparison) else _compare(check_study(study), models, settings)
+        return _write_up(comparison, by, diagnose)
 
 
 class _Results(NamedTuple):

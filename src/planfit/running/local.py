@@ -28,8 +28,8 @@ class WorkerDiedError(PlanfitError):
     pass
 
 
-def affordable_workers() -> int:
-    each = _GROWTH * psutil.Process().memory_info().rss
+def affordable_workers(bytes_each: int) -> int:
+    each = max(bytes_each, _GROWTH * psutil.Process().memory_info().rss)
     return max(1, min(loky.cpu_count(), psutil.virtual_memory().available // each))
 
 

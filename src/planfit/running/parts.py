@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from planfit.errors import PlanfitError
 from planfit.progress import note, track
@@ -28,6 +28,15 @@ class Start(Enum):
     IF_LONG = auto()
 
 
+class Spreading(NamedTuple):
+    start: Start = Start.IF_LONG_OR_ASKED
+    bytes_each: int = 0
+    """What a worker is expected to need. Until this process has made a part, its own memory does not tell that."""
+
+
+_AS_NEEDED = Spreading()
+
+
 def run_parts(
     label: str,
     function: PartFunction,
@@ -37,7 +46,7 @@ def run_parts(
     describe: Callable[[Any], Any] = lambda part: part,
     *,
     kind: Callable[[Any], Hashable] = lambda _: None,
-    start_workers: Start = Start.IF_LONG_OR_ASKED,
+    spreading: Spreading = _AS_NEEDED,
     meanwhile: Callable[[], Any] = lambda: None,
 ) -> list[Any]:
     """`function(shared, part)` for each part, in order. It must not depend on which other parts were made before it.
@@ -57,7 +66,7 @@ def run_parts(
             _give_notes(outcome)
         left = {number: kind(part) for number, part in enumerate(parts) if number not in done}
         started, unsaved = time.monotonic(), []
-        with closing(_Run(function, shared, parts, left, allowed, meanwhile).outcomes(start_workers)) as outcomes:
+        with closing(_Run(function, shared, parts, left, allowed, spreading, meanwhile).outcomes()) as outcomes:
             for _ in track(list(left), label):
                 number, done[number] = next(outcomes)
                 _give_notes(done[number])
@@ -82,14 +91,15 @@ class _Run:
     left: dict[int, Hashable]
     """The kind of each unfinished part, by its number."""
     allowed: Resources
+    spreading: Spreading
     meanwhile: Callable[[], Any]
 
-    def outcomes(self, start_workers: Start) -> Generator[tuple[int, Outcome]]:
+    def outcomes(self) -> Generator[tuple[int, Outcome]]:
         """Makes parts in this process until workers would save time. They then get what has been searched so far."""
         allowed, numbers, started = self.allowed, list(self.left), time.monotonic()
         asked = bool(allowed.scheduler) or (allowed.workers or 1) > 1
         may_spread = (asked or allowed.workers is None) and not allowed.within_part
-        at_once = start_workers is Start.AT_ONCE or (asked and start_workers is Start.IF_LONG_OR_ASKED)
+        at_once = self.spreading.start is Start.AT_ONCE or (asked and self.spreading.start is Start.IF_LONG_OR_ASKED)
         for number in numbers:
             spent, made = time.monotonic() - started, len(numbers) - len(self.left)
             is_long = made and spent >= LONG_SECONDS and spent / made * len(self.left) >= 2 * LONG_SECONDS
@@ -109,7 +119,7 @@ class _Run:
 
     def _spread(self, automatic: bool) -> Generator[tuple[int, Outcome]]:
         """Where planfit itself chose to use workers and they fail, this ends early and the rest is made here."""
-        processes = min(local.affordable_workers() if automatic else cores(), len(self.left))
+        processes = min(local.affordable_workers(self.spreading.bytes_each) if automatic else cores(), len(self.left))
         if processes == 1 and not self.allowed.scheduler:
             return
         try:
